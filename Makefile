@@ -1,0 +1,42 @@
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+PINS := --constraints constraints.txt
+
+.PHONY: start check lint test hosts pins
+
+# Install Cuecard for this user, wire it into the hosts, and show the briefing.
+start: $(UV)
+	$(UV) tool install --quiet --reinstall-package cuecard --compile-bytecode \
+		--python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" $(PINS) ".[all]"
+	@bin="$$($(UV) tool dir --bin)"; "$$bin/cuecard" init && echo && "$$bin/cuecard" brief
+
+check: lint test
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: .venv/installed
+	$(BIN)/pytest -q -n 2 --dist worksteal
+
+# The host CLIs that the real-host tests drive. Without them those tests are skipped.
+hosts: .tools/hosts/installed
+
+pins: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group dev --output-file constraints.txt pyproject.toml
+
+$(UV):
+	$(PYTHON) -m pip install --quiet --target .tools/uv uv==0.13.15
+
+.venv/installed: pyproject.toml constraints.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+	$(UV) pip install --quiet --compile-bytecode --python .venv $(PINS) --group dev --editable ".[all]"
+	touch $@
+
+.tools/hosts/installed: tests/hostlab/versions.txt
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/hosts $$(cat $<)
+	touch $@

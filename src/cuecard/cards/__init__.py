@@ -1,0 +1,1 @@
+"""Cards of every kind: validation, revisions, matches and checks."""

@@ -1,0 +1,273 @@
+"""The card table. Every write is masked here, so no path around it can leak a secret."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from cuecard.cards.identity import fingerprint, fold
+from cuecard.clock import Clock
+from cuecard.errors import ConflictError, NotFoundError, invalid
+from cuecard.masking import holds_secret, mask_all
+from cuecard.schema.cards import Card, Kind, Status
+from cuecard.storage.database import Database
+
+_IN = "IN (SELECT value FROM json_each(?))"
+_UPSERT = """
+    INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET
+        shelf = excluded.shelf, kind = excluded.kind, status = excluded.status,
+        impact = excluded.impact, fingerprint = excluded.fingerprint,
+        has_matches = excluded.has_matches, has_checks = excluded.has_checks,
+        updated_at = excluded.updated_at, expires_at = excluded.expires_at,
+        change = excluded.change, body = excluded.body
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A card's latest state. `card` is None once it has been purged."""
+
+    number: int
+    id: str
+    shelf: str
+    card: Card | None
+
+
+class CardStore:
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self.database = database
+        self.clock = clock
+        self._listeners: list[Callable[[], object]] = []
+
+    def get(self, card_id: str) -> Card | None:
+        found = self._select("id = ?", (card_id,))
+        return found[0] if found else None
+
+    def require(self, card_id: str) -> Card:
+        if card := self.get(card_id):
+            return card
+        raise missing(card_id)
+
+    def get_many(self, ids: Iterable[str]) -> dict[str, Card]:
+        return {card.id: card for card in self._select(f"id {_IN}", (json.dumps(list(ids)),))}
+
+    def with_summary(self, shelf: str, summary: str) -> list[Card]:
+        """Cards whose summary differs at most in case, spacing and final punctuation."""
+        found = self._select("fingerprint = ? AND +shelf = ?", (fingerprint(summary), shelf))
+        return [card for card in found if fold(card.summary) == fold(summary)]
+
+    def with_matches(self, shelf: str) -> list[Card]:
+        """Cards of any status that have a match on a command, a file or an error."""
+        return self._select("shelf = ? AND has_matches", (shelf,), "cards_with_matches")
+
+    def with_checks(self, shelf: str) -> list[Card]:
+        condition = "shelf = ? AND has_checks AND status = 'active'"
+        return self._select(condition, (shelf,), "cards_with_checks")
+
+    def newest(
+        self,
+        shelves: Sequence[str],
+        *,
+        kind: Kind | None = None,
+        status: Status | None = "active",
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[Card]:
+        condition, parameters = _filter(shelves, kind, status)
+        # Sorting row ids from the index alone keeps a page quick in a large store.
+        page = f"SELECT rowid FROM cards WHERE {condition} ORDER BY updated_at DESC, rowid DESC"
+        return self._select(
+            f"rowid IN ({page} LIMIT ? OFFSET ?) ORDER BY updated_at DESC, rowid DESC",
+            (*parameters, limit, offset),
+        )
+
+    def top_learnings(self, shelf: str, *, by_impact: bool, limit: int) -> list[Card]:
+        """Active learnings that have not expired, newest or weightiest first."""
+        order = "impact DESC, updated_at DESC" if by_impact else "updated_at DESC"
+        return self._select(
+            "shelf = ? AND status = 'active' AND kind = 'learning'"
+            f" AND (expires_at IS NULL OR expires_at > ?) ORDER BY {order} LIMIT ?",
+            (shelf, self.clock().timestamp(), limit),
+        )
+
+    def count(
+        self, shelves: Sequence[str], *, kind: Kind | None = None, status: Status | None = "active"
+    ) -> int:
+        condition, parameters = _filter(shelves, kind, status)
+        sql = f"SELECT total(cards) FROM card_counts WHERE {condition}"
+        return int(self.database.value(sql, parameters))
+
+    def count_expired(self, shelves: Sequence[str]) -> int:
+        sql = (
+            f"SELECT count(*) FROM cards INDEXED BY cards_that_expire WHERE shelf {_IN}"
+            " AND expires_at <= ? AND status = 'active' AND kind = 'learning'"
+        )
+        return int(self.database.value(sql, (json.dumps(shelves), self.clock().timestamp())))
+
+    def shelves(self) -> list[str]:
+        rows = self.database.rows("SELECT DISTINCT shelf FROM card_counts WHERE cards > 0")
+        return [row[0] for row in rows]
+
+    def each(self, shelf: str) -> Iterator[Card]:
+        """Every card of a shelf, by id, without holding them all in memory."""
+        last = ""
+        while page := self._select("+shelf = ? AND id > ? ORDER BY id LIMIT 200", (shelf, last)):
+            yield from page
+            last = page[-1].id
+
+    def history(self, card_id: str) -> list[Card]:
+        """Earlier revisions, oldest first."""
+        sql = "SELECT body FROM revisions WHERE card = ? ORDER BY revision"
+        return [Card.model_validate_json(row[0]) for row in self.database.rows(sql, (card_id,))]
+
+    def put(self, card: Card) -> Card:
+        """Store a card as given, keeping the one it replaces as a revision. Returns it masked."""
+        return self.put_many([card])[0]
+
+    def put_many(self, cards: Iterable[Card]) -> list[Card]:
+        prepared = [_masked(card) for card in cards]
+        with self.database.write() as connection:
+            first = self._take_change_numbers(len(prepared))
+            ids = json.dumps([card.id for card, _ in prepared])
+            connection.execute(
+                "INSERT OR REPLACE INTO revisions SELECT id,"
+                f" coalesce(json_extract(body, '$.revision'), 1), body FROM cards WHERE id {_IN}",
+                (ids,),
+            )
+            connection.execute(f"DELETE FROM purges WHERE id {_IN}", (ids,))
+            connection.executemany(
+                _UPSERT, [_row(card, body, first + n) for n, (card, body) in enumerate(prepared)]
+            )
+            self.database.after_commit(self._notify)
+        return [card for card, _ in prepared]
+
+    def put_history(self, revisions: Iterable[Card]) -> None:
+        """Keep earlier revisions of cards that are already stored."""
+        rows = [(card.id, card.revision, body) for card, body in map(_masked, revisions)]
+        with self.database.write() as connection:
+            connection.executemany("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?)", rows)
+
+    def revise(self, card_id: str, changes: dict[str, Any], *, based_on: int | None = None) -> Card:
+        """Make a new revision, unless nothing changes."""
+        with self.database.write():
+            card = self.require(card_id)
+            if based_on is not None and based_on != card.revision:
+                raise ConflictError(
+                    f"revision: card {card_id} is at revision {card.revision}, not {based_on}."
+                    " Read it again and repeat the change."
+                )
+            changed = validated(dict(card) | changes)
+            if changed == card:
+                return card
+            stamp = {"revision": card.revision + 1, "updated_at": self.clock()}
+            return self.put(changed.model_copy(update=stamp))
+
+    def note(self, card_id: str, **fields: Any) -> Card:
+        """Record use, such as `viewed_at` or feedback. That is no revision and no `Change`."""
+        with self.database.write(flush=False) as connection:
+            card, body = _masked(self.require(card_id).model_copy(update=fields))
+            connection.execute("UPDATE cards SET body = ? WHERE id = ?", (body, card_id))
+        return card
+
+    def purge(self, card_id: str) -> None:
+        """Delete a card and its revisions. `Database.scrub` then clears the journal."""
+        with self.database.write() as connection:
+            connection.execute(
+                "INSERT OR REPLACE INTO purges SELECT id, shelf, ? FROM cards WHERE id = ?",
+                (self._take_change_numbers(1), card_id),
+            )
+            connection.execute("DELETE FROM cards WHERE id = ?", (card_id,))
+            self.database.after_commit(self._notify)
+
+    @property
+    def store_id(self) -> str:
+        return str(self.database.value("SELECT value FROM meta WHERE name = 'store_id'"))
+
+    @property
+    def last_change(self) -> int:
+        return int(self.database.value("SELECT value FROM meta WHERE name = 'last_change'"))
+
+    def changes_after(self, number: int, limit: int) -> list[Change]:
+        """Changes in the order of their commits. A card appears once, with its latest state."""
+        rows = self.database.rows(
+            "SELECT change, id, shelf, body FROM cards WHERE change > ?1 UNION ALL"
+            " SELECT change, id, shelf, NULL FROM purges WHERE change > ?1 ORDER BY 1 LIMIT ?2",
+            (number, limit),
+        )
+        return [
+            Change(change, card_id, shelf, Card.model_validate_json(body) if body else None)
+            for change, card_id, shelf, body in rows
+        ]
+
+    def on_change(self, listener: Callable[[], object]) -> None:
+        """`listener` runs in the thread of each commit, so it should only wake a worker."""
+        self._listeners.append(listener)
+
+    def _notify(self) -> None:
+        for listener in self._listeners:
+            listener()
+
+    def _take_change_numbers(self, count: int) -> int:
+        first = self.last_change + 1
+        sql = "UPDATE meta SET value = value + ? WHERE name = 'last_change'"
+        self.database.execute(sql, (count,))
+        return first
+
+    def _select(self, condition: str, parameters: Sequence[Any], index: str = "") -> list[Card]:
+        table = f"cards INDEXED BY {index}" if index else "cards"
+        rows = self.database.rows(f"SELECT body FROM {table} WHERE {condition}", parameters)
+        return [Card.model_validate_json(row[0]) for row in rows]
+
+
+def missing(card_id: str) -> NotFoundError:
+    return NotFoundError(f"There is no card {card_id[:80]!r} here. Find its id with `recall`.")
+
+
+def validated(fields: dict[str, Any]) -> Card:
+    try:
+        return Card.model_validate(fields)
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+
+
+def _filter(
+    shelves: Sequence[str], kind: Kind | None, status: Status | None
+) -> tuple[str, list[str]]:
+    wanted = {name: value for name, value in (("status", status), ("kind", kind)) if value}
+    condition = " AND ".join([f"shelf {_IN}", *(f"{name} = ?" for name in wanted)])
+    return condition, [json.dumps(list(shelves)), *wanted.values()]
+
+
+def _masked(card: Card) -> tuple[Card, str]:
+    fields = card.model_dump(exclude_defaults=True)
+    if holds_secret("\n".join(_strings(fields))):
+        card = validated(mask_all(fields) | {"id": card.id})
+    return card, card.model_dump_json(exclude_defaults=True)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _row(card: Card, body: str, change: int) -> tuple[Any, ...]:
+    return (
+        card.id,
+        card.shelf,
+        card.kind,
+        card.status,
+        card.impact,
+        fingerprint(card.summary),
+        bool(card.on_command or card.on_file or card.on_error),
+        bool(card.checks),
+        card.updated_at.timestamp(),
+        card.expires_at.timestamp() if card.expires_at else None,
+        change,
+        body,
+    )

@@ -1,0 +1,1 @@
+"""Typed records shared by all layers. They hold no behaviour beyond validation."""

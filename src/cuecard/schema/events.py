@@ -1,0 +1,90 @@
+"""A hook event and its reply, free of any host's field names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Moment = Literal[
+    "session_start", "subagent_start", "prompt", "before_tool", "after_tool", "stop", "session_end"
+]
+StartSource = Literal["startup", "resume", "clear", "compact"]
+ToolKind = Literal["shell", "read", "edit", "subagent", "cuecard", "other"]
+Outcome = Literal["failed", "passed", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Text that an editing tool replaces in one file. `old` is empty when the host omits it."""
+
+    path: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    kind: ToolKind
+    """`cuecard` is a call to one of our own MCP tools."""
+    name: str
+    """The host's name for the tool; for kind `cuecard`, our own, without the server's prefix."""
+    id: str = ""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """For matching as a whole. Only the host's module knows what the keys mean."""
+    command: str = ""
+    paths: tuple[str, ...] = ()
+    """Absolute paths that a reading or editing tool names."""
+    edits: tuple[Edit, ...] = ()
+    output: str = ""
+    """Without the host's wrappers and exit code line."""
+    outcome: Outcome = "unknown"
+    interrupted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """How a host treats injected text, whatever the event."""
+
+    limit_bytes: int = 10_000
+    signals_compaction: bool = True
+    names_subagents: bool = True
+    """If not, a subagent's events are those between the start and the end of its tool call."""
+    subagents_inherit: bool = False
+    loads: tuple[str, ...] = ()
+    """Globs of the instruction and memory files that the host reads by itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    host: str
+    """The real caller, which may differ from the host whose settings named the hook."""
+    name: str
+    """The host's own name for the event."""
+    moment: Moment
+    session: str
+    cwd: str
+    traits: Traits = Traits()
+    carries_context: bool = False
+    """Whether context in the reply to this very event reaches the model."""
+    can_deny: bool = False
+    key: str = ""
+    """Equal for two arrivals of one event within a few seconds, even in different shapes."""
+    agent: str = ""
+    """The subagent's id; empty for the main agent."""
+    turn: str = ""
+    source: StartSource = "startup"
+    prompt: str = ""
+    """Without any hook context that the host put in front."""
+    from_user: bool = True
+    """False for text that the host itself sends as a prompt."""
+    answer: str = ""
+    tool: ToolCall | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    context: str = ""
+    """For the model."""
+    notice: str = ""
+    """One line for the user."""
+    denial: str = ""
+    """The reason that the tool call must not run."""

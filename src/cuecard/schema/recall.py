@@ -1,0 +1,23 @@
+"""Recall's settings and health."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cuecard.schema.base import Record, Request
+
+
+class RecallSettings(Request):
+    sensitivity: Literal["quiet", "balanced", "eager"] = "balanced"
+    session_cap: int = Field(15, ge=0)
+    """Cards that one context may get by similarity between compactions."""
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    """A name on the Hugging Face hub, a folder, or empty for keywords only."""
+
+
+class Embeddings(Record):
+    ready: bool = False
+    pending: int = 0
+    model: str = ""
+    problem: str = ""
+    """Why recall is degraded, and what to do about it."""

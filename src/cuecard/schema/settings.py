@@ -1,0 +1,36 @@
+"""Every setting, with its default."""
+
+from pydantic import Field
+
+from cuecard.schema.base import Request
+from cuecard.schema.recall import RecallSettings
+
+
+class ManagerSettings(Request):
+    idle_minutes: float = Field(30, ge=0)
+    port: int = Field(0, ge=0, le=65535)
+
+
+class BriefingSettings(Request):
+    learnings: bool = True
+    molecule: bool = True
+    git: bool = True
+    github: bool = True
+
+
+class ActivitySettings(Request):
+    days: float = Field(14, ge=0)
+
+
+class TrailSettings(Request):
+    enabled: bool = True
+    hours: float = Field(48, gt=0)
+
+
+class Settings(Request):
+    paused: bool = False
+    manager: ManagerSettings = Field(default_factory=ManagerSettings)
+    briefing: BriefingSettings = Field(default_factory=BriefingSettings)
+    recall: RecallSettings = Field(default_factory=RecallSettings)
+    activity: ActivitySettings = Field(default_factory=ActivitySettings)
+    trail: TrailSettings = Field(default_factory=TrailSettings)

@@ -1,0 +1,150 @@
+"""Reads and edits `settings.toml`. Edits made by hand apply on the next read."""
+
+import json
+import logging
+import os
+import threading
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cuecard.edge.files import write_atomically
+from cuecard.errors import InvalidError, invalid
+from cuecard.schema.settings import Settings
+from cuecard.textfile import read_text
+
+log = logging.getLogger(__name__)
+
+USER_WIDE = ("manager.", "recall.model", "roles.dir")
+
+
+class SettingsFile:
+    """User-wide values at the top, and each project's overrides under `[projects.ID]`."""
+
+    def __init__(self, path: str) -> None:
+        self._path = Path(path)
+        self._lock = threading.RLock()
+        self._stamp: tuple[int, int, int] | None = None
+        self._loaded: dict[str | None, Settings] = {None: Settings()}
+        self._problem = ""
+        self._ever_read = False
+
+    def get(self, project: str | None = None) -> Settings:
+        """While the file is broken, the last good settings stay in force."""
+        with self._lock:
+            self._refresh()
+            return self._loaded.get(project) or self._loaded[None]
+
+    @property
+    def problem(self) -> str:
+        with self._lock:
+            self._refresh()
+            return self._problem
+
+    def value(self, key: str, project: str | None = None) -> Any:
+        if self.problem:
+            raise InvalidError(self.problem)
+        node: Any = self.get(project).model_dump(mode="json")
+        for part in key.split("."):
+            if not isinstance(node, dict) or part not in node:
+                raise _unknown(key)
+            node = node[part]
+        return node
+
+    def set(self, key: str, value: Any, project: str | None = None) -> None:
+        """Text is read as the setting's own type, so that `"5"` sets a number."""
+        import tomlkit
+
+        if project and key.startswith(USER_WIDE):
+            raise InvalidError(f"{key} applies to all projects. Set it without --project.")
+        parts = key.split(".")
+        typed = _typed(parts, value)
+        with self._lock:
+            text = read_text(self._path) if self._path.exists() else ""
+            self._parse(text)
+            document = tomlkit.parse(text)
+            table: Any = document
+            for part in ["projects", project, *parts[:-1]] if project else parts[:-1]:
+                if part not in table:
+                    table[part] = tomlkit.table(is_super_table=part == "projects" or None)
+                table = table[part]
+            table[parts[-1]] = typed
+            text = tomlkit.dumps(document)
+            self._validate(self._parse(text))
+            write_atomically(self._path, text.encode())
+
+    def _refresh(self) -> None:
+        try:
+            info = os.stat(self._path)
+            stamp = (info.st_mtime_ns, info.st_size, info.st_ino)
+        except OSError:
+            stamp = None
+        if stamp == self._stamp and self._ever_read:
+            return
+        self._stamp = stamp
+        try:
+            self._loaded = self._validate(self._parse(read_text(self._path) if stamp else ""))
+            self._problem = ""
+        except InvalidError as error:
+            self._problem = str(error)
+            log.warning("%s", error)
+            if not self._ever_read:
+                # The file may hold a pause, and defaults would start recording again.
+                self._loaded = {None: Settings(paused=True)}
+        self._ever_read = True
+
+    def _parse(self, text: str) -> dict[str, Any]:
+        try:
+            return tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise InvalidError(f"{self._path} is not valid TOML: {error}. Fix it.") from None
+
+    def _validate(self, data: dict[str, Any]) -> dict[str | None, Settings]:
+        projects = data.pop("projects", {})
+        if not isinstance(projects, dict):
+            raise InvalidError(f"{self._path}: `projects` must be a table. Fix it.")
+        try:
+            return {None: Settings.model_validate(data)} | {
+                name: Settings.model_validate(_overlay(data, own)) for name, own in projects.items()
+            }
+        except ValidationError as error:
+            raise InvalidError(f"{self._path}: {invalid(error.errors())}") from None
+
+
+def _overlay(base: Any, own: Any) -> Any:
+    if not isinstance(base, dict) or not isinstance(own, dict):
+        return own
+    return base | {key: _overlay(base.get(key), value) for key, value in own.items()}
+
+
+def _typed(parts: list[str], value: Any) -> Any:
+    """The first reading of `value` that the setting accepts: as it is, as JSON, as a list."""
+    readings = [value]
+    if isinstance(value, str):
+        try:
+            readings.append(json.loads(value))
+        except ValueError:
+            readings.append([item.strip() for item in value.split(",") if item.strip()])
+    failures = []
+    for nested in readings:
+        for part in reversed(parts):
+            nested = {part: nested}
+        try:
+            node = Settings.model_validate(nested).model_dump(mode="json", exclude_unset=True)
+        except ValidationError as error:
+            failures.append(error.errors())
+            continue
+        for part in parts:
+            node = node[part]
+        if node is None:
+            raise InvalidError(f"{'.'.join(parts)} needs a value. Give one.")
+        return node
+    if failures[0][0]["type"] == "extra_forbidden":
+        raise _unknown(".".join(parts))
+    raise invalid(failures[-1] if failures[0][0]["type"] == "list_type" else failures[0])
+
+
+def _unknown(key: str) -> InvalidError:
+    return InvalidError(f"There is no setting {key!r}. `cuecard config list` shows them all.")

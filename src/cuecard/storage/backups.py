@@ -1,0 +1,24 @@
+"""Consistent copies of a live database."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from cuecard.storage.database import Database
+
+
+def copy_database(database: Database, target: Path) -> Path:
+    """The copy is built aside, so that a file at `target` is always whole."""
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    aside = target.with_name(target.name + ".partial")
+    aside.unlink(missing_ok=True)
+    aside.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(aside)) as copy:
+            database.connection.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+        os.replace(aside, target)
+    finally:
+        aside.unlink(missing_ok=True)
+    return target

@@ -1,0 +1,78 @@
+"""Opens a database: checks it, sets it aside if it is damaged, and migrates it."""
+
+import logging
+import sqlite3
+import time
+from pathlib import Path
+
+from cuecard.edge.home import Home
+from cuecard.storage.backups import copy_database
+from cuecard.storage.database import Database
+from cuecard.storage.faults import is_corruption
+from cuecard.storage.migrate import MIGRATIONS, migrate
+
+log = logging.getLogger(__name__)
+
+
+def open_store(home: Home) -> Database:
+    """What users would miss: cards, projects, runs and roles. Every write waits for the disk."""
+    return open_database(home.store, MIGRATIONS / "store", backups=Path(home.backups))
+
+
+def open_activity(home: Home) -> Database:
+    """What hooks write and what expires. Its own file, so that a hook never waits for an import."""
+    return open_database(home.activity, MIGRATIONS / "activity")
+
+
+def open_database(path: str, migrations: Path, *, backups: Path | None = None) -> Database:
+    """A database with `backups` is precious: it is durable, and is kept even when damaged."""
+    file = Path(path)
+    try:
+        return _open(file, migrations, backups)
+    except sqlite3.DatabaseError as error:
+        if not is_corruption(error):
+            raise
+        log.error("%s is damaged: %s", file.name, error)
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    for suffix in ("", "-wal", "-shm"):
+        part = Path(f"{file}{suffix}")
+        if part.exists() and backups:
+            part.rename(f"{file}.damaged-{stamp}{suffix}")
+        part.unlink(missing_ok=True)
+    return _open(file, migrations, backups)
+
+
+def mark_suspect(path: str) -> None:
+    """Have the next start read the whole file, which is too slow to do at every start."""
+    Path(f"{path}.suspect").touch(mode=0o600)
+
+
+def damaged_stores(home: Home) -> list[Path]:
+    return sorted(Path(home.root).glob(f"{Path(home.store).name}.damaged-*Z"))
+
+
+def _open(file: Path, migrations: Path, backups: Path | None) -> Database:
+    database = Database(file, durable=backups is not None)
+
+    def back_up(migration: str) -> None:
+        if backups:
+            copy_database(database, backups / f"before-{migration}.db")
+
+    try:
+        suspect = Path(f"{file}.suspect")
+        if suspect.exists():
+            suspect.unlink()
+            _check(database)
+        migrate(database, migrations, back_up)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _check(database: Database) -> None:
+    verdict = database.value("PRAGMA quick_check(1)")
+    if verdict != "ok":
+        error = sqlite3.DatabaseError(verdict)
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise error
