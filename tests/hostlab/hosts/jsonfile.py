@@ -1,0 +1,17 @@
+"""Hosts' JSON settings, which may already hold what the test installed."""
+
+import contextlib
+import json
+
+
+def read_json(path):
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+@contextlib.contextmanager
+def edit_json(path):
+    data = read_json(path)
+    yield data
+    if data != read_json(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(data, indent=2) + "\n")
