@@ -1,0 +1,72 @@
+"""Cursor, as its documentation describes it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from cuecard.hosts import claude
+from cuecard.hosts.fields import Fields, absolute, clean
+from cuecard.hosts.keys import keyed
+from cuecard.hosts.tools import exited, finished
+from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
+
+EVENTS: Mapping[str, Moment] = {
+    "sessionStart": "session_start",
+    "preCompact": "session_start",
+    "beforeSubmitPrompt": "prompt",
+    "preToolUse": "before_tool",
+    "postToolUse": "after_tool",
+    "postToolUseFailure": "after_tool",
+    "afterAgentResponse": "stop",
+    "sessionEnd": "session_end",
+}
+_KINDS: Mapping[str, ToolKind] = {**claude.KINDS, "Shell": "shell", "Delete": "edit"}
+_TRAITS = Traits(
+    names_subagents=False,
+    loads=("**/AGENTS.md", "**/CLAUDE.md", "**/.cursorrules", "**/.cursor/rules/**"),
+)
+
+
+def parse(payload: Fields, name: str) -> Event | None:
+    # Claude Code's hooks may be called under Claude Code's names.
+    name = "beforeSubmitPrompt" if name == "UserPromptSubmit" else name[:1].lower() + name[1:]
+    if name not in EVENTS:
+        return None
+    event = claude.common_event("cursor", name, EVENTS[name], payload, _TRAITS)
+    root = next((absolute(clean(root)) for root in payload.items("workspace_roots")), "")
+    event = replace(
+        event,
+        session=payload.id("conversation_id", "session_id"),
+        # A user's hooks run in ~/.cursor; only a tool's own `cwd` is the agent's.
+        cwd=(event.cwd or root) if "tool_name" in payload else (root or event.cwd),
+        carries_context=name in ("sessionStart", "postToolUse"),
+        turn=payload.id("generation_id"),
+        source="compact" if name == "preCompact" else event.source,
+        answer=payload.text("text"),
+    )
+    call = claude.common_call(event, payload, _KINDS)
+    if call and name == "postToolUse":
+        call = _succeeded(call, payload)
+    elif call and name == "postToolUseFailure":
+        stopped = payload.flag("is_interrupt") or payload.text("failure_type") == "timeout"
+        call = finished(call, payload.text("error_message", "error"), "failed", stopped)
+    return keyed(replace(event, tool=call))
+
+
+def render(event: Event, reply: Reply) -> dict[str, Any]:
+    if reply.denial:
+        return {"permission": "deny", "agent_message": reply.denial, "user_message": reply.denial}
+    return {"additional_context": reply.context} if reply.context else {}
+
+
+def _succeeded(call: ToolCall, payload: Fields) -> ToolCall:
+    if call.kind != "shell":
+        return finished(call, "", "passed")
+    text = payload.text("tool_output")
+    try:
+        result = Fields(json.loads(text)) if text else payload.child("tool_output")
+    except (ValueError, RecursionError):
+        return exited(call, text, None)
+    output = "\n".join(filter(None, map(result.text, ("output", "stdout", "stderr"))))
+    return exited(call, output, result.number("exitCode"))

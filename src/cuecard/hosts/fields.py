@@ -1,0 +1,64 @@
+"""Reads a host's JSON, in which any field may be missing or of the wrong type."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+_LONGEST_ID = 200
+_LONGEST_PATH = 4096
+
+
+class Fields:
+    """Each reader takes alternative names, and gives an empty value if none of them fits."""
+
+    def __init__(self, value: object) -> None:
+        self.raw: Mapping[str, Any] = value if isinstance(value, Mapping) else {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.raw
+
+    def text(self, *names: str) -> str:
+        return next(filter(None, (clean(self.raw.get(name)) for name in names)), "")
+
+    def id(self, *names: str) -> str:
+        return self.text(*names)[:_LONGEST_ID]
+
+    def path(self, *names: str, base: str = "") -> str:
+        return absolute(self.text(*names), base)
+
+    def number(self, *names: str) -> int | None:
+        values = (self.raw.get(name) for name in names)
+        return next((value for value in values if type(value) is int), None)
+
+    def flag(self, *names: str) -> bool:
+        return any(self.raw.get(name) is True for name in names)
+
+    def child(self, *names: str) -> "Fields":
+        values = (self.raw.get(name) for name in names)
+        return Fields(next((value for value in values if isinstance(value, Mapping)), None))
+
+    def items(self, name: str) -> list[Any]:
+        value = self.raw.get(name)
+        return value if isinstance(value, list) else []
+
+    def children(self, name: str) -> "list[Fields]":
+        return [Fields(item) for item in self.items(name)]
+
+    def blocks(self, name: str) -> str:
+        """A value that is either text or a list of `{"text": ...}` blocks."""
+        return self.text(name) or "\n".join(block.text("text") for block in self.children(name))
+
+
+def clean(value: object) -> str:
+    """JSON can spell a lone surrogate, which neither SQLite nor a UTF-8 reply accepts."""
+    if not isinstance(value, str):
+        return ""
+    return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+def absolute(path: str, base: str = "") -> str:
+    """Empty for anything that cannot name a file."""
+    if not path or "\0" in path or len(path) > _LONGEST_PATH:
+        return ""
+    joined = os.path.join(base, path)
+    return os.path.normpath(joined) if os.path.isabs(joined) else ""
