@@ -1,0 +1,167 @@
+"""The keyword half of the index: entries, their postings, and each shelf's term statistics."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from cuecard.recall.entries import Draft
+from cuecard.storage.database import Database
+
+_IN = "IN (SELECT value FROM json_each(?))"
+_KEYS = "shelf || ':' || replace(terms, ' ', ' ' || shelf || ':')"
+# Long cards hold more terms by chance, so the best of a wider set are taken after a discount.
+_BY_WEIGHT = """
+    SELECT number FROM (
+        SELECT postings.rowid AS number, sum(wanted.value) AS weight
+        FROM json_each(?1) AS wanted CROSS JOIN postings ON postings MATCH '"' || wanted.key || '"'
+        GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT 3 * ?2
+    ) CROSS JOIN entries USING (number) ORDER BY weight / (length + 2 * ?3) DESC, 1 DESC LIMIT ?2
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    """The shelves of one search, taken together."""
+
+    shelves: list[int]
+    cards: int
+    mean_length: float
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    number: int
+    id: str
+    shelf: int
+    length: int
+    terms: list[str]
+
+
+class Keywords:
+    """Rows go in and out as JSON: one statement frees the interpreter lock for all its work."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def corpus(self, shelves: Sequence[str]) -> Corpus:
+        sql = f"SELECT number, cards, length FROM shelves WHERE name {_IN} AND cards"
+        rows = self._database.rows(sql, (json.dumps(list(shelves)),))
+        cards, length = sum(row[1] for row in rows), sum(row[2] for row in rows)
+        return Corpus([row[0] for row in rows], cards, max(length / max(cards, 1), 1))
+
+    def frequencies(self, corpus: Corpus, terms: Collection[str]) -> Counter[str]:
+        """How many cards hold each term."""
+        sql = f"SELECT json_group_object(term, cards) FROM frequencies WHERE term {_IN}"
+        keys = [f"{shelf}:{term}" for shelf in corpus.shelves for term in terms]
+        counts: Counter[str] = Counter()
+        for key, cards in json.loads(self._database.value(sql, (_json(keys),))).items():
+            counts[key.partition(":")[2]] += cards
+        return counts
+
+    def with_any(self, corpus: Corpus, weights: Mapping[str, float], limit: int) -> list[int]:
+        """The entries that hold the greatest weight of these terms."""
+        wanted = {f"{shelf}:{term}": weights[term] for shelf in corpus.shelves for term in weights}
+        rows = self._database.rows(_BY_WEIGHT, (_json(wanted), limit, corpus.mean_length))
+        return [row[0] for row in rows]
+
+    def with_all(self, corpus: Corpus, terms: Collection[str], limit: int) -> list[int]:
+        """The newest entries that hold every term."""
+        sql = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rowid DESC LIMIT ?"
+        return [row[0] for row in self._database.rows(sql, (_all_of(corpus, terms), limit))]
+
+    def count_with_all(self, corpus: Corpus, terms: Collection[str]) -> int:
+        sql = "SELECT count(*) FROM postings WHERE postings MATCH ?"
+        return int(self._database.value(sql, (_all_of(corpus, terms),)))
+
+    def entries(self, numbers: Iterable[int]) -> list[Entry]:
+        sql = (
+            "SELECT json_group_array(json_array(number, id, shelf, length, terms))"
+            f" FROM entries WHERE number {_IN}"
+        )
+        rows = json.loads(self._database.value(sql, (_json(list(numbers)),)))
+        return [Entry(row[0], row[1], row[2], row[3], row[4].split()) for row in rows]
+
+    def replace(self, ids: Sequence[str], drafts: Sequence[Draft]) -> list[Entry]:
+        """Make `drafts` the only entries among `ids`. Returns the entries that went."""
+        with self._database.write():
+            sql = f"SELECT id, digest, number FROM entries WHERE id {_IN}"
+            held = {(row[0], row[1]): row[2] for row in self._database.rows(sql, (_json(ids),))}
+            # A card whose text is unchanged keeps its entry, and so its vector.
+            fresh = [draft for draft in drafts if held.pop((draft.id, draft.digest), None) is None]
+            gone = self.entries(held.values())
+            if gone:
+                self._remove(gone)
+            if fresh:
+                self._add(fresh)
+        return gone
+
+    def compact(self) -> None:
+        """FTS5 keeps the terms of deleted entries until its segments are merged."""
+        self._database.execute("INSERT INTO postings (postings) VALUES ('optimize')")
+
+    def _add(self, drafts: Sequence[Draft]) -> None:
+        shelves = {name: self._shelf_number(name) for name in {draft.shelf for draft in drafts}}
+        rows = [
+            (d.number, d.id, shelves[d.shelf], d.digest, d.length, " ".join(d.terms))
+            for d in drafts
+        ]
+        columns = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(6))
+        execute = self._database.execute
+        execute(f"INSERT INTO entries SELECT {columns} FROM json_each(?)", (_json(rows),))
+        added = (drafts[0].number,)  # Changes come in order, so no older entry is this high.
+        execute("INSERT INTO unembedded SELECT number FROM entries WHERE number >= ?", added)
+        execute(
+            f"INSERT INTO postings (rowid, terms) SELECT number, {_KEYS} FROM entries"
+            " WHERE number >= ?",
+            added,
+        )
+        self._count([Entry(d.number, d.id, shelves[d.shelf], d.length, d.terms) for d in drafts], 1)
+
+    def _remove(self, entries: Sequence[Entry]) -> None:
+        numbers = (_json([entry.number for entry in entries]),)
+        self._database.execute(
+            f"INSERT INTO postings (postings, rowid, terms) SELECT 'delete', number, {_KEYS}"
+            f" FROM entries WHERE number {_IN}",
+            numbers,
+        )
+        self._database.execute(f"DELETE FROM entries WHERE number {_IN}", numbers)
+        self._count(entries, -1)
+
+    def _count(self, entries: Sequence[Entry], sign: int) -> None:
+        for shelf in {entry.shelf for entry in entries}:
+            own = [entry for entry in entries if entry.shelf == shelf]
+            counts: Counter[str] = Counter()
+            for entry in own:
+                counts.update(set(entry.terms))
+            terms = (f"{shelf}:", _json(counts))
+            self._database.execute(
+                "INSERT INTO frequencies SELECT ?1 || key, ?3 * value FROM json_each(?2) WHERE 1"
+                " ON CONFLICT DO UPDATE SET cards = cards + excluded.cards",
+                (*terms, sign),
+            )
+            if sign < 0:
+                self._database.execute(
+                    "DELETE FROM frequencies"
+                    " WHERE cards = 0 AND term IN (SELECT ?1 || key FROM json_each(?2))",
+                    terms,
+                )
+            self._database.execute(
+                "UPDATE shelves SET cards = cards + ?, length = length + ? WHERE number = ?",
+                (sign * len(own), sign * sum(entry.length for entry in own), shelf),
+            )
+
+    def _shelf_number(self, name: str) -> int:
+        self._database.execute("INSERT OR IGNORE INTO shelves (name) VALUES (?)", (name,))
+        return int(self._database.value("SELECT number FROM shelves WHERE name = ?", (name,)))
+
+
+def _all_of(corpus: Corpus, terms: Collection[str]) -> str:
+    """Terms hold no quotation mark, so nothing in them is read as search syntax."""
+    return " OR ".join(
+        "(" + " AND ".join(f'"{shelf}:{term}"' for term in terms) + ")" for shelf in corpus.shelves
+    )
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

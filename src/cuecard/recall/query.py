@@ -1,0 +1,40 @@
+"""What recall is asked, and what it answers."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+CueKind = Literal["search", "prompt", "command", "error"]
+Sensitivity = Literal["quiet", "balanced", "eager"]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    shelves: Sequence[str]
+    text: str
+    """For an error, the output."""
+    cue: CueKind
+    command: str = ""
+    """For an error, the command that failed."""
+    limit: int = 10
+    sensitivity: Sensitivity = "balanced"
+    exclude: Collection[str] = ()
+    """Cards already seen. They still compete, but are not returned and take up no place."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    id: str
+    score: float
+    confidence: float
+    """The estimated chance that this is the card called for."""
+    confident: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    hits: list[Hit]
+    """Best first. Only a search lists cards that are not confident."""
+    matched: int
+    """How many there would be without the limit."""
+    degraded: str = ""
