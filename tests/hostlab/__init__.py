@@ -9,16 +9,19 @@
     assert "Run make with -j1" not in session.main[0].text
     assert "Run make with -j1" in session.main[1].text
 
-Hosts are `claude`, `codex` and `gemini`. `make hosts` installs the versions in versions.txt;
-a CLI on PATH is never used. A test is skipped when the CLI is missing or no network namespace
-can be made, and fails instead when REQUIRE_REAL_PARTS=1. It also fails, with the host's
-output, unless the host exits 0 and the script plays to its end.
+Hosts are `claude`, `codex`, `gemini`, `copilot` and `opencode`. `make hosts` installs the versions
+in versions.txt; a CLI on PATH is never used. A test is skipped when the CLI, a network namespace
+or (with `sandbox=True`) Codex's sandbox is missing, and fails instead when REQUIRE_REAL_PARTS=1.
+It also fails, with the host's output, unless the host exits 0 and the script plays to its end.
 
 Steps: `shell`, `read`, `write`, `edit`, `mcp`, `subagent`, `tool` and `compact`. The model makes
 one call a turn and then says `final_text`. A step that was played may still have failed inside
 the host, so assert on the requests. Some steps take two turns (`mcp` in Claude Code, `subagent`
 in Codex); `session.main[-1]` holds the whole history. `Plan` lists the options and `Session`
 the results.
+
+To force a real compaction in Claude Code or Codex, put `compact()` after a step, as in
+`[shell("make"), compact(), read("a.py")]`, and look at `session.after_compaction`.
 
 `run_command` runs any command in place of the host, set up so that a host CLI which it launches
 talks to the scripted model. Requests that offer no tools are of the kind `side`.

@@ -8,8 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tests.hostlab.hosts import HOSTS
-from tests.hostlab.namespace import EXIT_NO_NAMESPACE
-from tests.hostlab.plan import REPOSITORY, Plan
+from tests.hostlab.plan import EXIT_UNAVAILABLE, REPOSITORY, Plan
 
 
 def run_host(host, *, project, home, prompt, check=True, **options):
@@ -32,7 +31,8 @@ def run_command(host, command, *, project, home, **options):
 
     Pass `endpoint_in_home=True` if the CLI will be launched with only PATH and HOME. Whatever
     launches it has to be started by `command`: a manager that is already running is outside
-    the namespace, so stop it first.
+    the namespace, so stop it first. The home's settings do not reach Codex when it is given
+    --ignore-user-config, or Gemini CLI in an untrusted folder without --skip-trust.
     """
     return run_host(host, project=project, home=home, prompt="", command=command, **options)
 
@@ -55,8 +55,8 @@ def _launch(plan):
             cwd=REPOSITORY,
         )
         complaint = runner.stderr.decode(errors="replace")
-        if runner.returncode == EXIT_NO_NAMESPACE:
-            _unavailable(f"Cannot create a network namespace: {complaint}")
+        if runner.returncode == EXIT_UNAVAILABLE:
+            _unavailable(complaint)
         if runner.returncode != 0:
             raise RuntimeError(f"The host runner crashed:\n{complaint}")
         return pickle.loads(result.read_bytes())

@@ -7,8 +7,6 @@ import socket
 import struct
 from pathlib import Path
 
-EXIT_NO_NAMESPACE = 77
-
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
 SIOCSIFFLAGS = 0x8914
 UP_LOOPBACK_RUNNING = 0x1 | 0x8 | 0x40

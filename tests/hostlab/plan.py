@@ -11,6 +11,11 @@ PINNED_CLIS = REPOSITORY / ".tools" / "hosts" / "node_modules" / ".bin"
 
 DUMMY_KEY = "hostlab-dummy-key-not-a-secret"
 FINAL_TEXT = "HOSTLAB-DONE"
+EXIT_UNAVAILABLE = 77
+
+
+class UnavailableError(Exception):
+    """This machine cannot carry out the plan."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,11 @@ class Plan:
     trust: bool = True
     """Record that the user trusts the project and its hooks."""
     sandbox: bool = False
-    """Leave Codex in its own default sandbox."""
+    """Leave Codex in its own default sandbox, with its default approvals.
+
+    Headless, it then refuses an MCP tool that is not annotated as read-only, or as neither
+    destructive nor open-world.
+    """
     model: str | None = None
     env: Mapping[str, object] = field(default_factory=dict)
     """Extra variables, such as CUECARD_HOME."""

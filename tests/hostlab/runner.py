@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.hostlab import namespace
 from tests.hostlab.hosts import HOSTS
-from tests.hostlab.plan import PINNED_CLIS
+from tests.hostlab.plan import EXIT_UNAVAILABLE, PINNED_CLIS, UnavailableError
 from tests.hostlab.processes import process_group
 from tests.hostlab.script import Script
 from tests.hostlab.server import serve
@@ -66,11 +66,13 @@ def main():
     try:
         namespace.enter()
     except OSError as error:
-        print(error, file=sys.stderr)
-        return namespace.EXIT_NO_NAMESPACE
+        raise UnavailableError(f"Cannot create a network namespace: {error}") from error
     Path(sys.argv[1]).write_bytes(pickle.dumps(run(plan)))
-    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        main()
+    except UnavailableError as error:
+        print(error, file=sys.stderr)
+        sys.exit(EXIT_UNAVAILABLE)

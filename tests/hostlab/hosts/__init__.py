@@ -7,6 +7,12 @@ calls(plan, step, body)   the tool calls, one a turn, that carry out a step
 reply(path, body, turn)   the turn as a JSON body or a list of stream events
 """
 
-from tests.hostlab.hosts import claude, codex, gemini
+from tests.hostlab.hosts import claude, codex, copilot, gemini, opencode
 
-HOSTS = {"claude": claude, "codex": codex, "gemini": gemini}
+HOSTS = {
+    "claude": claude,
+    "codex": codex,
+    "gemini": gemini,
+    "copilot": copilot,
+    "opencode": opencode,
+}

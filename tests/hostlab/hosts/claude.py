@@ -1,22 +1,19 @@
 """Claude Code, over the Messages API."""
 
-import json
 import re
-import uuid
 
+from tests.hostlab.hosts import messages_api
 from tests.hostlab.hosts.jsonfile import edit_json, read_json
 from tests.hostlab.plan import DUMMY_KEY
 from tests.hostlab.session import strings
 from tests.hostlab.steps import SUBAGENT_TASK
 from tests.hostlab.turns import Call, mcp_call
 
+classify = messages_api.classify
+reply = messages_api.reply
+
 
 def prepare(plan, url, env):
-    with edit_json(plan.home / ".claude.json") as state:
-        state["hasCompletedOnboarding"] = True
-        if plan.trust:
-            project = state.setdefault("projects", {}).setdefault(str(plan.project), {})
-            project["hasTrustDialogAccepted"] = True
     variables = {
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_API_KEY": DUMMY_KEY,
@@ -24,10 +21,15 @@ def prepare(plan, url, env):
         "DISABLE_AUTOUPDATER": "1",
         "DISABLE_TELEMETRY": "1",
     }
-    with edit_json(plan.home / ".claude" / "settings.json") as settings:
-        # An earlier run's endpoint would outrank the environment.
-        if plan.endpoint_in_home or "ANTHROPIC_BASE_URL" in settings.get("env", {}):
-            settings.setdefault("env", {}).update(variables)
+    with edit_json(plan.home / ".claude.json") as state:
+        state["hasCompletedOnboarding"] = True
+        if plan.trust:
+            project = state.setdefault("projects", {}).setdefault(str(plan.project), {})
+            project["hasTrustDialogAccepted"] = True
+        # Unlike settings.json, this is read whatever --setting-sources says. An earlier run's
+        # endpoint has to be replaced, because it would outrank the environment.
+        if plan.endpoint_in_home or "ANTHROPIC_BASE_URL" in state.get("env", {}):
+            state.setdefault("env", {}).update(variables)
     return {} if plan.endpoint_in_home else variables
 
 
@@ -50,17 +52,6 @@ def _allowed(plan):
     return ["Bash", "Read", "Write", "Edit", "Agent", *named, *(f"mcp__{s}" for s in servers)]
 
 
-def classify(path, body):
-    if not path.endswith("/messages"):
-        return None
-    # A compaction request still offers the tools; only its wording gives it away.
-    if "<summary> block" in json.dumps(body["messages"][-1]):
-        return "compaction"
-    if not body.get("tools"):
-        return "side"
-    return "subagent" if SUBAGENT_TASK in json.dumps(body["messages"][0]) else "main"
-
-
 def calls(plan, step, body):
     match step.kind:
         case "shell":
@@ -77,30 +68,6 @@ def calls(plan, step, body):
             return [Call("Agent", {**task, "subagent_type": "general-purpose"})]
     # MCP tools are usually deferred: listed by name only until ToolSearch loads them.
     call = mcp_call(step, re.findall(r"^mcp__[\w-]+$", "\n".join(strings(body)), re.MULTILINE))
-    if any(tool["name"] == call.name for tool in body["tools"]):
+    if call.name in messages_api.tool_names(body):
         return [call]
     return [Call("ToolSearch", {"query": f"select:{call.name}", "max_results": 1}), call]
-
-
-def reply(path, body, turn):
-    usage = {"input_tokens": turn.input_tokens, "output_tokens": 5}
-    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
-    message |= {"model": body.get("model", "mock"), "usage": usage}
-    if call := turn.call:
-        use = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex[:24]}", "name": call.name}
-        start, block = {**use, "input": {}}, {**use, "input": call.args}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.args)}
-    else:
-        start, block = {"type": "text", "text": ""}, {"type": "text", "text": turn.text}
-        delta = {"type": "text_delta", "text": turn.text}
-    stop = "tool_use" if call else "end_turn"
-    if not body.get("stream"):
-        return {**message, "content": [block], "stop_reason": stop}
-    return [
-        {"type": "message_start", "message": {**message, "content": []}},
-        {"type": "content_block_start", "index": 0, "content_block": start},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
-        {"type": "message_stop"},
-    ]

@@ -3,10 +3,11 @@
 import json
 import re
 import shlex
+import subprocess
 import uuid
 
 from tests.hostlab.hosts.codex_config import configure
-from tests.hostlab.plan import DUMMY_KEY
+from tests.hostlab.plan import DUMMY_KEY, UnavailableError
 from tests.hostlab.steps import SUBAGENT_TASK
 from tests.hostlab.turns import Call, ScriptError
 
@@ -25,7 +26,19 @@ def prepare(plan, url, env):
         "analytics.enabled": False,
     }
     configure(plan, env | variables, settings)
+    if plan.sandbox:
+        _require_sandbox(plan, env | variables)
     return {} if plan.endpoint_in_home else variables
+
+
+def _require_sandbox(plan, env):
+    # A sandbox that cannot start fails every command, which a test could take for a denial.
+    argv = [plan.cli, "sandbox", "--", "true"]
+    probe = subprocess.run(
+        argv, cwd=plan.project, env=env, capture_output=True, text=True, timeout=plan.timeout
+    )
+    if probe.returncode != 0:
+        raise UnavailableError(f"Codex's sandbox does not start here: {probe.stderr}")
 
 
 def command(plan):

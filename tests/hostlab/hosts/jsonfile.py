@@ -3,9 +3,12 @@
 import contextlib
 import json
 
+import json5
+
 
 def read_json(path):
-    return json.loads(path.read_text()) if path.exists() else {}
+    # Copilot CLI and Gemini CLI allow comments.
+    return json5.loads(path.read_text()) if path.exists() else {}
 
 
 @contextlib.contextmanager
