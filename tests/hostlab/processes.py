@@ -1,4 +1,4 @@
-"""Children that are sure to end, along with whatever they started."""
+"""Children that are sure to end, along with their process group."""
 
 import contextlib
 import os
@@ -12,6 +12,10 @@ def process_group(argv, **options):
         try:
             yield process
         finally:
+            # Ask first: a host runs commands in groups of their own, which only it can end.
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(3)
             kill_group(process)
 
 
