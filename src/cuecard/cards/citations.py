@@ -1,0 +1,93 @@
+"""Notices that a file which a card cites is gone.
+
+Cards also name files of other projects, and files that should never exist. So a missing file
+counts only with evidence that this worktree once had it.
+"""
+
+import os
+import re
+import subprocess
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+
+from cuecard.cards.globs import Glob
+from cuecard.cards.worktree import SKIPPED_FOLDERS
+from cuecard.schema.cards import Card
+
+_PATH = re.compile(
+    r"(?<![\w./~:@$\\*{}<>-])(?:\./)?((?:[\w.-]{1,80}/){0,12}[\w-][\w.-]{0,80}\.[A-Za-z]\w{0,7})"
+    r"(?![\w/*(-]|\.\w)"
+)
+_BARE_FILE = re.compile(
+    r".*\.(?:py|[jt]sx?|rs|go|rb|java|c|h|cpp|sh|sql|md|toml|ya?ml|json|ini|cfg|txt|lock)"
+)
+_MAX_CITED = 8
+_MAX_KNOWN = 20_000
+_MAX_WAIT_SECONDS = 0.1
+_ASK_AGAIN_SECONDS = 300
+
+
+class Citations:
+    def __init__(self) -> None:
+        self._seen: set[tuple[str, str]] = set()
+        self._asked: dict[tuple[str, str], tuple[float, Future[bool]]] = {}
+        self._git = ThreadPoolExecutor(1, thread_name_prefix="citations")
+
+    def gone(self, card: Card, root: str, deadline: float) -> str:
+        """The first cited file that is gone, or nothing."""
+        # A fix quotes an error, which is often about a missing file. Another project's cards,
+        # and a guard's files, say nothing of what should be here.
+        if card.fix or card.guard or card.scope != "project":
+            return ""
+        if len(self._seen) + len(self._asked) > _MAX_KNOWN:
+            self._seen, self._asked = set(), {}
+        deadline = min(deadline, time.monotonic() + _MAX_WAIT_SECONDS)
+        for path in _cited(card.summary, card.detail[:4000], tuple(card.on_file)):
+            if os.path.lexists(os.path.join(root, path)):
+                self._seen.add((root, path))
+            elif (root, path) in self._seen or self._existed(card, root, path, deadline):
+                return path
+        return ""
+
+    def _existed(self, card: Card, root: str, path: str, deadline: float) -> bool:
+        if not os.path.lexists(os.path.join(root, ".git")):
+            return _folder_changed_since(card, root, path)
+        now = time.monotonic()
+        asked = self._asked.get((root, path))
+        if asked is None or now - asked[0] > _ASK_AGAIN_SECONDS:
+            asked = self._asked[root, path] = now, self._git.submit(_in_history, root, path)
+        try:
+            return asked[1].result(max(0, min(deadline, asked[0] + _MAX_WAIT_SECONDS) - now))
+        except TimeoutError:
+            return False
+
+
+@lru_cache(maxsize=512)
+def _cited(summary: str, detail: str, on_file: tuple[str, ...]) -> list[str]:
+    paths = [glob.text for glob in map(Glob, on_file) if glob.is_literal and not glob.is_absolute]
+    words = (word for word in f"{summary} {detail}".split() if "." in word[:-1])
+    named = _PATH.findall(" ".join(words))
+    paths += [path for path in named if "/" in path or _BARE_FILE.fullmatch(path)]
+    unwanted = SKIPPED_FOLDERS | {"..", ""}
+    kept = (path for path in paths if unwanted.isdisjoint(path.split("/")) and "\0" not in path)
+    return list(dict.fromkeys(kept))[:_MAX_CITED]
+
+
+def _folder_changed_since(card: Card, root: str, path: str) -> bool:
+    """Without git, the only trace that a deleted file leaves is on its folder."""
+    folder = os.path.dirname(path)
+    try:
+        changed = os.stat(os.path.join(root, folder)).st_mtime
+    except OSError:
+        return False
+    return bool(folder) and changed >= card.created_at.timestamp()
+
+
+def _in_history(root: str, path: str) -> bool:
+    command = ["git", "--literal-pathspecs", "-C", root, "rev-list", "-1", "HEAD", "--", path]
+    try:
+        result = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=3)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return False
+    return bool(result.stdout.strip())

@@ -1,0 +1,86 @@
+"""An `on_error` example, reduced to what must appear in the output again."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from cuecard.cards.signatures import MAX_LINE, missing_file, plain, signature, telling_lines
+
+_ONLY_ALPHANUMERICS = bytes(b if b < 128 and chr(b).isalnum() else 32 for b in range(256))
+_CODE = re.compile(r"(?i)\b(?:code|status|http|errno|error|signal|sqlstate|ora)\W{1,2}(\d{1,5})\b")
+_MAX_TRIES = 40
+
+
+class Output:
+    """A command's output, prepared once for any number of patterns."""
+
+    def __init__(self, text: str) -> None:
+        self.text = plain(text).lower()
+        self._signatures: dict[str, str] = {}
+
+    @cached_property
+    def words(self) -> set[bytes]:
+        return _words(self.text)
+
+    def signature(self, line: str) -> str:
+        if line not in self._signatures:
+            self._signatures[line] = f" {signature(line)} "
+        return self._signatures[line]
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    signature: str
+    literals: tuple[str, ...]
+
+    def is_in(self, output: Output) -> bool:
+        text = output.text
+        pieces = [word.decode() for word in _words(self.signature)] or self.signature.split()
+        anchor = min([*self.literals, *sorted(pieces, key=len)[-4:]], key=text.count)
+        at = len(text)
+        for _ in range(_MAX_TRIES):
+            if (at := text.rfind(anchor, 0, at)) < 0:
+                break
+            low = max(0, at - MAX_LINE)
+            start = max(text.rfind("\n", low, at) + 1, low)
+            line, at = text[start : at + MAX_LINE].partition("\n")[0], start
+            if all(piece in line for piece in (*pieces, *self.literals)):
+                found = output.signature(line)
+                # An example may leave out an exception's module.
+                if f" {self.signature} " in found or f".{self.signature} " in found:
+                    return True
+        return False
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorPattern:
+    lines: tuple[_Line, ...]
+    words: frozenset[bytes]
+    """All of them are in any output that matches, which makes them an index."""
+
+    @classmethod
+    def of(cls, example: str, *, exact: bool = False) -> "ErrorPattern":
+        """With `exact`, an error about a missing file must name the same file again."""
+        given = [line for line in plain(example).splitlines() if line.strip()]
+        if len(given) > 1:
+            given = telling_lines(example)[:1] or given[:5]
+        lines = tuple(
+            _Line(words, _literals(line, words, exact))
+            for line in (line[:MAX_LINE] for line in given)
+            if (words := signature(line))
+        )
+        return cls(lines, frozenset(_words(" ".join(line.signature for line in lines))))
+
+    def matches(self, output: Output) -> bool:
+        return bool(self.lines) and all(line.is_in(output) for line in self.lines)
+
+
+def _literals(line: str, words: str, exact: bool) -> tuple[str, ...]:
+    # In `exit code 137` or `HTTP 429` the number is all that tells the error apart.
+    codes = _CODE.findall(line) if words.count(" ") < 2 else []
+    name = missing_file(line).lower() if exact else ""
+    return (*codes, name) if name else tuple(codes)
+
+
+def _words(text: str) -> set[bytes]:
+    return set(text.encode("utf-8", "replace").translate(_ONLY_ALPHANUMERICS).split())

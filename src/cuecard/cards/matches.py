@@ -1,0 +1,208 @@
+"""Finds the cards whose exact matches fire on a command, a file or an error."""
+
+import os
+import threading
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from cuecard.cards import shell
+from cuecard.cards.command_patterns import CommandPattern, command_keys
+from cuecard.cards.error_patterns import ErrorPattern, Output
+from cuecard.cards.globs import Glob, path_keys
+from cuecard.cards.store import CardStore
+from cuecard.errors import InvalidError
+from cuecard.schema.cards import Card
+
+_MAX_CATCH_UP = 200
+_TOO_COMMON = shell.word_set("error errors e err failed failure fail fatal warning a the in line")
+
+Pattern = TypeVar("Pattern")
+
+
+@dataclass(frozen=True, slots=True)
+class Matched:
+    card: Card
+    on: Literal["command", "file", "error"]
+    pattern: str
+
+
+class _Index(Generic[Pattern]):
+    """Files each pattern under one of its keys, so that a cue tries only a few."""
+
+    def __init__(self) -> None:
+        self._buckets: dict[Hashable, list[tuple[Pattern, Matched]]] = {}
+        self._keys_of: dict[str, set[Hashable]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._keys_of)
+
+    def add(self, pattern: Pattern, keys: Collection[str | bytes], matched: Matched) -> None:
+        key = min(keys, key=lambda k: (len(self._buckets.get(k, ())), -len(k)), default=None)
+        self._buckets.setdefault(key, []).append((pattern, matched))
+        self._keys_of.setdefault(matched.card.id, set()).add(key)
+
+    def remove(self, card_id: str) -> None:
+        for key in self._keys_of.pop(card_id, ()):
+            self._buckets[key] = [e for e in self._buckets[key] if e[1].card.id != card_id]
+
+    def candidates(self, keys: Collection[Hashable]) -> Iterator[tuple[Pattern, Matched]]:
+        for key in (*(self._buckets.keys() & keys), None):
+            yield from self._buckets.get(key, ())
+
+
+class _Shelf:
+    def __init__(self) -> None:
+        self.commands = _Index[CommandPattern]()
+        self.files = _Index[Glob]()
+        self.errors = _Index[ErrorPattern]()
+
+    def add(self, card: Card) -> None:
+        on_trial = card.fix is not None and not card.fix.accepted
+        is_held = card.fix is not None and on_trial and bool(card.fix.held_because)
+        if is_held or not (card.status == "active" or (card.status == "draft" and on_trial)):
+            return
+        for text in card.on_error:
+            error = ErrorPattern.of(text, exact=card.fix is not None)
+            self.errors.add(error, error.words, Matched(card, "error", text))
+        if on_trial:
+            return
+        for text in card.on_command:
+            command = CommandPattern.of(text)
+            self.commands.add(command, command.keys, Matched(card, "command", text))
+        for text in card.on_file:
+            glob = Glob(text)
+            self.files.add(glob, glob.keys, Matched(card, "file", text))
+
+    def remove(self, card_id: str) -> None:
+        for index in (self.commands, self.files, self.errors):
+            index.remove(card_id)
+
+
+class Matcher:
+    def __init__(self, cards: CardStore) -> None:
+        self._cards = cards
+        self._lock = threading.Lock()
+        self._shelves: dict[str, _Shelf] = {}
+        self._change = 0
+
+    def find(
+        self,
+        shelves: Sequence[str],
+        *,
+        root: str,
+        cwd: str,
+        command: str = "",
+        paths: Sequence[str] = (),
+        output: str = "",
+    ) -> list[Matched]:
+        """Each card once: errors, then commands, then files, and the weightiest first."""
+        with self._lock:
+            self._catch_up()
+            loaded = [self._shelf(name) for name in shelves]
+            found = [
+                *_on_error([s.errors for s in loaded if s.errors], command, output),
+                *_on_command([s.commands for s in loaded if s.commands], command),
+                *_on_file([s.files for s in loaded if s.files], root, cwd, command, paths),
+            ]
+        now, order = self._cards.clock(), ("error", "command", "file")
+        found.sort(
+            key=lambda m: (order.index(m.on), -m.card.impact, -m.card.updated_at.timestamp())
+        )
+        first: dict[str, Matched] = {}
+        for matched in found:
+            if matched.card.expires_at is None or matched.card.expires_at > now:
+                first.setdefault(matched.card.id, matched)
+        return list(first.values())
+
+    def _catch_up(self) -> None:
+        latest = self._cards.last_change
+        if latest == self._change:
+            return
+        if self._shelves and 0 < latest - self._change <= _MAX_CATCH_UP:
+            for change in self._cards.changes_after(self._change, _MAX_CATCH_UP):
+                for shelf in self._shelves.values():
+                    shelf.remove(change.id)
+                if change.card and change.shelf in self._shelves:
+                    self._shelves[change.shelf].add(change.card)
+        else:
+            # After an import it is quicker to read only the cards that have matches.
+            self._shelves.clear()
+        self._change = latest
+
+    def _shelf(self, name: str) -> _Shelf:
+        if name not in self._shelves:
+            shelf = _Shelf()
+            for card in self._cards.with_matches(name):
+                shelf.add(card)
+            self._shelves[name] = shelf
+        return self._shelves[name]
+
+
+def validate_matches(card: Card) -> None:
+    """Refuse a match that could never fire, or that would fire on everything."""
+    for text in card.on_command:
+        parts = CommandPattern.of(text).parts
+        if not any("".join((p.program, *p.options, *p.operands)).strip("*-") for p in parts):
+            raise _refusal("on_command", text, "names no command. Give its words, as in 'git push'")
+    for text in card.on_file:
+        glob = Glob(text)
+        if not glob.text.strip("*?/."):
+            raise _refusal("on_file", text, "fits every file. Narrow it, as in 'src/**/*.sql'")
+        if ".." in glob.segments or len(text) > 500 or "\n" in text:
+            raise _refusal("on_file", text, "fits no file. Give a glob from the project's root")
+    for text in card.on_error:
+        lines = ErrorPattern.of(text).lines
+        if all(not line.literals and set(line.signature.split()) <= _TOO_COMMON for line in lines):
+            advice = "Paste the line that names the error"
+            raise _refusal("on_error", text, f"has no words that tell it from others. {advice}")
+    if card.guard and not (card.on_command or card.on_file):
+        raise InvalidError("guard: it has nothing to stop. Add --on-command or --on-file.")
+
+
+def _refusal(field: str, text: str, problem: str) -> InvalidError:
+    return InvalidError(f"{field}: {text[:60]!r} {problem}.")
+
+
+def _on_error(indexes: list[_Index[ErrorPattern]], command: str, text: str) -> Iterator[Matched]:
+    if not (indexes and text) or shell.displays_only(command):
+        return
+    output = Output(text)
+    for index in indexes:
+        for pattern, matched in index.candidates(output.words):
+            if pattern.words <= output.words and pattern.matches(output):
+                yield matched
+
+
+def _on_command(indexes: list[_Index[CommandPattern]], text: str) -> Iterator[Matched]:
+    commands = shell.read(text) if indexes else ()
+    keys = command_keys(commands)
+    for index in indexes:
+        yield from (found for pattern, found in index.candidates(keys) if pattern.matches(commands))
+
+
+def _on_file(
+    indexes: list[_Index[Glob]], root: str, cwd: str, command: str, paths: Sequence[str]
+) -> Iterator[Matched]:
+    if not indexes:
+        return
+    # A host may name the worktree through a symbolic link.
+    real_cwd = os.path.realpath(cwd) if not _below(cwd, root) else cwd
+    for given in {*map(os.path.normpath, paths), *shell.named_paths(command, real_cwd)}:
+        relative = _below(given, root)
+        if relative is None and given in paths:
+            relative = _below(os.path.realpath(given), os.path.realpath(root))
+        whole = given.replace(os.sep, "/").lstrip("/")
+        keys = path_keys(whole)
+        for index in indexes:
+            for glob, matched in index.candidates(keys):
+                inside = relative is not None and glob.matches(relative)
+                if inside or (glob.is_absolute and glob.matches(whole)):
+                    yield matched
+
+
+def _below(path: str, root: str) -> str | None:
+    prefix = root.rstrip(os.sep) + os.sep
+    if path == root:
+        return "."
+    return path.removeprefix(prefix).replace(os.sep, "/") if path.startswith(prefix) else None

@@ -1,0 +1,211 @@
+"""What an agent's shell command runs, shows and writes, as far as its text tells."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from cuecard.cards.shell_syntax import parse
+from cuecard.cards.shell_wrappers import ASSIGNMENT, program_name, script, wrapped
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_KEYWORDS = word_set("if then elif else fi while until do done esac ! { }")
+_HEADERS = word_set("for case select function")
+_SHOWS = word_set(
+    "cat bat batcat head tail less more nl tac grep egrep fgrep zgrep zcat rg ag ack sed awk gawk"
+    " cut sort uniq wc tr column jq yq diff cmp comm strings xxd od hexdump ls tree find fd stat"
+    " file du echo printf pwd which type basename dirname realpath readlink man fold paste"
+)
+_SILENT = word_set("cd pushd popd true : test [ [[ set read")
+_GIT_SHOWS = word_set("diff log show blame grep status ls-files ls-tree cat-file shortlog reflog")
+_GIT_VALUED = word_set("-C -c --git-dir --work-tree --namespace")
+_FIND_ACTS = word_set("-exec -execdir -ok")
+_TAKES_NO_PATHS = word_set("echo printf export cd pushd")
+_PATTERN_FIRST = word_set("grep egrep fgrep rg ag ack sed awk gawk jq")
+_WRITES_ALL = word_set("tee touch rm unlink truncate mv")
+_WRITES_LAST = word_set("cp ln install rsync")
+_IN_PLACE = re.compile(r"--in-place|-[nEersuzpl0]*i")
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.M)
+_LOCATION = re.compile(r"::.*|(?::\d{1,9}){1,2}$")
+_MAX_PATHS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """One simple command."""
+
+    layers: tuple[tuple[str, ...], ...]
+    """Its words as typed, then without each wrapper: `sudo make x`, `make x`."""
+    env: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    stdin: str = ""
+    joined_by: str = ""
+    """What stands before it: `&&`, `||`, `|`, `;`, `&` or nothing."""
+    nested: bool = False
+    """It runs inside `$(...)`."""
+    text: str = ""
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self.layers[-1] if self.layers else ()
+
+    @property
+    def program(self) -> str:
+        return program_name(self.words[0]) if self.words else ""
+
+    @property
+    def operands(self) -> list[str]:
+        """Arguments that are not options. Git's own options lose their values too."""
+        words = self.words
+        valued = _GIT_VALUED if self.program == "git" else ()
+        return [
+            word
+            for before, word in itertools.pairwise(words)
+            if not word.startswith("-") and before not in valued
+        ]
+
+
+@lru_cache(maxsize=32)
+def read(command: str) -> tuple[Command, ...]:
+    """Every simple command, including those in substitutions and in `bash -c`."""
+    return tuple(_read(command, depth=0))
+
+
+def displays_only(command: str) -> bool:
+    """Whether it only shows or searches files, so that an error in its output is a quotation."""
+    commands = read(command)
+    return any(map(displays, commands)) and all(displays(c) or is_silent(c) for c in commands)
+
+
+def displays(command: Command) -> bool:
+    if any(not path.startswith("/dev/") for path in command.writes) or _edits_in_place(command):
+        return False
+    if command.program == "git":
+        return not _GIT_SHOWS.isdisjoint(command.operands[:1])
+    if command.program == "find":
+        words = command.words
+        run = (word for act, word in itertools.pairwise(words) if act in _FIND_ACTS)
+        return "-delete" not in words and all(program_name(word) in _SHOWS for word in run)
+    return command.program in _SHOWS
+
+
+def is_silent(command: Command) -> bool:
+    return not command.writes and (not command.words or command.program in _SILENT)
+
+
+def written_paths(command: str, cwd: str) -> list[str]:
+    """Absolute paths that it plainly creates, changes or deletes."""
+    return _resolve(command, cwd, written_only=True)
+
+
+def named_paths(command: str, cwd: str) -> list[str]:
+    """Every argument that could be a path, made absolute. The disk is not consulted."""
+    return _resolve(command, cwd, written_only=False)
+
+
+def written_by(command: Command) -> list[str]:
+    """Paths as typed."""
+    paths = list(command.writes)
+    if command.program in _WRITES_ALL:
+        paths += command.operands
+    elif command.program in _WRITES_LAST:
+        paths += command.operands[-1:]
+    elif _edits_in_place(command):
+        paths += [word for word in command.operands if word][1:]
+    elif command.program == "git" and command.operands[:1] in (["rm"], ["mv"], ["restore"]):
+        paths += command.operands[1:]
+    elif command.program in ("apply_patch", "applypatch"):
+        patch = "\n".join((*command.words, command.stdin))
+        paths += [path.strip() for path in _PATCHED.findall(patch)]
+    return [path for path in paths if not path.startswith("/dev/")]
+
+
+def _read(text: str, depth: int) -> Iterator[Command]:
+    for parsed in parse(text):
+        start = next((n for n, word in enumerate(parsed.words) if word not in _KEYWORDS), None)
+        words = () if start is None else tuple(parsed.words[start:])
+        if words and words[0] in _HEADERS:
+            continue
+        env: list[str] = []
+        layers: list[tuple[str, ...]] = []
+        while words and len(layers) < 8:
+            start = next((n for n, w in enumerate(words) if not ASSIGNMENT.match(w)), len(words))
+            env += words[:start]
+            if words := words[start:]:
+                layers.append(words)
+                words = wrapped(words)
+        command = Command(
+            tuple(layers),
+            tuple(env),
+            tuple(parsed.reads),
+            tuple(parsed.writes),
+            parsed.stdin,
+            parsed.joined_by,
+            parsed.nested,
+            text[parsed.start : parsed.end],
+        )
+        inner = script(command.words, command.stdin) if layers and depth < 3 else ""
+        if inner:
+            yield from _inside(command, list(_read(inner, depth + 1)))
+        elif layers or env or command.writes:
+            yield command
+
+
+def _inside(shell: Command, commands: list[Command]) -> Iterator[Command]:
+    """The commands of a script, under the wrappers and variables of the shell that runs it."""
+    for n, command in enumerate(commands):
+        is_first = n == 0
+        yield replace(
+            command,
+            layers=shell.layers + command.layers if is_first and command.layers else command.layers,
+            env=shell.env + command.env if is_first else command.env,
+            writes=command.writes + shell.writes if is_first else command.writes,
+            joined_by=shell.joined_by if is_first else command.joined_by,
+            nested=shell.nested or command.nested,
+        )
+
+
+def _edits_in_place(command: Command) -> bool:
+    return command.program in ("sed", "perl", "yq") and any(map(_IN_PLACE.match, command.words))
+
+
+def _named_by(command: Command) -> list[str]:
+    named = [*written_by(command), *command.reads]
+    if command.words and command.program not in _TAKES_NO_PATHS:
+        named += [word for word in command.words[:1] if "/" in word]
+        has_pattern = command.program in _PATTERN_FIRST and "--files" not in command.words
+        messages = {b for a, b in zip(command.words, command.words[1:], strict=False) if a == "-m"}
+        named += [word for word in command.operands[has_pattern:] if word not in messages]
+        named += [word.partition("=")[2] for word in command.words if word.startswith("--")]
+    return [_LOCATION.sub("", word) for word in named if len(word) < 1000]
+
+
+def _resolve(text: str, cwd: str, *, written_only: bool) -> list[str]:
+    found: dict[str, None] = {}
+    for command in read(text):
+        if command.program in ("cd", "pushd") and command.operands:
+            cwd = absolute(command.operands[0][:1000], cwd)[:4000]
+        base = cwd
+        if command.program == "git" and command.words[1:2] == ("-C",) and command.words[2:]:
+            base = absolute(command.words[2], cwd)
+        for word in written_by(command) if written_only else _named_by(command):
+            is_path = word and not any(mark in word for mark in ("\n", "\0", "$(", "`", "://"))
+            if is_path and len(found) < _MAX_PATHS:
+                found[absolute(word, base)] = None
+    return list(found)
+
+
+def absolute(path: str, cwd: str) -> str:
+    for prefix in ("$PWD/", "${PWD}/"):
+        path = path.removeprefix(prefix)
+    for prefix in ("~", "$HOME", "${HOME}"):
+        if path == prefix or path.startswith(f"{prefix}/"):
+            path = os.path.expanduser("~") + path.removeprefix(prefix)
+    return os.path.normpath(os.path.join(cwd, path))

@@ -1,0 +1,144 @@
+"""Splits shell text into simple commands. It runs nothing, takes linear time and never raises."""
+
+import re
+from dataclasses import dataclass, field
+
+MAX_CHARS = 200_000
+_MAX_DEPTH = 12
+_MAX_COMMANDS = 500
+
+_BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)+|#[^\n]*")
+_OPERATOR = re.compile(r"&&|\|\||\|&|;;|[;|\n()]|&(?!>)")
+_REDIRECT = re.compile(r"(?:\d{1,2}|&)?(<<<|<<-|<<|>>|>\||>&|<&|<>|>(?!\()|<(?!\())")
+_PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
+_IN_QUOTES = re.compile(r"[^\"\\$`]+")
+_ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'?", re.S)
+_VERBATIM = re.compile(r"\$\{[^}]*\}?|\$\(\([^)]*\)*")
+_ARRAY = re.compile(r"\([^)]*\)?")
+_SYNONYMS = {"\n": ";", ";;": ";", "|&": "|"}
+
+
+@dataclass(slots=True)
+class Parsed:
+    joined_by: str = ""
+    nested: bool = False
+    words: list[str] = field(default_factory=list)
+    reads: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    stdin: str = ""
+    start: int = -1
+    end: int = 0
+
+
+def parse(text: str) -> list[Parsed]:
+    """Commands in the order in which they run. Broken syntax gives the likeliest reading."""
+    reader = _Reader(text[:MAX_CHARS])
+    reader.read_list(closer="", depth=0)
+    return reader.commands
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.at = 0
+        self.commands: list[Parsed] = []
+        self.documents: list[tuple[str, Parsed]] = []
+
+    def read_list(self, closer: str, depth: int) -> None:
+        text, groups = self.text, 0
+        command = Parsed(nested=depth > 0)
+        while self.at < len(text) and len(self.commands) < _MAX_COMMANDS:
+            start = self.at
+            if text[start] == closer and not (groups and closer == ")"):
+                self.at += 1
+                break
+            if found := _BLANK.match(text, start):
+                self.at = found.end()
+            elif found := _OPERATOR.match(text, start):
+                self.at = found.end()
+                groups = max(0, groups + (found[0] == "(") - (found[0] == ")"))
+                command = self._after_operator(command, found[0])
+            else:
+                if found := _REDIRECT.match(text, start):
+                    self.at = found.end()
+                    self._read_redirect(found[1], command, closer, depth)
+                else:
+                    command.words.append(self._read_word(closer, depth))
+                self.at = max(self.at, start + 1)
+                command.start = start if command.start < 0 else command.start
+                command.end = self.at
+        if command.start >= 0:
+            self.commands.append(command)
+
+    def _after_operator(self, command: Parsed, operator: str) -> Parsed:
+        if operator == "\n":
+            self._read_documents()
+        joined_by = ";" if operator in "()" else _SYNONYMS.get(operator, operator)
+        if command.start >= 0:
+            self.commands.append(command)
+            return Parsed(joined_by, command.nested)
+        if joined_by != ";":
+            command.joined_by = joined_by
+        return command
+
+    def _read_redirect(self, operator: str, command: Parsed, closer: str, depth: int) -> None:
+        while self.text[self.at : self.at + 1] in (" ", "\t"):
+            self.at += 1
+        target = self._read_word(closer, depth)
+        if operator in ("<<", "<<-"):
+            self.documents.append((target, command))
+        elif operator == "<<<":
+            command.stdin = target
+        elif operator == "<":
+            command.reads.append(target)
+        elif target and not (operator.endswith("&") and (target.isdigit() or target == "-")):
+            command.writes.append(target)
+
+    def _read_documents(self) -> None:
+        text = self.text
+        for delimiter, command in self.documents:
+            start = end = self.at
+            while self.at < len(text):
+                end = text.find("\n", self.at)
+                end = len(text) if end < 0 else end
+                line_start, self.at = self.at, end + 1
+                if text[line_start:end].strip() == delimiter:
+                    end = line_start
+                    break
+            command.stdin = text[start:end]
+        self.documents.clear()
+
+    def _read_word(self, closer: str, depth: int) -> str:
+        text, quoted = self.text, False
+        parts: list[str] = []
+        while self.at < len(text):
+            start, char = self.at, text[self.at]
+            if found := (_IN_QUOTES if quoted else _PLAIN).match(text, start):
+                self.at, part = found.end(), found[0]
+            elif char == '"':
+                self.at, part, quoted = start + 1, "", not quoted
+            elif char == "\\":
+                self.at, part = start + 2, text[start + 1 : start + 2].strip("\n")
+                if quoted and part not in '"\\$`':
+                    part = char + part
+            elif char == "'":
+                end = text.find("'", start + 1)
+                end = len(text) if end < 0 else end
+                self.at, part = end + 1, text[start + 1 : end]
+            elif not quoted and (found := _ANSI_QUOTED.match(text, start)):
+                self.at, part = found.end(), found[1]
+            elif found := _VERBATIM.match(text, start):
+                self.at, part = found.end(), found[0]
+            elif text.startswith(("$(", "<(", ">("), start) or (char == "`" and closer != "`"):
+                self.at = start + (1 if char == "`" else 2)
+                if depth < _MAX_DEPTH:
+                    self.read_list("`" if char == "`" else ")", depth + 1)
+                part = text[start : self.at]
+            elif char == "$":
+                self.at, part = start + 1, char
+            elif parts and text[start - 1] == "=" and (found := _ARRAY.match(text, start)):
+                self.at, part = found.end(), found[0]
+            else:
+                break
+            parts.append(part)
+        return "".join(parts)
