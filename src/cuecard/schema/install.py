@@ -1,0 +1,49 @@
+"""What `init`, `uninstall` and `doctor` report."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cuecard.schema.base import Record
+
+InstallScope = Literal["user", "project"]
+Mode = Literal["auto", "manual-suggest"]
+
+
+class WiredHost(Record):
+    name: str
+    title: str
+    mode: Mode
+    files: list[str]
+    changed: list[str]
+    """The files that this run wrote or, in a dry run, would write."""
+    steps: list[str]
+    """What is left for the user to do."""
+
+
+class Installation(Record):
+    hosts: list[WiredHost]
+    scope: InstallScope
+    dry_run: bool
+    errors: list[str]
+    """One line for each host that was left alone."""
+    notes: list[str] = Field(default_factory=list)
+
+
+class Removal(Record):
+    files: list[str]
+    errors: list[str]
+    purged: bool = False
+
+
+class Finding(Record):
+    name: str
+    ok: bool
+    detail: str
+    advisory: bool = False
+    """Expected to settle with normal use, so it does not fail the whole report."""
+
+
+class DoctorReport(Record):
+    ok: bool
+    checks: list[Finding]
