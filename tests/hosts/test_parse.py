@@ -132,6 +132,13 @@ def test_copilots_two_shapes_of_one_event_share_a_key():
     assert len(native) == len(samples) / 2
 
 
+def test_a_copilot_subagents_task_is_not_the_users_prompt():
+    sample = "copilot/userPromptSubmitted-in-subagent-native"
+    event, payload = parsed(sample), load(sample)
+    assert (event.moment, event.prompt) == ("subagent_start", "")
+    assert (event.session, event.agent) == (payload["parentAgentId"], payload["agentId"])
+
+
 def test_two_calls_of_one_command_have_different_keys():
     for sample, change in [
         ("claude/PreToolUse-shell", {"tool_use_id": "other"}),

@@ -11,7 +11,7 @@ _SHELLS = (
     ("codex", ("CODEX_THREAD_ID", "CODEX_SANDBOX"), ("CODEX_SESSION_ID", "CODEX_THREAD_ID")),
     ("gemini", ("GEMINI_CLI",), ("GEMINI_SESSION_ID",)),
     ("copilot", ("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"), ("COPILOT_AGENT_SESSION_ID",)),
-    ("opencode", ("OPENCODE",), ("OPENCODE_SESSION_ID",)),
+    ("opencode", ("OPENCODE",), ()),
     ("cursor", ("CURSOR_AGENT",), ()),
     ("claude", ("CLAUDECODE",), ("CLAUDE_CODE_SESSION_ID",)),
 )
@@ -32,7 +32,8 @@ def real_caller(named: str, payload: Fields, markers: frozenset[str]) -> str:
         if "GEMINI_SESSION_ID" in markers:
             return "gemini"
     transcript = os.path.basename(payload.text("transcript_path"))
-    return "codex" if transcript.startswith("rollout-") else named
+    counts_turns = "turn_id" in payload and "prompt_id" not in payload
+    return "codex" if counts_turns or transcript.startswith("rollout-") else named
 
 
 def mcp_call_identity(meta: Mapping[str, Any]) -> tuple[str, str]:

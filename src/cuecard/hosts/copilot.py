@@ -34,7 +34,6 @@ _KINDS: Mapping[str, ToolKind] = {
 }
 _TRAITS = Traits(
     signals_compaction=False,
-    names_subagents=False,
     loads=(
         "**/AGENTS.md",
         "**/CLAUDE.md",
@@ -47,8 +46,12 @@ _EXIT_CODE = re.compile(r"<[^<>]{0,80} with exit code (-?\d{1,9})>")
 
 def parse(payload: Fields, name: str) -> Event | None:
     moment = EVENTS.get(name) or claude.EVENTS.get(name)
-    if moment is None or moment == "subagent_start":
+    parent = payload.id("parentAgentId", "parent_agent_id")
+    if moment is None or moment == "subagent_start" or (parent and moment == "stop"):
         return None
+    # A subagent is a session of its own, and begins with a prompt that the user did not write.
+    if parent and moment == "prompt":
+        moment = "subagent_start"
     event = claude.common_event("copilot", name, moment, payload, _TRAITS)
     call = None
     if moment in ("before_tool", "after_tool"):
@@ -56,7 +59,8 @@ def parse(payload: Fields, name: str) -> Event | None:
             payload.id("toolName", "tool_name"), _arguments(payload), _KINDS, event.cwd
         )
         call = _finished(call, payload) if moment == "after_tool" else call
-    event = replace(event, session=payload.id("sessionId", "session_id"), tool=call)
+    own = payload.id("sessionId", "session_id")
+    event = replace(event, session=parent or own, agent=own if parent else "", tool=call)
     return keyed(event, _milliseconds(payload))
 
 

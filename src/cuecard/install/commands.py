@@ -15,8 +15,13 @@ def hook_command(home: Home, host: str, event: str = "") -> str:
     return f"{shlex.join(hook_words(home, host, event))} 2>/dev/null || true"
 
 
+def server_words(home: Home) -> list[str]:
+    return [home.python, "-I", "-S", home.relay_script]
+
+
 def server_command(home: Home) -> dict[str, object]:
-    return {"command": home.python, "args": ["-I", "-S", home.relay_script]}
+    program, *arguments = server_words(home)
+    return {"command": program, "args": arguments}
 
 
 def is_our_hook(command: object) -> bool:

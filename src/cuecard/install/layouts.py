@@ -7,7 +7,7 @@ from typing import Any
 
 from cuecard.edge.home import Home
 from cuecard.hosts import claude, codex, copilot, cursor, gemini
-from cuecard.install.commands import hook_command, hook_words, server_command
+from cuecard.install.commands import hook_command, hook_words, server_command, server_words
 from cuecard.install.entries import AllowRule, Hooks, Server, Version
 from cuecard.install.receipt import Place
 from cuecard.install.targets import CodexConfig, JsonTarget, OpenCodePlugin, Target
@@ -121,9 +121,7 @@ def _copilot(place: Place, home: Home, approve: bool | None) -> list[Target]:
 def _opencode(place: Place, home: Home, approve: bool | None) -> list[Target]:
     folder = settings_folder(place)
     config = (place.project or folder) / "opencode.jsonc"
-    server = Server(
-        {"type": "local", "command": [home.python, "-I", "-S", home.relay_script]}, under="mcp"
-    )
+    server = Server({"type": "local", "command": server_words(home)}, under="mcp")
     plain = config.with_suffix(".json")
     return [
         OpenCodePlugin(folder / "plugins" / "cuecard.js", hook_words(home, "opencode")),

@@ -76,7 +76,9 @@ class OpenCodePlugin:
     def add(self, text: str, footprint: Footprint) -> str:
         if text and not is_our_hook(text):
             raise ConflictError(f"{self.path} is not our plugin. Rename it, then try again.")
-        source = resources.files(__package__).joinpath("opencode.js").read_text("utf-8")
+        source = (
+            resources.files(__package__).joinpath("plugin_files/opencode.js").read_text("utf-8")
+        )
         return source.replace("__HOOK__", json.dumps(list(self.hook), ensure_ascii=False))
 
     def remove(self, text: str, footprint: Footprint | None) -> str:

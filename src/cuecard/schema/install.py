@@ -47,3 +47,15 @@ class Finding(Record):
 class DoctorReport(Record):
     ok: bool
     checks: list[Finding]
+
+
+class Plugin(Record):
+    name: str
+    path: str
+    install: list[list[str]]
+    """The host's commands that install it."""
+
+
+class Plugins(Record):
+    folder: str
+    plugins: list[Plugin]

@@ -1,0 +1,84 @@
+"""The same hooks and server as `init` writes, packaged as each host's kind of plugin."""
+
+import json
+from importlib import resources
+from pathlib import Path
+
+from cuecard.edge import __version__
+from cuecard.edge.home import Home
+from cuecard.errors import ConflictError, RefusedError
+from cuecard.hosts import SERVER
+from cuecard.install.commands import hook_command, server_command
+from cuecard.install.layouts import grouped_hooks
+from cuecard.schema.install import Plugin, Plugins
+
+_ABOUT = {
+    "name": SERVER,
+    "version": __version__,
+    "description": "Gives the agent the right context at the right moment.",
+}
+_MARKETPLACE = ".claude-plugin/marketplace.json"
+
+
+def write_plugins(home: Home, folder: Path) -> Plugins:
+    """`folder` has to be new, empty, or written by this function before."""
+    files = _files(home)
+    marketplace = folder / _MARKETPLACE
+    try:
+        ours = marketplace.is_file() and marketplace.read_bytes() == files[_MARKETPLACE].encode()
+        if folder.exists() and any(folder.iterdir()) and not ours:
+            raise ConflictError(f"{folder} holds other files. Name a new or empty folder.")
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text.encode())
+    except OSError as error:
+        raise RefusedError(f"Cannot write {folder}: {error.strerror}. Name another.") from None
+    return Plugins(folder=str(folder), plugins=_instructions(folder))
+
+
+def _files(home: Home) -> dict[str, str]:
+    source = resources.files(__package__) / "plugin_files"
+    skill = (source / "SKILL.md").read_text("utf-8")
+    server = server_command(home)
+    molecule = 'sh "${CLAUDE_DIR}/hooks/cuecard.sh" 2>/dev/null || true'
+    return {
+        _MARKETPLACE: _json(
+            name=SERVER, owner={"name": "Cuecard"}, plugins=[{"name": SERVER, "source": "./claude"}]
+        ),
+        "claude/.claude-plugin/plugin.json": _json(**_ABOUT),
+        "claude/.mcp.json": _json(mcpServers={SERVER: {**server, "alwaysLoad": True}}),
+        "claude/hooks/hooks.json": _json(
+            hooks=grouped_hooks("claude", hook_command(home, "claude"))
+        ),
+        "gemini/gemini-extension.json": _json(**_ABOUT, mcpServers={SERVER: server}),
+        "gemini/hooks/hooks.json": _json(
+            hooks=grouped_hooks("gemini", hook_command(home, "gemini"))
+        ),
+        # Each JSON value is also a YAML value.
+        "molecule/plugin.yaml": "".join(
+            f"{key}: {json.dumps(value)}\n"
+            for key, value in {**_ABOUT, "runtimes": ["claude_code"]}.items()
+        ),
+        "molecule/settings-fragment.json": _json(hooks=grouped_hooks("claude", molecule)),
+        "molecule/hooks/cuecard.sh": (source / "molecule_hook.sh").read_text("utf-8"),
+        **{f"{kind}/skills/cuecard/SKILL.md": skill for kind in ("claude", "gemini", "molecule")},
+    }
+
+
+def _instructions(folder: Path) -> list[Plugin]:
+    def from_marketplace(host: str, verb: str) -> Plugin:
+        add = [host, "plugin", "marketplace", "add", str(folder)]
+        commands = [add, [host, "plugin", verb, f"{SERVER}@{SERVER}"]]
+        return Plugin(name=host, path=str(folder / "claude"), install=commands)
+
+    gemini = str(folder / "gemini")
+    return [
+        from_marketplace("claude", "install"),
+        from_marketplace("codex", "add"),
+        Plugin(name="gemini", path=gemini, install=[["gemini", "extensions", "install", gemini]]),
+        Plugin(name="molecule", path=str(folder / "molecule"), install=[]),
+    ]
+
+
+def _json(**fields: object) -> str:
+    return json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
