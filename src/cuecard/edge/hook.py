@@ -1,0 +1,145 @@
+"""The hook stub: sends a host's raw event to the manager and prints the reply. It fails open."""
+
+import os
+import sys
+import time
+
+from . import __version__, wire
+from .endpoint import Endpoint, explicit, is_newer, published
+from .home import Home
+
+MAX_EVENT_BYTES = 16 * 1024 * 1024
+PROMPT_EVENTS = (
+    "UserPromptSubmit",
+    "BeforeAgent",
+    "beforeSubmitPrompt",
+    "userPromptSubmitted",
+    "chat.message",
+)
+_START_EVENTS = ("SessionStart", "sessionStart", "session.start")
+_CALLER_VARIABLES = ("COPILOT_CLI", "GEMINI_SESSION_ID", "CURSOR_VERSION")
+# Of each deadline, this share is left for the interpreter's start and for giving up.
+_SPARE = 0.12
+
+
+class _LateError(BaseException):
+    """Not an Exception, so that nothing on the way up can swallow it."""
+
+
+def main(root: str, arguments: list[str]) -> None:
+    try:
+        reply = _answer(Home(root), *arguments[:2])
+        while reply:
+            reply = reply[os.write(1, reply) :]
+    finally:
+        os._exit(0)
+
+
+def revive_manager(root: str, _: list[str]) -> None:
+    from .lifecycle import revive
+
+    revive(Home(root))
+
+
+def _answer(home: Home, host: str, name: str = "") -> bytes:
+    began = time.time()
+    _set_deadline(began, 1)
+    event = _read_event()
+    if not event.strip() or os.environ.get("CUECARD_DISABLE", "0") not in ("", "0"):
+        return b""
+    known_name = name or _event_name(event)
+    is_prompt = known_name in PROMPT_EVENTS
+    has_marker = is_prompt and (b"[cue:" in event or b"[rabi:" in event)
+    seconds = 5 if has_marker or known_name in _START_EVENTS else 3 if is_prompt else 1
+    try:
+        headers = {
+            "X-Cuecard-Deadline": str(_set_deadline(began, seconds)),
+            "X-Cuecard-Parent": str(os.getppid()),
+            "X-Cuecard-Markers": ",".join(n for n in _CALLER_VARIABLES if n in os.environ),
+        }
+        path = f"/v1/hooks/{wire.encode(host)}?event={wire.encode(name)}"
+        status, reply = _send(home, path, event, headers)
+        _clear_deadline()
+        if status == 200:
+            return reply
+    except _LateError:
+        from .spawn import spawn_reviver
+
+        if "CUECARD_URL" not in os.environ:
+            spawn_reviver(home)
+    except Exception:
+        _clear_deadline()
+    if not has_marker:
+        return b""
+    from .outage import marker_diagnostic
+
+    return marker_diagnostic(host, known_name, event)
+
+
+def _send(home: Home, path: str, event: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
+    def post(endpoint: Endpoint) -> tuple[int, bytes]:
+        return wire.request(endpoint, "POST", path, event, headers)
+
+    if endpoint := explicit(home):
+        return post(endpoint)
+    endpoint = published(home)
+    if endpoint and not is_newer(__version__, endpoint.version):
+        try:
+            return post(endpoint)
+        except (FileNotFoundError, ConnectionError):
+            pass
+    from .lifecycle import ensure
+
+    return post(ensure(home, may_replace_hung=False))
+
+
+def _read_event() -> bytes:
+    """An event that is too large is still read to its end, so that the host's write succeeds."""
+    chunks, size = [], 0
+    while chunk := os.read(0, 1 << 20):
+        size += len(chunk)
+        if size <= MAX_EVENT_BYTES:
+            chunks.append(chunk)
+    return b"".join(chunks) if size <= MAX_EVENT_BYTES else b""
+
+
+def _event_name(event: bytes) -> str:
+    """Found without parsing. Inside a JSON string the quotes would be escaped."""
+    start = event.find(b'"hook_event_name"')
+    parts = event[start : start + 80].split(b'"')
+    return parts[3].decode("utf-8", "replace") if start >= 0 and len(parts) > 3 else ""
+
+
+if sys.platform == "win32":
+    import _thread
+
+    _deadline = [0.0]
+
+    def _watch() -> None:
+        while time.time() < _deadline[0]:
+            time.sleep(0.02)
+        os._exit(0)
+
+    def _set_deadline(began: float, seconds: float) -> float:
+        watching, _deadline[0] = _deadline[0], began + seconds * (1 - _SPARE)
+        if not watching:
+            _thread.start_new_thread(_watch, ())
+        return _deadline[0]
+
+    def _clear_deadline() -> None:
+        _deadline[0] += 1
+
+else:
+    import _signal  # type: ignore[import-not-found]
+
+    def _expire(*_: object) -> None:
+        raise _LateError
+
+    def _set_deadline(began: float, seconds: float) -> float:
+        deadline = began + seconds * (1 - _SPARE)
+        _signal.signal(_signal.SIGALRM, _expire)
+        _signal.setitimer(_signal.ITIMER_REAL, max(deadline - time.time(), 0.001))
+        return deadline
+
+    def _clear_deadline() -> None:
+        _signal.setitimer(_signal.ITIMER_REAL, 0)

@@ -1,0 +1,186 @@
+"""Finds a working manager: starts one, or replaces one that is outdated or hung."""
+
+import errno
+import os
+import sys
+import time
+
+from . import __version__, wire
+from .endpoint import Endpoint, explicit, is_newer, published
+from .files import read_fields, remove, write_fields
+from .home import Home
+from .lock import is_locked, try_lock
+
+HUNG_AFTER_S = 10
+_START_S = 60
+_RETRY_FAILED_START_S = 2
+_REPLACE_AT_MOST_EVERY_S = 60
+_POLL_S = 0.01
+_DENIED = (
+    "This shell may not reach Cuecard's manager, probably because it is sandboxed."
+    " Use Cuecard's MCP tools (`recall`, `learn`, `read`, `checkpoint`) instead."
+)
+
+
+class NoManagerError(Exception):
+    """The message gives the cause and the next step."""
+
+
+def ensure(home: Home, *, may_replace_hung: bool = True) -> Endpoint:
+    """An endpoint that has just answered."""
+    try:
+        return _check_explicit(home) or _ensure(home, may_replace_hung)
+    except OSError as error:
+        if error.errno == errno.EPERM:
+            raise NoManagerError(_DENIED) from None
+        raise NoManagerError(
+            f"Cannot use {error.filename or home.root}: {error.strerror}. Free some space or fix"
+            " its permissions; in a sandbox, use Cuecard's MCP tools (`recall`, `learn`) instead."
+        ) from None
+
+
+def running(home: Home) -> Endpoint | None:
+    """The manager's endpoint if its process is alive. Starts nothing."""
+    endpoint = published(home)
+    return endpoint if endpoint and is_locked(home.lock) else None
+
+
+def stop(home: Home, *, grace_s: float = HUNG_AFTER_S) -> bool:
+    """End the manager, and return whether there was one."""
+    import signal
+
+    give_up = time.monotonic() + grace_s
+    asked = 0
+    while is_locked(home.lock):
+        # Only the manager writes its id here, and whoever starts one empties it first.
+        pid = int(read_fields(home.lock).get("pid") or 0)
+        if asked and pid != asked:
+            break
+        late = time.monotonic() >= give_up
+        if pid and (late or not asked):
+            asked = pid
+            try:  # noqa: SIM105 (contextlib is slow to import)
+                os.kill(pid, signal.SIGKILL if late and sys.platform != "win32" else signal.SIGTERM)
+            except ProcessLookupError:
+                pass
+        if time.monotonic() > give_up + HUNG_AFTER_S:
+            raise NoManagerError(f"The manager (process {pid}) does not stop. End it by hand.")
+        time.sleep(_POLL_S)
+    return bool(asked)
+
+
+def revive(home: Home) -> None:
+    """After a hook's missed deadline: replace the manager if, and only if, it is hung."""
+    endpoint = running(home)
+    if not endpoint or try_lock(home.path("revive.lock")) is None:
+        return
+    if _health(endpoint) == "hung" and _replace(home, endpoint, grace_s=0):
+        ensure(home)
+
+
+def _check_explicit(home: Home) -> Endpoint | None:
+    try:
+        endpoint = explicit(home)
+    except ValueError as error:
+        raise NoManagerError(str(error)) from None
+    if endpoint and _health(endpoint) != "ok":
+        raise NoManagerError("No manager answers at CUECARD_URL. Start it, or unset the variable.")
+    return endpoint
+
+
+def _ensure(home: Home, may_replace_hung: bool) -> Endpoint:
+    give_up = time.monotonic() + _START_S
+    spawned = False
+    while time.monotonic() < give_up:
+        endpoint = published(home)
+        health = _health(endpoint) if endpoint else "gone"
+        if endpoint and health == "ok":
+            outdated = not spawned and is_newer(__version__, endpoint.version)
+            if not outdated or not _replace(home, endpoint, grace_s=HUNG_AFTER_S):
+                return endpoint
+        elif endpoint and health == "hung":
+            if not may_replace_hung or not _replace(home, endpoint, grace_s=0):
+                raise NoManagerError("The manager does not answer. Run `cuecard manager stop`.")
+        elif _start_if_none(home, already_tried=spawned):
+            spawned = True
+        else:
+            time.sleep(_POLL_S)
+    raise NoManagerError(f"The manager is not ready. See {home.log}; run `cuecard manager stop`.")
+
+
+def _health(endpoint: Endpoint) -> str:
+    give_up = time.monotonic() + HUNG_AFTER_S
+    while (left := give_up - time.monotonic()) > 0:
+        try:
+            wire.request(endpoint, "GET", "/v1/health", timeout=left)
+        except (TimeoutError, BlockingIOError):  # The second is a full queue of connections.
+            time.sleep(_POLL_S)
+        except PermissionError:
+            raise NoManagerError(_DENIED) from None
+        except OSError:
+            return "gone"
+        else:
+            return "ok"
+    return "hung"
+
+
+def _replace(home: Home, endpoint: Endpoint, grace_s: float) -> bool:
+    """Stop this manager, unless one was replaced in the last minute. True if it is gone."""
+    current = published(home)
+    stamp = home.path("replaced")
+    if not current or current.pid != endpoint.pid:
+        return True
+    if _age(stamp) < _REPLACE_AT_MOST_EVERY_S:
+        return read_fields(stamp).get("pid") == str(endpoint.pid) and _has_ended(home, endpoint)
+    write_fields(stamp, pid=endpoint.pid)
+    stop(home, grace_s=grace_s)
+    return True
+
+
+def _has_ended(home: Home, endpoint: Endpoint) -> bool:
+    """Another client is replacing this very manager, so wait for that."""
+    give_up = time.monotonic() + HUNG_AFTER_S
+    while (current := running(home)) and current.pid == endpoint.pid:
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(_POLL_S)
+    return True
+
+
+def _start_if_none(home: Home, *, already_tried: bool) -> bool:
+    from .deploy import manager_python
+    from .spawn import spawn_manager
+
+    home.create()
+    lock = try_lock(home.lock)
+    if lock is None:
+        return False
+    try:
+        # A manager removes this file once it is ready, so a fresh one means a start that failed.
+        failed = _age(home.start_failure)
+        if sys.platform == "win32" and already_tried and not _start_failure(home):
+            return False  # There the manager takes the lock itself, a moment later.
+        if failed < (_START_S if already_tried else _RETRY_FAILED_START_S):
+            cause = _start_failure(home) or f"it ended early. See {home.log}."
+            raise NoManagerError(f"The manager could not start: {cause}")
+        python = manager_python(home)
+        if python is None:
+            raise NoManagerError("Cuecard is not installed any more. Install it again.")
+        remove(home.endpoint)
+        os.ftruncate(lock, 0)
+        spawn_manager(home, python, lock)
+    finally:
+        os.close(lock)
+    return True
+
+
+def _start_failure(home: Home) -> str:
+    with open(home.start_failure, errors="replace") as file:
+        return file.read().strip().rpartition("\n")[2]
+
+
+def _age(path: str) -> float:
+    try:
+        return abs(time.time() - os.stat(path).st_mtime)
+    except FileNotFoundError:
+        return float("inf")

@@ -1,0 +1,59 @@
+"""Finds `[cue:...]` markers in a prompt. The stub needs this too, for when the manager is down."""
+
+import re
+
+_MARKER = re.compile(r"\[(?:cue|rabi):(?:(use|bind) +([^\[\]\n]{1,80})|(status|refresh|off))\]")
+_FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_TICKS = re.compile(r"`+")
+_HOST_TEXT = re.compile(r"<(/?)(task-notification|system-reminder|hook_context|hook_prompt)\b")
+
+
+def find_markers(prompt: str) -> list[tuple[str, str]]:
+    """`(action, role)` for each marker outside code, quoted lines and text that a host added."""
+    if "[cue:" not in prompt and "[rabi:" not in prompt:
+        return []
+    return [
+        ("use", found[2].strip()) if found[1] else (found[3], "")
+        for paragraph in _prose(_without_host_text(prompt)).split("\n\n")
+        for found in _MARKER.finditer(_without_code_spans(paragraph))
+    ]
+
+
+def _without_host_text(prompt: str) -> str:
+    kept, start, inside = [], 0, ""
+    for tag in _HOST_TEXT.finditer(prompt):
+        if not inside and not tag[1]:
+            kept.append(prompt[start : tag.start()])
+            inside = tag[2]
+        elif tag[1] and tag[2] == inside:
+            start, inside = tag.end() + 1, ""
+    return "\n".join(kept if inside else [*kept, prompt[start:]])
+
+
+def _prose(text: str) -> str:
+    lines, fence = [], ""
+    for line in text.splitlines():
+        bare = line.strip()
+        if fence:
+            fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
+        elif opening := _FENCE.match(line):
+            fence = opening[1]
+        elif not bare.startswith((">", "|")):
+            lines.append(bare)
+            continue
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _without_code_spans(text: str) -> str:
+    """A span ends at the next run of as many backticks. A run with no partner is plain text."""
+    runs = list(_TICKS.finditer(text))
+    last = {len(run[0]): index for index, run in enumerate(runs)}
+    kept, start, open_length = [], 0, 0
+    for index, run in enumerate(runs):
+        if len(run[0]) == open_length:
+            start, open_length = run.end(), 0
+        elif not open_length and last[len(run[0])] > index:
+            kept.append(text[start : run.start()])
+            open_length = len(run[0])
+    return "\n".join([*kept, text[start:]])

@@ -1,0 +1,24 @@
+"""The one thing that the stub says by itself: that a marker had no effect."""
+
+import json
+
+from .markers import find_markers
+
+_TEXT = (
+    "Cuecard: the manager did not answer, so the marker in this prompt may have had no effect and"
+    " no fresh context was injected. Tell the user to run `cuecard doctor` and then repeat it."
+)
+
+
+def marker_diagnostic(host: str, name: str, event: bytes) -> bytes:
+    payload = json.loads(event)
+    parts = payload["output"]["parts"] if host == "opencode" else [{"text": payload["prompt"]}]
+    prompt = "\n".join(part.get("text", "") for part in parts if not part.get("synthetic"))
+    if not find_markers(prompt) or "cursor_version" in payload:
+        return b""
+    if host == "copilot":
+        return json.dumps({"additionalContext": _TEXT}).encode()
+    if host == "opencode":
+        return json.dumps({"context": _TEXT}).encode()
+    output = {"hookEventName": name, "additionalContext": _TEXT}
+    return json.dumps({"hookSpecificOutput": output}).encode()

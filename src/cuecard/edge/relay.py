@@ -1,0 +1,88 @@
+"""The MCP relay: passes JSON-RPC lines between stdio and the manager. It understands no tools."""
+
+import _thread
+import os
+import sys
+import time
+
+from . import wire
+from .home import Home
+from .lifecycle import NoManagerError, ensure
+
+COMPAT = ("trw", "reason8")
+USAGE = "Usage: cuecard mcp [--compat trw] [--compat reason8]"
+_HEADERS = {"Accept": "application/json, text/event-stream"}
+_CALL_TIMEOUT_S = 180
+_INTERNAL_ERROR = -32603
+
+
+class Relay:
+    def __init__(self, home: Home, compat: list[str]) -> None:
+        self._home = home
+        self._path = f"/mcp?cwd={wire.encode(os.getcwd())}&compat={','.join(compat)}"
+        self._output = _thread.allocate_lock()
+        self._in_flight: set[object] = set()
+
+    def run(self) -> None:
+        for line in sys.stdin.buffer:
+            if line.strip():
+                call = object()
+                self._in_flight.add(call)
+                _thread.start_new_thread(self._pass_on, (line, call))
+        while self._in_flight:
+            time.sleep(0.002)
+
+    def _pass_on(self, line: bytes, call: object) -> None:
+        try:
+            if reply := self._exchange(line):
+                with self._output:
+                    sys.stdout.buffer.write(reply.replace(b"\n", b" ") + b"\n")
+                    sys.stdout.buffer.flush()
+        except OSError:  # The host has gone.
+            os._exit(0)
+        finally:
+            self._in_flight.discard(call)
+
+    def _exchange(self, line: bytes) -> bytes:
+        try:
+            try:
+                status, reply = self._post(line)
+            except (ConnectionError, FileNotFoundError):  # It ended between the probe and the call.
+                status, reply = self._post(line)
+        except NoManagerError as error:
+            return _failure(line, b"", str(error))
+        except OSError:
+            return _failure(line, b"", "Cuecard's manager did not answer. Try the call again.")
+        return reply if status < 300 else _failure(line, reply, f"HTTP status {status}")
+
+    def _post(self, line: bytes) -> tuple[int, bytes]:
+        endpoint = ensure(self._home)
+        return wire.request(endpoint, "POST", self._path, line, _HEADERS, _CALL_TIMEOUT_S)
+
+
+def main(root: str | None, arguments: list[str]) -> None:
+    words = [word for argument in arguments for word in argument.split("=") if word != "--json"]
+    compat = words[1::2]
+    if words[::2] != ["--compat"] * len(compat) or not set(compat) <= set(COMPAT):
+        print(USAGE, file=sys.stderr)
+        sys.exit(2)
+    Relay(Home(root), compat).run()
+
+
+def _failure(line: bytes, reply: bytes, message: str) -> bytes:
+    """An error that carries the request's own id, or the host would wait for ever."""
+    import json
+
+    def parsed(data: bytes) -> dict[str, object] | None:
+        try:
+            value = json.loads(data)
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+    request, error = parsed(line), (parsed(reply) or {}).get("error")
+    if request is not None and not ("id" in request and "method" in request):
+        return b""
+    if not isinstance(error, dict):
+        error = {"code": _INTERNAL_ERROR, "message": error or message}
+    return json.dumps({"jsonrpc": "2.0", "id": (request or {}).get("id"), "error": error}).encode()

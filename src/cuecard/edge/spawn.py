@@ -1,0 +1,56 @@
+"""Starts processes that share nothing with the hook or the host."""
+
+import os
+import sys
+
+from .home import Home
+
+# Hooks inherit the user's model key, so only these variables are passed on.
+_NAMES = frozenset(
+    [
+        *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "GITHUB_TOKEN"),
+        *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "DBUS_SESSION_BUS_ADDRESS"),
+        *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+        *("NODE_EXTRA_CA_CERTS", "SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT"),
+    ]
+)
+_PREFIXES = ("LC_", "XDG_", "HF_", "GH_", "CUECARD_")
+
+
+def allowed_environment() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper() in _NAMES or name.startswith(_PREFIXES)
+    }
+
+
+def spawn_manager(home: Home, python: str, lock: int) -> None:
+    """The manager inherits the lock, so that there is no moment at which a second could start."""
+    import subprocess
+
+    command = [python, "-P", "-m", "cuecard.manager", home.root]
+    nowhere = subprocess.DEVNULL
+    # An error on import comes before the manager has a log of its own.
+    with open(home.start_failure, "wb", opener=lambda p, f: os.open(p, f, 0o600)) as errors:
+        if sys.platform == "win32":
+            flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+            subprocess.Popen(
+                command, stdin=nowhere, stdout=nowhere, stderr=errors, cwd=home.root,
+                env=allowed_environment(), creationflags=flags,
+            )  # fmt: skip
+        else:
+            # The child forks at once and exits, which leaves the manager nobody's child.
+            subprocess.Popen(
+                [*command, str(lock)], stdin=nowhere, stdout=nowhere, stderr=errors, cwd=home.root,
+                env=allowed_environment(), start_new_session=True, pass_fds=[lock],
+            ).wait()  # fmt: skip
+
+
+def spawn_reviver(home: Home) -> None:
+    """Leave the ten-second wait for a health reply to a process that no host waits for."""
+    if sys.platform == "win32":
+        return
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+    command = [sys.executable, "-I", "-S", home.revive_script]
+    os.posix_spawn(sys.executable, command, allowed_environment(), file_actions=quiet, setsid=True)
