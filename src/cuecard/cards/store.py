@@ -1,8 +1,12 @@
 """The card table. Every write is masked here, so no path around it can leak a secret."""
 
 import json
+import os
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -54,6 +58,10 @@ class CardStore:
     def get_many(self, ids: Iterable[str]) -> dict[str, Card]:
         return {card.id: card for card in self._select(f"id {_IN}", (json.dumps(list(ids)),))}
 
+    def revisions(self, ids: Iterable[str]) -> dict[str, int]:
+        sql = f"SELECT id, coalesce(json_extract(body, '$.revision'), 1) FROM cards WHERE id {_IN}"
+        return dict(map(tuple, self.database.rows(sql, (json.dumps(list(ids)),))))
+
     def with_summary(self, shelf: str, summary: str) -> list[Card]:
         """Cards whose summary differs at most in case, spacing and final punctuation."""
         found = self._select("fingerprint = ? AND +shelf = ?", (fingerprint(summary), shelf))
@@ -100,12 +108,14 @@ class CardStore:
         sql = f"SELECT total(cards) FROM card_counts WHERE {condition}"
         return int(self.database.value(sql, parameters))
 
-    def count_expired(self, shelves: Sequence[str]) -> int:
+    def count_learnings(self, shelves: Sequence[str]) -> int:
+        """Those that are active and have not expired."""
         sql = (
             f"SELECT count(*) FROM cards INDEXED BY cards_that_expire WHERE shelf {_IN}"
             " AND expires_at <= ? AND status = 'active' AND kind = 'learning'"
         )
-        return int(self.database.value(sql, (json.dumps(shelves), self.clock().timestamp())))
+        expired = self.database.value(sql, (json.dumps(shelves), self.clock().timestamp()))
+        return self.count(shelves, kind="learning") - int(expired)
 
     def shelves(self) -> list[str]:
         rows = self.database.rows("SELECT DISTINCT shelf FROM card_counts WHERE cards > 0")
@@ -220,6 +230,18 @@ class CardStore:
         table = f"cards INDEXED BY {index}" if index else "cards"
         rows = self.database.rows(f"SELECT body FROM {table} WHERE {condition}", parameters)
         return [Card.model_validate_json(row[0]) for row in rows]
+
+
+def erase_from_copy(backup: Path, ids: Iterable[str]) -> None:
+    """Purge cards from a backup, which keeps its date."""
+    before = backup.stat()
+    with closing(sqlite3.connect(backup, isolation_level=None)) as connection:
+        connection.execute("PRAGMA foreign_keys = ON")
+        proposed = "json_extract(body, '$.proposal.card')"
+        sql = f"DELETE FROM cards WHERE id {_IN} OR (status = 'draft' AND {proposed} {_IN})"
+        if connection.execute(sql, [json.dumps(list(ids))] * 2).rowcount:
+            connection.execute("VACUUM")
+    os.utime(backup, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def missing(card_id: str) -> NotFoundError:

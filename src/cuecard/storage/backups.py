@@ -3,9 +3,12 @@
 import os
 import sqlite3
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 from cuecard.storage.database import Database
+
+DAILY_BACKUPS = 7
 
 
 def copy_database(database: Database, target: Path) -> Path:
@@ -22,3 +25,17 @@ def copy_database(database: Database, target: Path) -> Path:
     finally:
         aside.unlink(missing_ok=True)
     return target
+
+
+def automatic_backups(folder: Path) -> list[Path]:
+    """Oldest first."""
+    found = [*folder.glob("daily-*.db"), *folder.glob("before-*.db")]
+    return sorted(found, key=lambda file: (file.stat().st_mtime, file.name))
+
+
+def back_up_daily(database: Database, folder: Path, today: date) -> None:
+    target = folder / f"daily-{today.isoformat()}.db"
+    if not target.exists():
+        copy_database(database, target)
+    for old in sorted(folder.glob("daily-*.db"))[:-DAILY_BACKUPS]:
+        old.unlink()

@@ -8,13 +8,14 @@ CREATE TABLE projects (
     created_at REAL NOT NULL
 );
 
--- A checkout's git common directory, or a folder without git.
+-- A project's checkout or folder. `path` is NULL once something unrelated has taken that path.
 CREATE TABLE places (
-    path TEXT PRIMARY KEY,
+    id INTEGER PRIMARY KEY,
+    path TEXT UNIQUE,
     project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
-    root TEXT NOT NULL,
-    inode TEXT NOT NULL,
+    mark TEXT NOT NULL,
     origin TEXT,
+    head TEXT,
     found_by TEXT NOT NULL
 );
 

@@ -1,0 +1,1 @@
+"""What hooks leave behind: sessions, trails and deliveries. All of it expires."""

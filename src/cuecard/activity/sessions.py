@@ -1,0 +1,103 @@
+"""The sessions that hooks have reported."""
+
+import secrets
+import sqlite3
+from datetime import datetime, timedelta
+
+from cuecard.activity.processes import has_ended, host_process
+from cuecard.clock import Clock, from_epoch
+from cuecard.schema.activity import Session
+from cuecard.schema.events import Event
+from cuecard.schema.projects import Workspace
+from cuecard.storage.database import Database
+
+LIVE_FOR = timedelta(minutes=10)
+# Hosts can resume a session for about a month, and its ledger has to last as long.
+_KEPT_FOR = timedelta(days=35)
+_MOST_SESSIONS = 5000
+
+
+class Sessions:
+    def __init__(self, activity: Database, clock: Clock) -> None:
+        self._activity = activity
+        self._clock = clock
+
+    def note(self, event: Event, workspace: Workspace, hook_parent: int = 0) -> str:
+        """Record the event's arrival. Returns the subagent that it belongs to, if any."""
+        now = self._clock().timestamp()
+        known = self._activity.row("SELECT * FROM sessions WHERE id = ?", (event.session,))
+        process = known["process"] if known else ""
+        if not known or event.moment == "session_start" or has_ended(process):
+            process = host_process(hook_parent, event.host) if hook_parent else ""
+        agent, inner_agent = _agents(event, known["inner_agent"] if known else "")
+        with self._activity.write() as connection:
+            connection.execute(
+                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10)"
+                " ON CONFLICT (id) DO UPDATE SET"
+                " process = ?7, inner_agent = ?8, last_event_at = ?9, ended_at = ?10",
+                (
+                    *(event.session, event.host, workspace.project, workspace.root, workspace.cwd),
+                    *(f"cct_{secrets.token_hex(12)}", process, inner_agent, now),
+                    now if event.moment == "session_end" else None,
+                ),
+            )
+            # A subagent may work in another worktree without moving its session.
+            if (
+                known
+                and not agent
+                and known["cwd"] + known["project"] != (workspace.cwd + workspace.project)
+            ):
+                connection.execute(
+                    "UPDATE sessions SET project = ?, worktree = ?, cwd = ? WHERE id = ?",
+                    (workspace.project, workspace.root, workspace.cwd, event.session),
+                )
+            connection.execute("INSERT OR REPLACE INTO hosts VALUES (?, ?)", (event.host, now))
+        return agent
+
+    def get(self, session: str) -> Session | None:
+        row = self._activity.row("SELECT * FROM sessions WHERE id = ?", (session,))
+        return self._session(row) if row else None
+
+    def is_live(self, session: str) -> bool:
+        found = self.get(session)
+        return bool(found and found.live)
+
+    def recent(self, limit: int, offset: int = 0) -> list[Session]:
+        sql = "SELECT * FROM sessions ORDER BY last_event_at DESC LIMIT ? OFFSET ?"
+        return [self._session(row) for row in self._activity.rows(sql, (limit, offset))]
+
+    def token_of(self, session: str) -> str | None:
+        """A secret that lets a plain GET read what this session may see."""
+        token = self._activity.value("SELECT token FROM sessions WHERE id = ?", (session,))
+        return str(token) if token else None
+
+    def with_token(self, token: str) -> Session | None:
+        row = self._activity.row("SELECT * FROM sessions WHERE token = ?", (token,))
+        return self._session(row) if row else None
+
+    def hosts_fired(self) -> dict[str, datetime]:
+        return {name: from_epoch(at) for name, at in self._activity.rows("SELECT * FROM hosts")}
+
+    def expire(self) -> None:
+        self._activity.execute(
+            "DELETE FROM sessions WHERE last_event_at < ? OR id IN"
+            " (SELECT id FROM sessions ORDER BY last_event_at DESC LIMIT -1 OFFSET ?)",
+            ((self._clock() - _KEPT_FOR).timestamp(), _MOST_SESSIONS),
+        )
+
+    def forget_project(self, project: str) -> None:
+        self._activity.execute("DELETE FROM sessions WHERE project = ?", (project,))
+
+    def _session(self, row: sqlite3.Row) -> Session:
+        recent = self._clock() - from_epoch(row["last_event_at"]) < LIVE_FOR
+        live = recent and not row["ended_at"] and not has_ended(row["process"])
+        return Session.model_validate(dict(row) | {"live": live})
+
+
+def _agents(event: Event, inner: str) -> tuple[str, str]:
+    """This event's subagent, and the one that the following events belong to."""
+    if event.traits.names_subagents:
+        return event.agent, ""
+    if event.tool and event.tool.kind == "subagent":
+        return "", secrets.token_hex(6) if event.moment == "before_tool" else ""
+    return (inner, inner) if event.tool else ("", "")

@@ -1,0 +1,102 @@
+"""A small, masked record of each session's work, for the session that comes after it."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from cuecard.cards.shell import displays_only, written_paths
+from cuecard.cards.signatures import error_lines, telling_lines
+from cuecard.clock import Clock
+from cuecard.masking import excerpt
+from cuecard.projects.git import is_within
+from cuecard.schema.activity import Trail
+from cuecard.schema.events import Event, ToolCall
+from cuecard.schema.projects import Workspace
+from cuecard.storage.database import Database
+
+_FILES = 12
+_CHARS = 300
+_WORDS_IN_A_GOAL = 3
+_CHARS_IN_A_GOAL = 8  # For scripts that are written without spaces.
+
+
+class Trails:
+    def __init__(self, activity: Database, clock: Clock) -> None:
+        self._activity = activity
+        self._clock = clock
+
+    def follow(self, event: Event, workspace: Workspace) -> None:
+        if event.moment not in ("prompt", "after_tool", "stop"):
+            return
+        trail = self.get(event.session) or Trail(
+            session=event.session, host=event.host, updated_at=self._clock()
+        )
+        if changes := _changes(trail, event, workspace):
+            self.put(trail.model_copy(update=changes), workspace)
+
+    def put(self, trail: Trail, workspace: Workspace) -> None:
+        """A trail belongs to a session that hooks have reported; any other is left out."""
+        now = self._clock()
+        body = trail.model_copy(update={"updated_at": now}).model_dump_json()
+        self._activity.execute(
+            "INSERT OR REPLACE INTO trails SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?",
+            (workspace.project, workspace.root, now.timestamp(), body, trail.session),
+        )
+
+    def get(self, session: str, since: datetime | None = None) -> Trail | None:
+        sql = "SELECT body FROM trails WHERE session = ? AND updated_at >= ?"
+        body = self._activity.value(sql, (session, since.timestamp() if since else 0))
+        return Trail.model_validate_json(body) if body else None
+
+    def newest(self, workspace: Workspace, since: datetime) -> Iterator[Trail]:
+        rows = self._activity.rows(
+            "SELECT body FROM trails WHERE worktree = ? AND project = ? AND updated_at >= ?"
+            " ORDER BY updated_at DESC LIMIT 20",
+            (workspace.root, workspace.project, since.timestamp()),
+        )
+        return (Trail.model_validate_json(row[0]) for row in rows)
+
+    def drop(self, session: str) -> None:
+        self._activity.execute("DELETE FROM trails WHERE session = ?", (session,))
+
+    def expire(self, project: str, before: datetime) -> None:
+        sql = "DELETE FROM trails WHERE project = ? AND updated_at < ?"
+        self._activity.execute(sql, (project, before.timestamp()))
+
+
+def _changes(trail: Trail, event: Event, workspace: Workspace) -> dict[str, Any]:
+    if event.tool:
+        return _tool_changes(trail, event.tool, workspace)
+    if event.agent:
+        return {}
+    if event.moment == "stop":
+        return {"last_answer": excerpt(event.answer, _CHARS)} if event.answer.strip() else {}
+    prompt = excerpt(event.prompt, _CHARS)
+    is_request = len(prompt.split()) >= _WORDS_IN_A_GOAL or (
+        not prompt.isascii() and len(prompt) >= _CHARS_IN_A_GOAL
+    )
+    if not event.from_user or not is_request:
+        return {}
+    return {"last_prompt" if trail.goal else "goal": prompt}
+
+
+def _tool_changes(trail: Trail, tool: ToolCall, workspace: Workspace) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    edited = list(tool.paths) if tool.kind == "edit" else []
+    if tool.kind == "shell":
+        edited = list(written_paths(tool.command, workspace.cwd))
+        command = excerpt(tool.command, _CHARS)
+        if not tool.interrupted and not displays_only(tool.command):
+            # The status of a pipeline is that of its last program, so its output has to tell.
+            hidden = tool.outcome == "unknown" or "|" in tool.command
+            if tool.outcome == "failed" or (hidden and error_lines(tool.output)):
+                error = next(iter(telling_lines(tool.output)), "")
+                changes = {"failing_command": command, "failing_error": excerpt(error, 200)}
+            elif command == trail.failing_command:
+                changes = {"failing_command": "", "failing_error": ""}
+    real = map(os.path.realpath, edited[:_FILES] if tool.outcome != "failed" else [])
+    inside = [os.path.relpath(p, workspace.root) for p in real if is_within(p, workspace.root)]
+    if names := list(dict.fromkeys(excerpt(path, 120) for path in inside)):
+        changes["files"] = [*(name for name in trail.files if name not in names), *names][-_FILES:]
+    return changes

@@ -1,0 +1,167 @@
+"""Saving, changing and retiring cards, under the rules of who may change what."""
+
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from cuecard.cards.checks import validate_checks
+from cuecard.cards.identity import fold, new_id
+from cuecard.cards.matches import validate_matches
+from cuecard.cards.store import CardStore, missing, validated
+from cuecard.errors import InvalidError, RefusedError
+from cuecard.masking import mask, mask_all
+from cuecard.schema.cards import USER_SHELF, Card, Learn, Origin, project_shelf
+
+_LISTS = ("tags", "on_command", "on_file", "on_error", "checks")
+_ONLY_THE_USER = "Only the user makes a guard, with the CLI or the console. Leave `guard` out."
+
+
+def learn(cards: CardStore, request: Learn, origin: Origin, project: str) -> tuple[Card, bool]:
+    """The stored card, and whether it was merged into one that was there."""
+    if request.guard and origin != "user":
+        raise RefusedError(_ONLY_THE_USER)
+    now = cards.clock()
+    card = validated(
+        dict(request)
+        | {"id": new_id(), "summary": mask(request.summary), "detail": mask(request.detail)}
+        | {"origin": origin, "project": project if request.scope == "project" else None}
+        | {"created_at": now, "updated_at": now}
+    )
+    validate(card)
+    with cards.database.write():
+        replaced = _replaced_by(cards, card, project)
+        if twin := _twin(cards, card):
+            return _merge(cards, twin, card, origin), True
+        waits = card.scope == "user" or bool(replaced and needs_the_user(replaced))
+        if origin != "user" and waits:
+            return cards.put(card.model_copy(update={"status": "draft"})), False
+        return _supersede(cards, cards.put(card)), False
+
+
+def change(
+    cards: CardStore,
+    card_id: str,
+    changes: dict[str, Any],
+    origin: Origin,
+    based_on: int | None = None,
+) -> Card:
+    """The changed card; or, where the change must wait for the user, the draft that holds it."""
+    with cards.database.write():
+        card = cards.require(card_id)
+        changes = {name: value for name, value in changes.items() if getattr(card, name) != value}
+        cards.revise(card_id, {}, based_on=based_on)
+        if not changes:
+            return card
+        if changes.keys() & {*_LISTS, "guard"}:
+            validate(validated(dict(card) | changes))
+        if origin != "user":
+            if changes.get("guard"):
+                raise RefusedError(_ONLY_THE_USER)
+            if card.status == "draft" and changes.get("status") == "active":
+                raise RefusedError(
+                    "Only the user accepts a draft. Ask them to run `cuecard review`."
+                )
+            if _must_wait(card, changes):
+                return _propose(cards, card, changes, origin)
+        if changes.get("status") == "active":
+            return _activate(cards, card, changes)
+        if card.proposal:
+            edits = to_jsonable_python({k: v for k, v in changes.items() if k != "status"})
+            changes["proposal"] = {
+                "card": card.proposal.card,
+                "changes": card.proposal.changes | edits,
+            }
+        return cards.revise(card_id, changes)
+
+
+def validate(card: Card) -> None:
+    validate_matches(card)
+    validate_checks(card.checks)
+    if card.guard and not (card.on_command or card.on_file):
+        raise InvalidError("guard: a guard needs something to stop. Add --on-command or --on-file.")
+
+
+def needs_the_user(card: Card) -> bool:
+    """Whether an agent's change to this card waits as a draft."""
+    return card.guard or card.scope == "user" or card.origin not in ("agent", "capture")
+
+
+def _must_wait(card: Card, changes: dict[str, Any]) -> bool:
+    if card.status == "draft" and card.origin == "agent":
+        return False
+    # Bringing a card back could undo the user's decision to retire it.
+    undoes = changes.get("status") == "active" or changes.get("scope") == "user"
+    return needs_the_user(card) or undoes or card.status == "draft"
+
+
+def _propose(cards: CardStore, card: Card, changes: dict[str, Any], origin: Origin) -> Card:
+    proposal = {"card": card.id, "changes": mask_all(to_jsonable_python(changes))}
+    now = cards.clock()
+    draft = validated(
+        dict(card)
+        | changes
+        | {"id": new_id(), "status": "draft", "origin": origin, "proposal": proposal}
+        | {"revision": 1, "created_at": now, "updated_at": now, "guard": False, "fix": None}
+    )
+    for other in cards.with_summary(draft.shelf, mask(draft.summary)):
+        if other.status == "draft" and other.proposal == draft.proposal:
+            return other
+    return cards.put(draft)
+
+
+def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
+    if card.proposal:
+        edits = {name: value for name, value in changes.items() if name != "status"}
+        target = cards.revise(card.proposal.card, card.proposal.changes | edits)
+        cards.purge(card.id)
+        return _supersede(cards, target)
+    return _supersede(cards, cards.revise(card.id, changes | {"superseded_by": None}))
+
+
+def _supersede(cards: CardStore, card: Card) -> Card:
+    if card.status == "active" and card.supersedes and cards.get(card.supersedes):
+        cards.revise(card.supersedes, {"status": "superseded", "superseded_by": card.id})
+    return card
+
+
+def _replaced_by(cards: CardStore, card: Card, project: str) -> Card | None:
+    if not card.supersedes:
+        return None
+    replaced = cards.get(card.supersedes)
+    if not replaced or replaced.shelf not in (USER_SHELF, project_shelf(project)):
+        raise missing(card.supersedes)
+    return replaced
+
+
+def _twin(cards: CardStore, card: Card) -> Card | None:
+    twins = [
+        other
+        for other in cards.with_summary(card.shelf, card.summary)
+        if other.kind == "learning"
+        and other.status != "superseded"
+        and not other.proposal
+        and (not card.detail or not other.detail or fold(other.detail) == fold(card.detail))
+    ]
+    return max(twins, key=lambda t: (t.status == "active", bool(t.detail)), default=None)
+
+
+def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin) -> Card:
+    """Keep whatever the repeat adds, so that merging loses nothing."""
+    changes: dict[str, Any] = {"detail": twin.detail or card.detail}
+    for name in _LISTS:
+        known = getattr(twin, name)
+        changes[name] = known + [
+            item for item in mask_all(getattr(card, name)) if item not in known
+        ]
+    if origin == "user" or not needs_the_user(twin):
+        changes |= {"impact": max(twin.impact, card.impact), "guard": twin.guard or card.guard}
+        changes["expires_at"] = card.expires_at
+    if card.supersedes and card.supersedes != twin.id:
+        changes["supersedes"] = card.supersedes
+        waits = origin != "user" and needs_the_user(cards.require(card.supersedes))
+        if waits and twin.status == "active":
+            return _propose(cards, twin, changes, origin)
+    if origin == "user" or twin.status == "retired":
+        changes["status"] = "active"
+    merged = change(cards, twin.id, changes, origin)
+    return _supersede(cards, merged) if card.supersedes else merged

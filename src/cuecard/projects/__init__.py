@@ -1,0 +1,1 @@
+"""Which project a folder belongs to, and what git and `gh` say about it."""

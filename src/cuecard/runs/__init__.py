@@ -1,0 +1,1 @@
+"""Runs: tasks in progress that belong to a worktree and are pinned to a session."""

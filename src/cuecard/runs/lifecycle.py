@@ -1,0 +1,174 @@
+"""Starting, checkpointing, adopting and ending runs, and who may do so."""
+
+import os
+from datetime import timedelta
+from typing import Any
+
+from cuecard.activity.sessions import Sessions
+from cuecard.cards.identity import new_id
+from cuecard.clock import Clock
+from cuecard.errors import ConflictError, NotFoundError
+from cuecard.runs.store import RunStore
+from cuecard.schema.projects import Workspace
+from cuecard.schema.runs import (
+    PHASES,
+    Checkpoint,
+    Run,
+    RunState,
+    RunStatus,
+    SaveCheckpoint,
+    StartRun,
+)
+
+STALE_AFTER = timedelta(hours=48)
+
+
+class Runs:
+    def __init__(self, store: RunStore, sessions: Sessions, clock: Clock) -> None:
+        self.store = store
+        self._sessions = sessions
+        self._clock = clock
+
+    def start(self, workspace: Workspace, session: str | None, request: StartRun) -> Run:
+        now = self._clock()
+        run = Run(
+            id=f"run-{new_id()}",
+            project=workspace.project,
+            worktree=workspace.root,
+            task=request.task,
+            objective=request.objective,
+            created_at=now,
+            updated_at=now,
+        )
+        return self._pin(run, workspace, session)
+
+    def checkpoint(self, workspace: Workspace, session: str | None, request: SaveCheckpoint) -> Run:
+        with self.store.database.write():
+            run = self._open_run(workspace, session, request.id)
+            state = {
+                "phase": request.phase or run.phase,
+                "progress": request.progress or run.progress,
+            }
+            saved = Checkpoint.model_validate(dict(request) | state | {"at": self._clock()})
+            return self.store.put(self._changed(run, last=saved, **state), [saved])
+
+    def adopt(self, workspace: Workspace, session: str | None, run_id: str, force: bool) -> Run:
+        with self.store.database.write():
+            run = self.require(workspace, run_id)
+            if not force:
+                self._refuse_if_taken(run, session)
+                if run.status != "open":
+                    raise ConflictError(f"Run {run.id} is {run.status}. Use force to reopen it.")
+                if not _belongs(run, workspace):
+                    raise ConflictError(
+                        f"Run {run.id} belongs to {run.worktree}. Use force to move it here."
+                    )
+            return self._pin(self._changed(run, status="open"), workspace, session)
+
+    def end(
+        self,
+        workspace: Workspace,
+        session: str | None,
+        status: RunStatus,
+        run_id: str | None = None,
+        force: bool = False,
+    ) -> Run:
+        with self.store.database.write():
+            run = self._open_run(workspace, session, run_id, force)
+            return self.store.put(self._changed(run, status=status))
+
+    def current(self, workspace: Workspace, session: str | None) -> Run | None:
+        """The session's run; with no session, the worktree's only open run."""
+        if session:
+            run = self.store.pinned_to(session, workspace.project)
+            return run if run and _belongs(run, workspace) else None
+        candidates = self.unfinished(workspace) or self.open_in(workspace)
+        return candidates[0] if len(candidates) == 1 else None
+
+    def require_current(self, workspace: Workspace, session: str | None) -> Run:
+        if run := self.current(workspace, session):
+            return run
+        listed = ", ".join(f"{run.id} ({run.task[:60]!r})" for run in self.open_in(workspace)[:10])
+        if not listed:
+            raise NotFoundError("No run is open in this worktree. Start one first.")
+        if session:
+            raise ConflictError(f"This session has no run. Start one, or adopt one of: {listed}.")
+        raise ConflictError(f"Several runs are open: {listed}. Name the session or the run's id.")
+
+    def require(self, workspace: Workspace, run_id: str) -> Run:
+        run = self.store.get(run_id)
+        if not run or run.project != workspace.project:
+            raise NotFoundError(f"This project has no run {run_id[:80]!r}. See `cuecard run list`.")
+        return run
+
+    def open_in(self, workspace: Workspace) -> list[Run]:
+        return [run for run in self.store.open_in(workspace.project) if _belongs(run, workspace)]
+
+    def unfinished(self, workspace: Workspace) -> list[Run]:
+        """Open runs that have not gone stale, newest first."""
+        return [run for run in self.open_in(workspace) if not self.is_stale(run)]
+
+    def is_stale(self, run: Run) -> bool:
+        cutoff = self._clock() - STALE_AFTER
+        if run.status != "open" or run.updated_at >= cutoff:
+            return False
+        holder = self._sessions.get(run.session) if run.session else None
+        return not holder or holder.last_event_at < cutoff
+
+    def is_taken(self, run: Run, session: str | None) -> bool:
+        held_by_other = run.status == "open" and run.session not in (None, session)
+        return held_by_other and self._sessions.is_live(run.session or "")
+
+    def state(self, run: Run) -> RunState:
+        return RunState(
+            active_run=run.id if run.status == "open" else None,
+            id=run.id,
+            task=run.task,
+            phase=run.phase,
+            progress=run.progress or f"phase {PHASES.index(run.phase) + 1} of {len(PHASES)}",
+            last_checkpoint=run.last.message if run.last else None,
+            next=(run.last.next or None) if run.last else None,
+            objective=run.objective or None,
+            status="stale" if self.is_stale(run) else run.status,
+            session=run.session,
+            worktree=run.worktree,
+            updated_at=run.updated_at,
+        )
+
+    def _open_run(
+        self, workspace: Workspace, session: str | None, run_id: str | None, force: bool = False
+    ) -> Run:
+        if not run_id:
+            return self.require_current(workspace, session)
+        run = self.require(workspace, run_id)
+        if run.status != "open":
+            raise ConflictError(f"Run {run.id} is {run.status} already. Start a new one.")
+        if not force:
+            self._refuse_if_taken(run, session)
+        return run
+
+    def _refuse_if_taken(self, run: Run, session: str | None) -> None:
+        if self.is_taken(run, session):
+            raise ConflictError(
+                f"Run {run.id} is pinned to the live session {run.session}."
+                " Use force (--force) only if the user wants it taken over."
+            )
+
+    def _pin(self, run: Run, workspace: Workspace, session: str | None) -> Run:
+        """A session has one run. The one that it had stays open, for anyone to adopt."""
+        with self.store.database.write():
+            earlier = self.store.pinned_to(session, run.project) if session else None
+            if earlier and earlier.id != run.id:
+                self.store.put(earlier.model_copy(update={"session": None}))
+            pinned = run.model_copy(update={"session": session, "worktree": workspace.root})
+            return self.store.put(pinned)
+
+    def _changed(self, run: Run, **changes: Any) -> Run:
+        return run.model_copy(update=changes | {"updated_at": self._clock()})
+
+
+def _belongs(run: Run, workspace: Workspace) -> bool:
+    """A run whose worktree was moved or removed falls to the main checkout."""
+    if run.worktree == workspace.root:
+        return True
+    return workspace.git_dir == workspace.common_dir and not os.path.isdir(run.worktree)

@@ -1,0 +1,63 @@
+"""The manager's state, settings and totals, as callers see them."""
+
+from typing import Any
+
+from pydantic import Field
+
+from cuecard.schema.activity import Day
+from cuecard.schema.base import Record, Request, Time
+from cuecard.schema.recall import Embeddings
+
+
+class ManagerStatus(Record):
+    running: bool
+    responding: bool = False
+    pid: int | None = None
+    version: str | None = None
+    socket: str | None = None
+    url: str | None = None
+    rabi_url: str | None = None
+    home: str = ""
+    embeddings: Embeddings = Field(default_factory=Embeddings)
+
+
+class Finding(Record):
+    name: str
+    ok: bool
+    detail: str
+
+
+class Diagnosis(Record):
+    checks: list[Finding]
+    hosts_fired: dict[str, Time]
+
+
+class Setting(Record):
+    key: str
+    value: Any
+
+
+class SettingList(Record):
+    settings: list[Setting]
+
+
+class SetSetting(Request):
+    value: Any
+    project: bool = False
+
+
+class Stats(Record):
+    """For one project. Tokens are estimated at four bytes each."""
+
+    cards: int
+    drafts: int
+    cues: int
+    deliveries: int
+    cards_delivered: int
+    tokens: int
+    days: list[Day]
+
+
+class Backup(Record):
+    path: str
+    cards: int
