@@ -1,0 +1,1 @@
+"""The context engine: the only road from cards to a model."""

@@ -1,0 +1,53 @@
+"""A moment that may call for cards."""
+
+import math
+from dataclasses import dataclass
+
+from cuecard.cards.signatures import error_lines
+from cuecard.schema.activity import AgentContext, CueKind
+from cuecard.schema.cards import USER_SHELF, project_shelf
+from cuecard.schema.events import Event
+from cuecard.schema.projects import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    kind: CueKind
+    workspace: Workspace
+    text: str = ""
+    """The prompt, the message, or `session_start`'s query."""
+    command: str = ""
+    paths: tuple[str, ...] = ()
+    output: str = ""
+    context: AgentContext | None = None
+    session: str | None = None
+    """Set even when no hook has reported the session, which then has no `context`."""
+    role: str | None = None
+    event: Event | None = None
+    lead: tuple[str, ...] = ()
+    """Our own sentences for the model, which go first and are never cut."""
+    api_base: str = ""
+    deadline: float = math.inf
+    """On `time.monotonic`. A later reply does not count as delivered."""
+
+    @property
+    def shelves(self) -> tuple[str, str]:
+        """Where learnings come from."""
+        return project_shelf(self.workspace.project), USER_SHELF
+
+
+def kind_of(event: Event) -> CueKind | None:
+    """None for an event that calls for no cards."""
+    tool = event.tool
+    if event.moment in ("session_start", "subagent_start"):
+        return "session_start"
+    if event.moment == "prompt":
+        return "prompt"
+    if tool is None:
+        return None
+    if tool.kind != "shell":
+        return "file" if tool.paths else "output"
+    if event.moment == "before_tool":
+        return "command"
+    failed = tool.outcome == "failed" or (tool.outcome == "unknown" and error_lines(tool.output))
+    return "error" if failed and not tool.interrupted else "output"

@@ -1,0 +1,145 @@
+"""One call from a cue to text: gather sections, fit the budget, and note what was delivered."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+
+from cuecard.activity.deliveries import Deliveries
+from cuecard.clock import Clock
+from cuecard.context.blocks import Block, Gathering, Item, Section
+from cuecard.context.cues import Cue
+from cuecard.context.fitting import Fitted, fit
+from cuecard.context.ledger import Entry, Ledger
+from cuecard.context.policies import Policy
+from cuecard.context.steps import Steps
+from cuecard.context.text import size, tokens
+from cuecard.masking import excerpt, mask
+from cuecard.schema.activity import Choice, Delivery
+from cuecard.settings import SettingsFile
+from cuecard.storage.database import Database
+
+_API_BASE_KEY = "cuecard:api-base"
+_TIME_TO_REPLY_S = 0.02
+_NEAR_MISSES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Composed:
+    text: str
+    items: dict[str, list[Item]]
+    """By section."""
+    omitted: dict[str, int]
+    near_misses: list[Choice]
+    advisories: list[str]
+    steps: Steps
+
+    @property
+    def cards(self) -> list[Choice]:
+        return [item.choice for items in self.items.values() for item in items if item.choice]
+
+
+class Engine:
+    def __init__(
+        self,
+        sections: dict[str, Section],
+        ledger: Ledger,
+        deliveries: Deliveries,
+        activity: Database,
+        settings: SettingsFile,
+        clock: Clock,
+    ) -> None:
+        self.sections = sections
+        self._ledger = ledger
+        self._deliveries = deliveries
+        self._activity = activity
+        self._settings = settings
+        self._clock = clock
+
+    def compose(self, cue: Cue, policy: Policy, limit: int | None = None) -> Composed:
+        """`limit` is the host's own, in bytes. The text is empty if it could not be delivered."""
+        steps = Steps()
+        context = cue.context if policy.skips_seen else None
+        gathering = Gathering(
+            cue,
+            policy,
+            self._settings.get(cue.workspace.project),
+            seen=self._ledger.seen(context) if context else {},
+            waiting=self._ledger.waiting(context) if context else [],
+        )
+        blocks = self._gather(gathering, steps)
+        budget = max([policy.budget, *(block.budget for block in blocks.values())])
+        known = not cue.api_base or gathering.has_seen(_API_BASE_KEY, _port_of(cue.api_base))
+        api_line = "" if known else f"API base: {cue.api_base}"
+        fitted = fit(blocks, cue.lead, api_line, min(budget, limit or budget))
+        composed = Composed(
+            fitted.text,
+            fitted.items,
+            fitted.omitted,
+            gathering.near_misses[:_NEAR_MISSES],
+            gathering.advisories,
+            steps,
+        )
+        if not policy.records:
+            return composed
+        carries = cue.event is None or cue.event.carries_context
+        if carries and time.monotonic() + _TIME_TO_REPLY_S < cue.deadline:
+            steps.run("record", lambda: self._delivered(gathering, fitted, composed))
+            return composed
+        if cue.context:
+            items = [item for block in fitted.items.values() for item in block if item.waits]
+            self._ledger.set_waiting(cue.context, [item.choice for item in items if item.choice])
+        return Composed("", {}, {}, [], [], steps)
+
+    def _gather(self, gathering: Gathering, steps: Steps) -> dict[str, Block]:
+        blocks = {}
+        for name in filter(self.sections.__contains__, gathering.policy.sections):
+            if block := steps.run(name, partial(self.sections[name], gathering)):
+                blocks[name] = block
+                gathering.chosen |= {item.card.id for item in block.items if item.card}
+        return blocks
+
+    def _delivered(self, gathering: Gathering, fitted: Fitted, composed: Composed) -> None:
+        cue = gathering.cue
+        items = [item for block in fitted.items.values() for item in block]
+        entries = [
+            Entry(item.key, item.revision, item.choice.reason if item.choice else "")
+            for item in items
+            if item.key
+        ]
+        if fitted.has_api_base:
+            entries.append(Entry(_API_BASE_KEY, _port_of(cue.api_base), ""))
+        with self._activity.write():
+            if cue.context and (entries or gathering.policy.briefs):
+                self._ledger.add(cue.context, entries, briefed=gathering.policy.briefs)
+            if cue.context and gathering.waiting:
+                self._ledger.set_waiting(cue.context, [])
+            self._deliveries.record(self._delivery(gathering, composed))
+        for item in items:
+            if item.on_delivered:
+                item.on_delivered()
+
+    def _delivery(self, gathering: Gathering, composed: Composed) -> Delivery:
+        cue = gathering.cue
+        keeps = gathering.settings.activity.days > 0 and bool(composed.text or composed.near_misses)
+        said = cue.text or "\n".join(filter(None, [cue.command, *cue.paths, cue.output[:2000]]))
+        return Delivery(
+            at=self._clock(),
+            project=cue.workspace.project,
+            session=cue.context.session if cue.context else None,
+            agent=cue.context.agent if cue.context else "",
+            host=cue.event.host if cue.event else "",
+            cue=cue.kind,
+            excerpt=excerpt(said) if keeps else "",
+            text=mask(composed.text) if keeps else "",
+            cards=composed.cards,
+            near_misses=composed.near_misses if keeps else [],
+            omitted=sum(composed.omitted.values()),
+            bytes=size(composed.text),
+            tokens=tokens(composed.text),
+            took_ms=composed.steps.total_ms,
+        )
+
+
+def _port_of(api_base: str) -> str:
+    """The part that changes. The rest is a token, which the ledger need not hold."""
+    return api_base.partition("/t/")[0]

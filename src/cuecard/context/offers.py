@@ -1,0 +1,69 @@
+"""The last look at a card before it is offered: is it deliverable, and does it still hold?"""
+
+import time
+from collections.abc import Callable, Iterable
+
+from cuecard.cards.checks import Checker
+from cuecard.clock import Clock
+from cuecard.context.blocks import Gathering, Item
+from cuecard.context.cues import Cue
+from cuecard.context.text import card_forms, one_line
+from cuecard.schema.activity import Choice
+from cuecard.schema.cards import Card
+
+CHECK_TIME_S = 0.1
+_TIME_AFTER_CHECKS_S = 0.15
+_SUMMARY_BYTES = 160
+
+
+class Offers:
+    def __init__(self, checker: Checker, clock: Clock) -> None:
+        self._checker = checker
+        self._clock = clock
+        self.vetoes: list[Callable[[Card, Cue], bool]] = []
+        """Reasons, apart from the card's own state, to keep it from a cue."""
+
+    def allows(self, card: Card, gathering: Gathering) -> bool:
+        if card.id in gathering.chosen or self.has_expired(card):
+            return False
+        return not any(veto(card, gathering.cue) for veto in self.vetoes)
+
+    def has_expired(self, card: Card) -> bool:
+        return card.expires_at is not None and card.expires_at <= self._clock()
+
+    def items(self, candidates: Iterable[tuple[Card, Choice]], cue: Cue, limit: int) -> list[Item]:
+        """The first `limit`, except that cards which may be outdated give way to the others."""
+        deadline = min(time.monotonic() + CHECK_TIME_S, cue.deadline - _TIME_AFTER_CHECKS_S)
+        sound: list[Item] = []
+        doubtful: list[Item] = []
+        for card, choice in candidates:
+            if len(sound) >= limit:
+                break
+            outdated = self.outdated(card, cue.workspace.root, deadline)
+            (doubtful if outdated else sound).append(
+                Item(
+                    card_forms(card, self._clock(), outdated),
+                    key=card.id,
+                    revision=str(card.revision),
+                    card=card,
+                    choice=choice.model_copy(update={"outdated": outdated}),
+                )
+            )
+        return (sound + doubtful)[: max(limit, 0)]
+
+    def outdated(self, card: Card, root: str, deadline: float) -> str:
+        verdict = self._checker.verdict(card, root, deadline)
+        return verdict.reason if verdict.state == "failing" else ""
+
+
+def choose(
+    card: Card,
+    reason: str,
+    why: str,
+    score: float | None = None,
+    confidence: float | None = None,
+) -> Choice:
+    summary = one_line(card.summary, _SUMMARY_BYTES)
+    return Choice(
+        id=card.id, summary=summary, reason=reason, why=why, score=score, confidence=confidence
+    )

@@ -1,0 +1,50 @@
+"""What each kind of request gets, and what it changes. A policy is a row of data."""
+
+from dataclasses import dataclass, replace
+
+BRIEFING_BYTES = 6000
+CUE_BYTES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    sections: tuple[str, ...]
+    """In the order in which they fill the budget."""
+    budget: int
+    cards: int = 3
+    """How many cards the cue itself may call up."""
+    learnings: int = 0
+    """How many cards there may be in all, once the baseline has been added."""
+    briefs: bool = False
+    """Delivering it settles a briefing that the context is owed."""
+    skips_seen: bool = True
+    records: bool = True
+    """Writes the ledger and the record of deliveries."""
+    touches: bool = True
+    """Sets `viewed_at` and `recalled_at`."""
+    maintains: bool = False
+    """Archives plans and opens consolidation work."""
+
+
+TOOL = Policy(("cued", "reactions"), CUE_BYTES)
+PROMPT = replace(TOOL, maintains=True)
+BRIEFING = Policy(
+    ("run", "cued", "reactions", "learnings", "molecule", "commits", "github", "reminder"),
+    BRIEFING_BYTES,
+    learnings=10,
+    briefs=True,
+    maintains=True,
+)
+SUBAGENT = Policy(("cued", "learnings"), CUE_BYTES, learnings=5, briefs=True)
+SESSION_START = Policy(("recall", "learnings", "auto_recall"), 4000, learnings=8, skips_seen=False)
+SESSION_START_VERBOSE = replace(SESSION_START, budget=24_000, learnings=25)
+
+
+def for_hook(owed: str, is_prompt: bool) -> Policy:
+    if owed:
+        return SUBAGENT if owed == "subagent" else BRIEFING
+    return PROMPT if is_prompt else TOOL
+
+
+def preview_of(policy: Policy) -> Policy:
+    return replace(policy, skips_seen=False, records=False, touches=False, maintains=False)

@@ -1,0 +1,1 @@
+"""The parts that a policy can name. Each gives one block, and fails alone."""
