@@ -1,0 +1,205 @@
+"""`learn`, `recall`, `list`, `show`, `edit` and `forget`."""
+
+import json
+from typing import Annotated, Any, Literal
+
+import typer
+
+from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table
+from cuecard.clock import age, system_clock
+from cuecard.errors import InvalidError
+from cuecard.schema.cards import Card, Kind, LearningType, Status
+
+commands = group()
+
+CardId = Annotated[str, typer.Argument(metavar="ID")]
+Detail = Annotated[str | None, typer.Option(help="The longer explanation.")]
+Type = Annotated[LearningType | None, typer.Option("--type", help="The default is pattern.")]
+Impact = Annotated[float | None, typer.Option(help="From 0 to 1; the default is 0.5.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", help="A label. Repeatable.")]
+Scope = Annotated[Literal["project", "user"] | None, typer.Option(help="User: in every project.")]
+OnCommand = Annotated[list[str] | None, typer.Option(help="Deliver it when these words are run.")]
+OnFile = Annotated[list[str] | None, typer.Option(help="Deliver it on a file that fits this glob.")]
+OnError = Annotated[list[str] | None, typer.Option(help="Deliver it on output like this example.")]
+Checks = Annotated[list[str] | None, typer.Option("--check", help="JSON: type, target, pattern.")]
+Expires = Annotated[str | None, typer.Option(help="Stop delivering it at this ISO 8601 time.")]
+
+
+@commands.command()
+def learn(
+    summary: str,
+    detail: Detail = None,
+    kind: Type = None,
+    impact: Impact = None,
+    tags: Tags = None,
+    scope: Scope = None,
+    on_command: OnCommand = None,
+    on_file: OnFile = None,
+    on_error: OnError = None,
+    checks: Checks = None,
+    guard: Annotated[bool, typer.Option("--guard", help="Stop a matching call once.")] = False,
+    supersedes: Annotated[str | None, typer.Option(help="The card that this replaces.")] = None,
+    expires: Expires = None,
+    as_json: Json = False,
+) -> None:
+    """Save a learning."""
+    learned = client().learn(
+        summary, detail=detail, type=kind, impact=impact, tags=tags, scope=scope,
+        on_command=on_command, on_file=on_file, on_error=on_error, checks=_parsed(checks),
+        guard=guard, supersedes=supersedes, expires_at=expires,
+    )  # fmt: skip
+    verb = "Already known as" if learned.status == "merged" else "Saved"
+    lines = [
+        f"{verb} [{learned.id}]" + (", as a draft for `cuecard review`." if learned.draft else ".")
+    ]
+    lines += [f"Similar: [{card.id}] {card.summary}" for card in learned.similar]
+    if learned.similar:
+        lines.append("If it replaces one, repeat the command with --supersedes ID.")
+    emit(learned, as_json, "\n".join(lines))
+
+
+@commands.command()
+def recall(query: str, limit: Limit = 10, as_json: Json = False) -> None:
+    """Search the cards, best first."""
+    found = client().recall(query, limit=limit)
+    rows = [
+        (
+            c.id,
+            "outdated?" if c.outdated else "sure" if c.confident else "maybe",
+            _age(c),
+            _title(c),
+        )
+        for c in found.cards
+    ]
+    text = table(("id", "fit", "changed", "summary"), rows, "No card fits.")
+    emit(
+        found, as_json, text + (f"\n{found.omitted} more; raise --limit." if found.omitted else "")
+    )
+    note("" if as_json else found.degraded)
+
+
+@commands.command("list")
+def list_cards(
+    kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None,
+    status: Annotated[Literal[Status, "all"], typer.Option(help="Only this status.")] = "active",
+    role: Annotated[str | None, typer.Option(help="A role's cards instead.")] = None,
+    limit: Limit = 50,
+    offset: Annotated[int, typer.Option(min=0, help="Skip this many.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """List this project's cards and your own, newest first."""
+    found = client().list(kind=kind, status=status, role=role, limit=limit, offset=offset)
+    rows = [(c.id, c.type or c.kind, c.status, _age(c), _title(c)) for c in found.cards]
+    empty = 'No cards here. Save one with `cuecard learn "..."`.'
+    text = table(("id", "type", "status", "changed", "summary"), rows, empty)
+    more = found.total - offset - len(found.cards)
+    emit(found, as_json, text + (f"\n{more} more; raise --limit." if more > 0 else ""))
+
+
+@commands.command()
+def show(
+    card_id: CardId,
+    history: Annotated[bool, typer.Option("--history", help="Show every revision.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show a card."""
+    if history:
+        found = client().history(card_id)
+        emit(found, as_json, "\n\n".join(map(describe, found.revisions)))
+    else:
+        card = client().show(card_id)
+        emit(card, as_json, describe(card))
+
+
+@commands.command()
+def edit(
+    card_id: CardId,
+    summary: Annotated[str | None, typer.Option(help="The fact, in a sentence.")] = None,
+    detail: Detail = None,
+    kind: Type = None,
+    impact: Impact = None,
+    tags: Tags = None,
+    scope: Scope = None,
+    status: Annotated[
+        Literal["draft", "active", "retired"] | None, typer.Option(help="Active accepts a draft.")
+    ] = None,
+    on_command: OnCommand = None,
+    on_file: OnFile = None,
+    on_error: OnError = None,
+    checks: Checks = None,
+    guard: Annotated[bool | None, typer.Option(help="Stop a matching call once.")] = None,
+    expires: Expires = None,
+    feedback: Annotated[
+        Literal["helpful", "unhelpful"] | None, typer.Option(help="Moves it up or down.")
+    ] = None,
+    revision: Annotated[int | None, typer.Option(help="Refuse if it has changed since.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Change a card. A repeatable option replaces the whole list, and "" empties it."""
+    card = client().edit(
+        card_id, summary=summary, detail=detail, type=kind, impact=impact, tags=_filled(tags),
+        scope=scope, status=status, on_command=_filled(on_command), on_file=_filled(on_file),
+        on_error=_filled(on_error), checks=_parsed(_filled(checks)), guard=guard,
+        expires_at=expires, feedback=feedback, revision=revision,
+    )  # fmt: skip
+    emit(card, as_json, describe(card))
+
+
+@commands.command()
+def forget(
+    card_id: CardId,
+    purge: Annotated[bool, typer.Option("--purge", help="Erase it, also from backups.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Retire a card, so that it is no longer delivered."""
+    card = client().forget(card_id, purge=purge)
+    undo = f"Retired [{card.id}]. `cuecard edit {card.id} --status active` brings it back."
+    emit(
+        card,
+        as_json,
+        f"Erased [{card.id}]." if purge else describe(card) if card.proposal else undo,
+    )
+
+
+def describe(card: Card) -> str:
+    about: dict[str, object] = {
+        "kind": f"{card.kind} ({card.type})" if card.type else card.kind,
+        "status": card.status + (f" by [{card.superseded_by}]" if card.superseded_by else ""),
+        "waits to change": card.proposal and f"[{card.proposal.card}]; see `cuecard review`",
+        "scope": f"role {card.role}" if card.role else card.scope,
+        "origin": f"{card.origin} ({card.author})" if card.author else card.origin,
+        "impact": str(card.impact),
+        "focus": card.focus,
+        "keywords": card.keywords,
+        "tags": card.tags,
+        "on command": card.on_command,
+        "on file": card.on_file,
+        "on error": card.on_error,
+        "checks": [f"{c.type} {c.target} {c.pattern}".strip() for c in card.checks],
+        "guard": card.guard and "yes",
+        "plan": card.plan and card.plan.status,
+        "steps": card.plan and [f"{step.title} ({step.status})" for step in card.plan.steps],
+        "expires": card.expires_at and card.expires_at.isoformat(),
+        "revision": f"{card.revision}, {_age(card)}",
+    }
+    return "\n".join(filter(None, [f"[{card.id}] {card.summary}", card.detail, fields(about)]))
+
+
+def _title(card: Card) -> str:
+    return card.summary if len(card.summary) <= 100 else card.summary[:99] + "…"
+
+
+def _age(card: Card) -> str:
+    return age(card.updated_at, system_clock())
+
+
+def _filled(values: list[str] | None) -> list[str] | None:
+    return [value for value in values if value] if values else None
+
+
+def _parsed(checks: list[str] | None) -> list[Any] | None:
+    try:
+        return None if checks is None else [json.loads(check) for check in checks]
+    except ValueError as error:
+        example = '{"type": "grep_present", "target": "src/**", "pattern": "x"}'
+        raise InvalidError(f"--check is not JSON ({error}). Write it like {example}.") from None

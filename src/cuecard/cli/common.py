@@ -1,0 +1,71 @@
+"""What all commands share: the client, `--json`, and output that users' text cannot steer."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import typer
+from pydantic import BaseModel
+
+from cuecard.client import Client
+from cuecard.context.text import visible
+from cuecard.hosts import agent_shell
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Limit = Annotated[int, typer.Option(min=1, help="Show at most this many.")]
+
+
+def group(help: str | None = None) -> typer.Typer:
+    return typer.Typer(help=help, no_args_is_help=True)
+
+
+def client(session: str | None = None) -> Client:
+    """In an agent's shell, the agent's rules apply and its session is the default."""
+    shell = agent_shell(os.environ)
+    return Client(session=session or (shell and shell[1]) or None, as_agent=shell is not None)
+
+
+def emit(result: BaseModel | dict[str, Any], as_json: bool, text: str) -> None:
+    """Print `result` as JSON, or else `text`."""
+    if as_json:
+        data = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
+        print(json.dumps(data, ensure_ascii=False))
+    elif text:
+        print(visible(text))
+
+
+def note(text: str) -> None:
+    """A remark beside the result. It goes to stderr, so that it never spoils a pipe."""
+    if text:
+        print(visible(text), file=sys.stderr)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> str:
+    """Aligned columns; only the last may be long."""
+    cells = [[" ".join(str("-" if c is None else c).split()) for c in row] for row in rows]
+    if not cells:
+        return empty
+    widths = [max(len(row[n]) for row in [header, *cells]) for n in range(len(header) - 1)]
+    return "\n".join(
+        "  ".join([*(cell.ljust(width) for cell, width in zip(row, widths, strict=False)), row[-1]])
+        for row in [[name.upper() for name in header], *cells]
+    )
+
+
+def fields(values: dict[str, object]) -> str:
+    """One `name: value` line for each value that is set."""
+    shown = {name: value for name, value in values.items() if value not in (None, "", [], False)}
+    width = max(map(len, shown), default=0) + 1
+    return "\n".join(
+        f"{name + ':':{width}} {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in shown.items()
+    )
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Asks only where someone can answer."""
+    if not yes and sys.stdin.isatty():
+        typer.confirm(question, abort=True, err=True)

@@ -1,0 +1,57 @@
+"""The `cuecard` command's tree, and its one error boundary."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from cuecard.cli import cards, context, projects, runs, service
+from cuecard.edge import __version__
+from cuecard.errors import CuecardError
+from cuecard.storage.faults import explain
+
+app = typer.Typer(
+    name="cuecard",
+    help="Gives coding agents the right context at the right moment.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (
+    cards.commands,
+    context.commands,
+    runs.commands,
+    projects.commands,
+    service.commands,
+):
+    app.add_typer(commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"cuecard {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A legacy code page must not lose a card's text, least of all inside JSON.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="cuecard")
+    except CuecardError as error:
+        sys.exit(" ".join(str(error).split("\n")))
+    except OSError as error:
+        sys.exit(str(explain(error) or f"{error}. Fix that and try again."))

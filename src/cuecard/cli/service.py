@@ -1,0 +1,103 @@
+"""`manager ...`, `config ...`, `backup`, `restore` and `mcp`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cuecard.cli.common import Json, Yes, client, confirm, emit, fields, group
+from cuecard.schema.manager import ManagerStatus, Setting
+
+commands = group()
+manager = group("The resident process. It starts by itself when it is needed.")
+config = group("Read and change settings.")
+commands.add_typer(manager, name="manager")
+commands.add_typer(config, name="config")
+
+
+@manager.command()
+def start(as_json: Json = False) -> None:
+    """Start the manager, unless it runs."""
+    _show(client().manager_start(), as_json)
+
+
+@manager.command()
+def stop(as_json: Json = False) -> None:
+    """Stop the manager."""
+    _show(client().manager_stop(), as_json)
+
+
+@manager.command()
+def status(as_json: Json = False) -> None:
+    """Show the manager's state. This starts nothing."""
+    _show(client().manager_status(), as_json)
+
+
+@config.command()
+def get(key: str, as_json: Json = False) -> None:
+    """Show the value that applies in this project."""
+    setting = client().config_get(key)
+    emit(setting, as_json, _value(setting))
+
+
+@config.command("set")
+def set_value(
+    key: str,
+    value: str,
+    project: Annotated[bool, typer.Option("--project", help="Only in this project.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Change a setting."""
+    setting = client().config_set(key, value, project=project)
+    emit(setting, as_json, f"{setting.key} = {_value(setting)}")
+
+
+@config.command("list")
+def list_settings(as_json: Json = False) -> None:
+    """Show every setting that applies in this project."""
+    found = client().config_list()
+    emit(found, as_json, "\n".join(f"{s.key} = {_value(s)}" for s in found.settings))
+
+
+@commands.command()
+def backup(
+    path: Annotated[Path | None, typer.Argument(help="Default: the home's backups folder.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Copy the store: all cards, runs and roles."""
+    made = client().backup(path)
+    emit(made, as_json, f"Saved {made.cards} cards in {made.path}.")
+
+
+@commands.command()
+def restore(path: Path, yes: Yes = False, as_json: Json = False) -> None:
+    """Replace the store with a backup. The present store is kept among the backups."""
+    confirm(f"Replace all cards, runs and roles with those in {path}?", yes)
+    restored = client().restore(path)
+    emit(restored, as_json, f"Restored {restored.cards} cards from {restored.path}.")
+
+
+@commands.command()
+def mcp(
+    compat: Annotated[
+        list[str] | None, typer.Option(help="trw or reason8: also offer tools under its names.")
+    ] = None,
+) -> None:
+    """Serve MCP on stdio. Hosts run this."""
+    from cuecard.edge import relay
+
+    relay.main(None, [f"--compat={name}" for name in compat or ()])
+
+
+def _value(setting: Setting) -> str:
+    return setting.value if isinstance(setting.value, str) else json.dumps(setting.value)
+
+
+def _show(state: ManagerStatus, as_json: bool) -> None:
+    embeddings = state.embeddings
+    about = state.model_dump(include={"pid", "version", "socket", "url", "home"})
+    if state.responding:
+        about["embeddings"] = embeddings.problem or f"ready, {embeddings.pending} cards to index"
+    head = "The manager is running" + ("." if state.responding else " but does not answer.")
+    emit(state, as_json, f"{head}\n{fields(about)}" if state.running else "The manager is stopped.")

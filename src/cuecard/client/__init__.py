@@ -1,0 +1,17 @@
+"""`cuecard.Client`: the CLI's operations, typed, for Python programs."""
+
+from cuecard.client.cards import CardCalls
+from cuecard.client.context import ContextCalls
+from cuecard.client.projects import ProjectCalls
+from cuecard.client.runs import RunCalls
+from cuecard.client.service import ServiceCalls
+
+
+class Client(
+    CardCalls,
+    ContextCalls,
+    ProjectCalls,
+    RunCalls,
+    ServiceCalls,
+):
+    """Talks to the manager, and starts it when needed. Failures raise `CuecardError`."""

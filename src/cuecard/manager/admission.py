@@ -1,0 +1,55 @@
+"""Who may come in. The socket is private by its permissions; the port always needs a token."""
+
+import re
+
+from cuecard.errors import CuecardError, RefusedError
+from cuecard.manager.asgi import Scope, header
+from cuecard.manager.state import Manager
+from cuecard.manager.tokens import is_equal, rabi_token
+from cuecard.operations.access import caller_with_token
+
+RABI_PREFIX = "/api/codex-hook/"
+_TOKEN_IN_PATH = re.compile(r"/t/([^/]+)(/.*)?")
+_ONE_CARD = re.compile(r"/v1/cards/[\w-]+")
+
+
+class NoTokenError(CuecardError):
+    status = 401
+
+
+def admit(manager: Manager, scope: Scope) -> None:
+    """Raises unless the request may go on. Takes a token off the path, and notes its caller."""
+    token = header(scope, b"authorization").removeprefix("Bearer ").strip()
+    in_path = _TOKEN_IN_PATH.fullmatch(scope["path"])
+    if in_path:
+        token, scope["path"] = in_path[1], in_path[2] or "/"
+        scope.pop("raw_path", None)
+    if is_on_port(scope):
+        _refuse_other_sites(manager, scope)
+    elif not in_path:
+        return
+    if is_equal(token, manager.token):
+        return
+    if is_equal(token, rabi_token(manager.token)):
+        if not scope["path"].startswith(RABI_PREFIX):
+            raise RefusedError(f"This token opens only {RABI_PREFIX}. Use the manager's own.")
+        return
+    caller = caller_with_token(manager.app, token) if token.isascii() and token else None
+    if caller is None:
+        raise NoTokenError("This needs a valid token. Send the one in the home's `token` file.")
+    if scope["method"] != "GET" or not _ONE_CARD.fullmatch(scope["path"]):
+        raise RefusedError("This token only reads single cards. Use the MCP tools for the rest.")
+    scope["cuecard.caller"] = caller
+
+
+def is_on_port(scope: Scope) -> bool:
+    server = scope.get("server")
+    return server is not None and isinstance(server[1], int)
+
+
+def _refuse_other_sites(manager: Manager, scope: Scope) -> None:
+    """A web page can reach a loopback port, through its own name or from another origin."""
+    hosts = (f"127.0.0.1:{manager.port}", f"localhost:{manager.port}")
+    host, origin = header(scope, b"host"), header(scope, b"origin")
+    if host not in hosts or origin not in ("", f"http://{host}"):
+        raise RefusedError(f"Requests from other sites are refused. Use {manager.app.url}.")

@@ -1,0 +1,92 @@
+"""The first stop of every request. It admits it, and passes it to the right door."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from cuecard.manager.admission import admit
+from cuecard.manager.asgi import (
+    Asgi,
+    Message,
+    Receive,
+    Scope,
+    Send,
+    read_body,
+    refuse,
+    replaying,
+    respond,
+)
+from cuecard.manager.hooks import HOOKS_PREFIX, HookDoor
+from cuecard.manager.state import Manager
+
+MAX_REQUEST_BYTES = 4 * 1024 * 1024
+_WATCHERS = ("/v1/health", "/v1/manager")
+
+
+class Front:
+    def __init__(self, manager: Manager) -> None:
+        self._manager = manager
+        self._hooks = HookDoor(manager)
+        self._api = _Lazy(manager, _load_api)
+        self._mcp = _Lazy(manager, _load_mcp)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        manager = self._manager
+        answered = False
+
+        async def noting(message: Message) -> None:
+            nonlocal answered
+            answered = True
+            await send(message)
+
+        manager.in_flight += 1
+        try:
+            admit(manager, scope)
+            # Asking whether the manager runs must not be what keeps it running.
+            if scope["path"] not in _WATCHERS:
+                manager.last_used = time.monotonic()
+            await self._route(scope, receive, noting)
+        except Exception as error:
+            if not answered:
+                await refuse(send, manager.refusal(error))
+        finally:
+            manager.in_flight -= 1
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path"]
+        if path.startswith(HOOKS_PREFIX) and scope["method"] == "POST":
+            await self._hooks(scope, receive, send)
+        elif path == "/v1/health":
+            await respond(send, 200, b'{"ok":true}')
+        else:
+            body = await read_body(receive, MAX_REQUEST_BYTES)
+            door = self._mcp if path.rstrip("/") == "/mcp" else self._api
+            await door(scope, replaying(body, receive), send)
+
+
+class _Lazy:
+    """A door whose libraries load on its first request, off the event loop."""
+
+    def __init__(self, manager: Manager, load: Callable[[Manager], Asgi]) -> None:
+        self._manager = manager
+        self._load = load
+        self._door: Asgi | None = None
+        self._loading = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._loading:
+            if self._door is None:
+                self._door = await asyncio.to_thread(self._load, self._manager)
+        await self._door(scope, receive, send)
+
+
+def _load_api(manager: Manager) -> Asgi:
+    from cuecard.manager.api import build_api
+
+    return build_api(manager)
+
+
+def _load_mcp(manager: Manager) -> Asgi:
+    from cuecard.manager.mcp.server import McpDoor
+
+    return McpDoor(manager)

@@ -1,0 +1,64 @@
+"""`POST /v1/hooks/{host}`: a host's raw event in, and exactly what the hook prints out."""
+
+import asyncio
+import json
+import logging
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from cuecard import hosts
+from cuecard.edge.hook import MAX_EVENT_BYTES
+from cuecard.errors import InvalidError
+from cuecard.manager.asgi import Receive, Scope, Send, header, query, read_body, respond
+from cuecard.manager.state import Manager
+from cuecard.operations.hooks import answer
+
+log = logging.getLogger(__name__)
+
+HOOKS_PREFIX = "/v1/hooks/"
+PROBE_EVENT = "CuecardProbe"
+_THREADS = 8
+
+
+class HookDoor:
+    """It has threads of its own, so that no slow request of another door can hold up a hook."""
+
+    def __init__(self, manager: Manager) -> None:
+        self._app = manager.app
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="hook")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._app.pace.urgent():
+            body = await read_body(receive, MAX_EVENT_BYTES)
+            loop = asyncio.get_running_loop()
+            reply = await loop.run_in_executor(self._threads, self._reply, scope, body)
+            await respond(send, 200, reply.encode("utf-8", "replace"))
+
+    def _reply(self, scope: Scope, body: bytes) -> str:
+        host = hosts.find(scope["path"].removeprefix(HOOKS_PREFIX)).name
+        try:
+            payload = json.loads(body.decode("utf-8-sig", "replace"))
+        except (ValueError, RecursionError):
+            payload = None
+        if not isinstance(payload, dict):
+            log.warning("A %s hook sent %d bytes that are not a JSON object", host, len(body))
+            return ""
+        if payload.get("hook_event_name") == PROBE_EVENT:
+            return "ok"
+        markers = frozenset(header(scope, b"x-cuecard-markers").split(","))
+        event = hosts.parse(host, payload, query(scope).get("event", ""), markers)
+        if event is None:
+            return ""
+        stub_deadline = _number(header(scope, b"x-cuecard-deadline")) or math.inf
+        deadline = time.monotonic() + stub_deadline - time.time()
+        parent = int(_number(header(scope, b"x-cuecard-parent")))
+        try:
+            return hosts.render(event, answer(self._app, event, deadline, parent))
+        except InvalidError as error:
+            log.warning("A %s hook was skipped: %s", host, error)
+            return ""
+
+
+def _number(text: str) -> float:
+    return float(text) if text.replace(".", "", 1).isdecimal() and len(text) < 30 else 0

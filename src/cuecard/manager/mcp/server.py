@@ -1,0 +1,130 @@
+"""`/mcp`: stateless streamable HTTP. `?cwd=` names the project, and `?compat=` adds tools."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from pydantic import BaseModel
+
+from cuecard import hosts
+from cuecard.context.text import visible
+from cuecard.edge import __version__
+from cuecard.errors import NotFoundError
+from cuecard.manager.asgi import Receive, Scope, Send, query
+from cuecard.manager.mcp.tool import Tool
+from cuecard.manager.mcp.tools import INSTRUCTIONS, TOOLS
+from cuecard.manager.mcp.trw import TRW_TOOLS
+from cuecard.manager.state import Manager
+from cuecard.operations.visits import Caller
+
+DEFAULT_TOOLS = (*TOOLS,)
+COMPAT_TOOLS = {"trw": TRW_TOOLS}
+
+
+class McpDoor:
+    def __init__(self, manager: Manager) -> None:
+        self._manager = manager
+        server: Server[Any] = Server(
+            hosts.SERVER,
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+        self._transport = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        self._ready = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._task = self._task or asyncio.create_task(self._keep_open())
+        await self._ready.wait()
+        await self._transport.handle_request(scope, receive, send)
+
+    async def _keep_open(self) -> None:
+        async with self._transport.run():
+            self._ready.set()
+            await asyncio.Future()
+
+    async def _list_tools(
+        self, context: ServerRequestContext[Any], _: object
+    ) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[_described(tool) for tool in _offered(context).values()]
+        )
+
+    async def _call_tool(
+        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            result = await asyncio.to_thread(self._run, context, call)
+        except Exception as error:
+            text = types.TextContent(type="text", text=str(self._manager.refusal(error)))
+            return types.CallToolResult(content=[text], is_error=True)
+        # Some hosts show the model only the text, and others only the structured part.
+        encoded = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+        text = types.TextContent(type="text", text=encoded)
+        return types.CallToolResult(content=[text], structured_content=result)
+
+    def _run(self, context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> Any:
+        offered = _offered(context)
+        if call.name not in offered:
+            raise NotFoundError(f"There is no tool {call.name[:60]!r}. Use: {', '.join(offered)}.")
+        tool, given = offered[call.name], call.arguments or {}
+        caller = self._caller(_options(context).get("cwd"), call.meta or {}, call.name, given)
+        # Models send null for arguments that they mean to leave out.
+        arguments = {name: value for name, value in given.items() if value is not None}
+        result = tool.run(self._manager.app, caller, tool.arguments.model_validate(arguments))
+        return _visible(result.model_dump(mode="json") if isinstance(result, BaseModel) else result)
+
+    def _caller(
+        self, cwd: str | None, meta: Mapping[str, Any], tool: str, arguments: Mapping[str, Any]
+    ) -> Caller:
+        """A known session is where its hooks last were, which is surer than the relay's folder."""
+        app = self._manager.app
+        session, call_id = hosts.mcp_call_identity(meta)
+        project = app.projects.locate(cwd).project if cwd else None
+        announced = app.arrivals.claim(call_id, tool, arguments, project)
+        if announced and session in ("", announced.session):
+            return Caller("agent", announced.cwd, announced.session, announced.agent)
+        known = app.sessions.get(session) if session else None
+        return Caller("agent", known.cwd if known else cwd, session or None)
+
+
+def _options(context: ServerRequestContext[Any]) -> dict[str, str]:
+    return query(context.request.scope) if context.request else {}
+
+
+def _offered(context: ServerRequestContext[Any]) -> dict[str, Tool[Any]]:
+    names = _options(context).get("compat", "").split(",")
+    extra = [tool for name in names for tool in COMPAT_TOOLS.get(name, ())]
+    return {tool.name: tool for tool in (*DEFAULT_TOOLS, *extra)}
+
+
+@cache
+def _described(tool: Tool[Any]) -> types.Tool:
+    # Codex runs a writing tool unasked only if it is neither destructive nor reaches outside.
+    hints = (
+        types.ToolAnnotations(read_only_hint=True)
+        if tool.read_only
+        else types.ToolAnnotations(destructive_hint=False, open_world_hint=tool.open_world)
+    )
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.input_schema(),
+        annotations=hints,
+    )
+
+
+def _visible(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _visible(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_visible(item) for item in value]
+    return visible(value) if isinstance(value, str) else value

@@ -1,0 +1,129 @@
+"""The manager's life: open the store, listen, publish the endpoint, and end when not needed."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+import time
+
+import uvicorn
+
+from cuecard.edge import __version__
+from cuecard.edge.deploy import deploy
+from cuecard.edge.files import remove, write_fields
+from cuecard.edge.home import Home
+from cuecard.manager.faults import as_refusal
+from cuecard.manager.front import Front
+from cuecard.manager.listeners import Listeners, listen
+from cuecard.manager.log import start_log
+from cuecard.manager.state import Manager
+from cuecard.manager.tokens import load_token
+from cuecard.operations.app import App
+from cuecard.operations.upkeep import tidy
+
+log = logging.getLogger(__name__)
+
+_WATCH_EVERY_S = 1
+_FIRST_TIDY_AFTER_S = 20
+_TIDY_EVERY_S = 3600
+# Loading the model would compete with the briefing that the manager was started for.
+_BACKGROUND_AFTER_S = 0.1
+_LAST_REQUESTS_S = 3
+
+
+def serve(home: Home, lock: int) -> int:
+    """Returns the exit status. Until it is ready, stderr goes to whoever started it."""
+    try:
+        start_log(home)
+        deploy(home)
+        app = App(home)
+        listeners = listen(home, app.settings.get().manager.port)
+        app.url = f"http://127.0.0.1:{listeners.port}"
+        manager = Manager(app, load_token(home), listeners.socket_path, listeners.port)
+        _publish(manager)
+    except Exception as error:
+        print(as_refusal(home, error), file=sys.stderr, flush=True)
+        return 1
+    log.info("Manager %s started as process %s", __version__, os.getpid())
+    gc.freeze()
+    try:
+        asyncio.run(_run(manager, listeners, lock))
+    finally:
+        if _owns_home(home, lock):
+            remove(home.endpoint)
+        listeners.close()
+        app.close()
+        log.info("Manager stopped")
+    return 0
+
+
+def _publish(manager: Manager) -> None:
+    home = manager.app.home
+    # With a socket, clients need no token, and it stays out of this file.
+    way_in = {"socket": manager.socket} if manager.socket else {"token": manager.token}
+    write_fields(home.endpoint, pid=os.getpid(), version=__version__, port=manager.port, **way_in)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    remove(home.start_failure)
+
+
+async def _run(manager: Manager, listeners: Listeners, lock: int) -> None:
+    config = uvicorn.Config(
+        Front(manager),
+        interface="asgi3",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=_LAST_REQUESTS_S,
+    )
+    server = uvicorn.Server(config)
+    # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
+    signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+    watcher = asyncio.create_task(_watch(manager, server, lock))
+    await server.serve(listeners.sockets)
+    watcher.cancel()
+
+
+async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
+    app = manager.app
+    await asyncio.sleep(_BACKGROUND_AFTER_S)
+    await asyncio.to_thread(app.pace.give_way)
+    app.start()
+    next_tidy = time.monotonic() + _FIRST_TIDY_AFTER_S
+    while _owns_home(app.home, lock) and not manager.must_stop:
+        if manager.socket and not os.path.exists(manager.socket):
+            break  # Something has cleaned the temporary folder, and no client could reach us.
+        if _is_idle(manager) and not await asyncio.to_thread(_is_busy, app) and _is_idle(manager):
+            break
+        if time.monotonic() > next_tidy:
+            next_tidy = time.monotonic() + _TIDY_EVERY_S
+            try:
+                await asyncio.to_thread(tidy, app)
+            except Exception as error:
+                manager.refusal(error)
+        await asyncio.sleep(_WATCH_EVERY_S)
+    server.should_exit = True
+
+
+def _is_idle(manager: Manager) -> bool:
+    limit = manager.app.settings.get().manager.idle_minutes * 60
+    return bool(limit) and not manager.in_flight and time.monotonic() - manager.last_used > limit
+
+
+def _is_busy(app: App) -> bool:
+    with contextlib.suppress(Exception):
+        return app.is_busy()
+    return False
+
+
+def _owns_home(home: Home, lock: int) -> bool:
+    try:
+        return os.path.samestat(os.fstat(lock), os.stat(home.lock))
+    except OSError:
+        return False

@@ -1,0 +1,1 @@
+"""HTTP routes. Each parses its input, calls one operation and returns the result."""

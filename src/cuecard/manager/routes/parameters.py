@@ -1,0 +1,36 @@
+"""Parameters that many routes share."""
+
+from typing import Annotated, Literal
+
+from fastapi import Depends, Header, Query, Request
+
+from cuecard.manager.state import Manager
+from cuecard.operations.app import App
+from cuecard.operations.visits import Caller
+
+
+async def _manager(request: Request) -> Manager:
+    manager: Manager = request.app.state.manager
+    return manager
+
+
+async def _app(request: Request) -> App:
+    return (await _manager(request)).app
+
+
+async def _caller(
+    request: Request,
+    cwd: Annotated[str | None, Query(description="A folder in the project.")] = None,
+    session: Annotated[str | None, Query(description="The calling session's id.")] = None,
+    x_cuecard_origin: Annotated[Literal["user", "agent"], Header()] = "user",
+) -> Caller:
+    """A session's token fixes who the caller is, whatever the request claims."""
+    fixed: Caller | None = request.scope.get("cuecard.caller")
+    return fixed or Caller(x_cuecard_origin, cwd, session or None)
+
+
+TheManager = Annotated[Manager, Depends(_manager)]
+TheApp = Annotated[App, Depends(_app)]
+Who = Annotated[Caller, Depends(_caller)]
+Limit = Annotated[int, Query(ge=1, le=1_000_000)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]

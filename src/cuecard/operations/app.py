@@ -1,0 +1,99 @@
+"""Puts the parts together. The manager holds one `App`."""
+
+from collections.abc import Callable
+
+from cuecard.activity.deliveries import Deliveries
+from cuecard.activity.sessions import Sessions
+from cuecard.activity.trails import Trails
+from cuecard.cards.checks import Checker
+from cuecard.cards.matches import Matcher
+from cuecard.cards.store import CardStore
+from cuecard.clock import Clock, system_clock
+from cuecard.context.blocks import Section
+from cuecard.context.engine import Engine
+from cuecard.context.ledger import Ledger
+from cuecard.context.offers import Offers
+from cuecard.context.sections import learnings, molecule, reminder, repository
+from cuecard.context.sections.cued import Cued
+from cuecard.context.sections.unfinished import Unfinished
+from cuecard.edge.home import Home
+from cuecard.operations.arrivals import Arrivals
+from cuecard.operations.visits import Observer
+from cuecard.pace import Pace
+from cuecard.projects.github import GitHub
+from cuecard.projects.identity import Projects
+from cuecard.projects.programs import end_programs
+from cuecard.recall import Recall
+from cuecard.runs.handoff import Handoff
+from cuecard.runs.lifecycle import Runs
+from cuecard.runs.store import RunStore
+from cuecard.schema.cards import project_shelf
+from cuecard.settings import SettingsFile
+from cuecard.storage.opening import open_activity, open_store
+
+
+class App:
+    def __init__(self, home: Home, clock: Clock = system_clock) -> None:
+        home.create()
+        self.home = home
+        self.clock = clock
+        self.url = ""
+        """The manager's loopback address, once it listens."""
+        self.pace = Pace()
+        self.settings = SettingsFile(home.settings)
+        self.store = open_store(home)
+        self.activity = open_activity(home)
+        self.cards = CardStore(self.store, clock)
+        self.projects = Projects(self.store, clock, self._is_in_use)
+        self.matcher = Matcher(self.cards)
+        self.checker = Checker()
+        self.recall = Recall(home, self.cards, self.settings, self.pace)
+        self.arrivals = Arrivals()
+        self.sessions = Sessions(self.activity, clock)
+        self.trails = Trails(self.activity, clock)
+        self.deliveries = Deliveries(self.activity)
+        self.runs = Runs(RunStore(self.store), self.sessions, clock)
+        self.handoff = Handoff(self.runs, self.trails, self.sessions, self.settings, clock)
+        self.ledger = Ledger(self.activity, clock)
+        self.offers = Offers(self.checker, clock)
+        self.engine = self._engine()
+        self.observers: list[Observer] = []
+        self.on_settings_change: list[Callable[[], object]] = [self.recall.wake]
+        self.on_project_forgotten: list[Callable[[str], object]] = []
+
+    def start(self) -> None:
+        """Begin the background work."""
+        self.recall.start()
+
+    def close(self) -> None:
+        end_programs()
+        self.recall.close()
+        self.activity.close()
+        self.store.close()
+
+    def is_busy(self) -> bool:
+        """Whether background work should keep an idle manager alive."""
+        embeddings = self.recall.embeddings()
+        return embeddings.ready and embeddings.pending > 0
+
+    def _engine(self) -> Engine:
+        learned = learnings.Learnings(self.cards, self.recall, self.runs, self.offers)
+        sections: dict[str, Section] = {
+            "run": Unfinished(self.runs, self.handoff, self.clock),
+            "cued": Cued(self.cards, self.matcher, self.recall, self.offers),
+            "recall": learned.focused,
+            "learnings": learned.baseline,
+            "auto_recall": learned.for_the_run,
+            "molecule": molecule.molecule,
+            "commits": repository.commits,
+            "github": repository.OpenWork(GitHub(self.activity, self.clock)),
+            "reminder": reminder.reminder,
+        }
+        return Engine(
+            sections, self.ledger, self.deliveries, self.activity, self.settings, self.clock
+        )
+
+    def _is_in_use(self, project: str) -> bool:
+        has_cards = self.cards.count([project_shelf(project)], status=None) > 0
+        has_settings = self.settings.get(project) is not self.settings.get()
+        return has_cards or has_settings or bool(self.runs.store.newest(project, 1))

@@ -1,0 +1,135 @@
+"""Saving, finding, reading, changing and forgetting cards."""
+
+import time
+
+from cuecard.cards import authoring
+from cuecard.context.offers import CHECK_TIME_S
+from cuecard.context.text import delivered_ids
+from cuecard.errors import InvalidError
+from cuecard.operations.access import require_user, shelves_of, visible_card, workspace_of
+from cuecard.operations.app import App
+from cuecard.operations.purging import purge_cards
+from cuecard.operations.visits import Caller
+from cuecard.recall import Query
+from cuecard.schema.briefing import Recalled, Recollection, Search
+from cuecard.schema.cards import (
+    Card,
+    CardEdit,
+    CardList,
+    History,
+    Kind,
+    Learn,
+    Learned,
+    Similar,
+    Status,
+    role_shelf,
+)
+
+
+def learn(app: App, caller: Caller, request: Learn) -> Learned:
+    workspace = workspace_of(app, caller)
+    echoed = delivered_ids(f"{request.summary}\n{request.detail}")
+    if echoed is not None:
+        shelves = shelves_of(app, caller)
+        known = [card for card in app.cards.get_many(echoed).values() if card.shelf in shelves]
+        if not known:
+            raise InvalidError("summary: this is Cuecard's own text. Save only what is new.")
+        return Learned(id=known[0].id, status="merged")
+    if request.summary.startswith("| "):
+        request = request.model_copy(update={"summary": request.summary[2:].strip()})
+    card, merged = authoring.learn(app.cards, request, caller.origin, workspace.project)
+    # Seeing a cited file now is how it is later known to be gone, even if it was never committed.
+    app.offers.outdated(card, workspace.root, time.monotonic() + CHECK_TIME_S)
+    alike = [] if merged else app.recall.similar(card)
+    found = app.cards.get_many(alike)
+    return Learned(
+        id=card.id,
+        status="merged" if merged else "recorded",
+        similar=[Similar(id=id, summary=found[id].summary[:200]) for id in alike if id in found],
+        draft=card.status == "draft",
+    )
+
+
+def recall(app: App, caller: Caller, request: Search) -> Recollection:
+    """Not gated, and not filtered by the ledger."""
+    if not request.query.strip():
+        raise InvalidError("query: it is empty. Say what to look for, or use `list`.")
+    workspace = workspace_of(app, caller)
+    sensitivity = app.settings.get(workspace.project).recall.sensitivity
+    shelves = shelves_of(app, caller)
+    ranking = app.recall.search(
+        Query(shelves, request.query, "search", "", request.limit, sensitivity)
+    )
+    cards = app.cards.get_many(hit.id for hit in ranking.hits)
+    deadline = time.monotonic() + CHECK_TIME_S
+    found = [
+        Recalled(
+            **dict(card),
+            score=round(hit.score, 4),
+            confident=hit.confident,
+            outdated=app.offers.outdated(card, workspace.root, deadline),
+        )
+        for hit in ranking.hits
+        if (card := cards.get(hit.id)) and card.status == "active"
+        if not app.offers.has_expired(card)
+    ]
+    found.sort(key=lambda card: bool(card.outdated))
+    omitted = max(ranking.matched - len(ranking.hits), 0)
+    return Recollection(cards=found, omitted=omitted, degraded=ranking.degraded)
+
+
+def list_cards(
+    app: App,
+    caller: Caller,
+    *,
+    kind: Kind | None = None,
+    status: Status | None = "active",
+    role: str | None = None,
+    limit: int = 50,
+    offset: int = 0,
+) -> CardList:
+    shelves = shelves_of(app, caller)
+    if role:
+        if role_shelf(role) not in shelves:
+            require_user(caller, "list the cards of a role that this session is not bound to")
+        shelves = [role_shelf(role)]
+    cards = app.cards.newest(shelves, kind=kind, status=status, limit=limit, offset=offset)
+    return CardList(cards=cards, total=app.cards.count(shelves, kind=kind, status=status))
+
+
+def read(app: App, caller: Caller, card_id: str) -> Card:
+    return visible_card(app, caller, card_id)
+
+
+def history(app: App, caller: Caller, card_id: str) -> History:
+    card = visible_card(app, caller, card_id)
+    return History(revisions=[*app.cards.history(card_id), card])
+
+
+def edit(app: App, caller: Caller, card_id: str, request: CardEdit) -> Card:
+    """An agent's change to what the user wrote comes back as a draft with a `proposal`."""
+    card = visible_card(app, caller, card_id)
+    changes = {
+        name: value
+        for name, value in request
+        if name not in ("feedback", "revision")
+        and (value is not None or (name == "expires_at" and name in request.model_fields_set))
+    }
+    if request.scope and request.scope != card.scope:
+        in_project = request.scope == "project"
+        changes["project"] = workspace_of(app, caller).project if in_project else None
+    with app.store.write():
+        if request.feedback:
+            count = getattr(app.cards.require(card_id), request.feedback)
+            app.cards.note(card_id, **{request.feedback: count + 1})
+        return authoring.change(app.cards, card_id, changes, caller.origin, request.revision)
+
+
+def forget(app: App, caller: Caller, card_id: str, *, purge: bool = False) -> Card:
+    """Retires the card, which keeps its history; a purge erases it."""
+    card = visible_card(app, caller, card_id)
+    if not purge:
+        return authoring.change(app.cards, card_id, {"status": "retired"}, caller.origin)
+    require_user(caller, "purge a card")
+    purge_cards(app, [card])
+    return card.model_copy(update={"status": "retired"})

@@ -1,0 +1,78 @@
+"""Explaining, pausing, linking and forgetting projects."""
+
+import os
+
+from cuecard.operations.access import is_paused, require_user, workspace_of
+from cuecard.operations.app import App
+from cuecard.operations.visits import Caller
+from cuecard.schema.cards import project_shelf
+from cuecard.schema.projects import Link, Pause, Project, ProjectList, Workspace
+
+
+def show(app: App, caller: Caller) -> Project:
+    workspace = workspace_of(app, Caller("user", caller.cwd, caller.session))
+    return _described(app, workspace.project, workspace)
+
+
+def list_projects(app: App, caller: Caller) -> ProjectList:
+    require_user(caller, "list all projects")
+    return ProjectList(projects=[_described(app, project) for project in app.projects.ids()])
+
+
+def pause(app: App, caller: Caller, request: Pause) -> Project:
+    if not request.paused:
+        require_user(caller, "resume Cuecard")
+    project = None if request.all else show(app, caller).project
+    app.settings.set("paused", request.paused, project)
+    for listener in app.on_settings_change:
+        listener()
+    return show(app, caller)
+
+
+def link(app: App, caller: Caller, request: Link) -> Project:
+    """If no other checkout is left in the former project, its cards and runs come along."""
+    require_user(caller, "link projects")
+    workspace = workspace_of(app, caller)
+    target = request.target
+    if target not in app.projects.ids():
+        target = os.path.join(workspace.cwd, os.path.expanduser(target))
+    project = app.projects.find(target)
+    if project != workspace.project:
+        with app.store.write():
+            if app.projects.link(workspace, project):
+                _move(app, workspace.project, project)
+        if app.settings.get(workspace.project).paused:
+            app.settings.set("paused", True, project)
+    return show(app, caller)
+
+
+def forget(app: App, caller: Caller) -> Project:
+    """Deletes the project's cards, runs and activity. Its settings, such as a pause, stay."""
+    require_user(caller, "forget a project")
+    project = workspace_of(app, caller).project
+    ids = [card.id for card in app.cards.each(project_shelf(project))]
+    for listener in app.on_project_forgotten:
+        listener(project)
+    with app.store.write():
+        for card_id in ids:
+            app.cards.purge(card_id)
+        app.runs.store.forget_project(project)
+    app.sessions.forget_project(project)
+    app.deliveries.forget_project(project)
+    app.recall.scrub()
+    app.activity.scrub()
+    app.store.scrub()
+    return show(app, caller)
+
+
+def _described(app: App, project: str, workspace: Workspace | None = None) -> Project:
+    state = {"paused": is_paused(app, project), "cards": app.cards.count([project_shelf(project)])}
+    return app.projects.describe(project, workspace).model_copy(update=state)
+
+
+def _move(app: App, source: str, target: str) -> None:
+    for card in app.cards.each(project_shelf(source)):
+        app.cards.put(card.model_copy(update={"project": target, "revision": card.revision + 1}))
+    for run in app.runs.store.newest(source):
+        app.runs.store.put(run.model_copy(update={"project": target}))
+    app.projects.remove(source)
