@@ -11,7 +11,7 @@ from cuecard.edge.home import Home
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.hosts import HOSTS
 from cuecard.install.init import choose_places, install, project_root
-from cuecard.install.uninstall import installed_places, uninstall
+from cuecard.install.uninstall import installed_places, unwire
 from cuecard.install.userfile import UserFile
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./mine.sh"}]}
@@ -28,7 +28,7 @@ class Machine:
         return install(self.home, choose_places(names, project, self.environ), **options)
 
     def uninstall(self):
-        return uninstall(self.home, installed_places(self.home, self.project, self.environ))
+        return unwire(self.home, installed_places(self.home, self.project, self.environ))
 
     def write(self, name, content):
         path = self.user / name

@@ -14,28 +14,28 @@ from cuecard.install.layouts import targets
 from cuecard.install.receipt import Footprint, Place
 from cuecard.install.trust import check_trust
 from cuecard.install.userfile import UserFile
-from cuecard.schema.install import Finding
+from cuecard.schema.install import DoctorFinding
 
 
 def examine(
     home: Home, places: Sequence[Place], project: Path, last_fired: Mapping[str, datetime] | None
-) -> list[Finding]:
+) -> list[DoctorFinding]:
     """`last_fired` is the time of each host's latest event, or None if the manager cannot say."""
     relevant = [place for place in places if place.project in (None, project)]
     if not relevant:
         detail = "No host is set up here. Run `cuecard init`."
-        return [Finding(name="hosts", ok=False, detail=detail, advisory=True)]
+        return [DoctorFinding(name="hosts", ok=False, detail=detail, advisory=True)]
     findings = [
         finding for place in relevant for finding in _examine(home, place, project, last_fired)
     ]
     answers = probes.server_answers(home)
     detail = "It answers." if answers else f"It does not answer. {_why_silent(home)}"
-    return [*findings, Finding(name="MCP server", ok=answers, detail=detail)]
+    return [*findings, DoctorFinding(name="MCP server", ok=answers, detail=detail)]
 
 
 def _examine(
     home: Home, place: Place, project: Path, last_fired: Mapping[str, datetime] | None
-) -> Iterator[Finding]:
+) -> Iterator[DoctorFinding]:
     label = f"{place.host} (project)" if place.project else place.host
     installed = _installed(home, place, f"{label}: installed")
     yield installed
@@ -46,7 +46,7 @@ def _examine(
         if trusted := check_trust(place, f"{label}: trusted", project):
             yield trusted
     except CuecardError as error:
-        yield Finding(name=f"{label}: trusted", ok=False, detail=str(error))
+        yield DoctorFinding(name=f"{label}: trusted", ok=False, detail=str(error))
     if last_fired is None:
         detail = "Unknown, because the manager is not available."
     elif place.host in last_fired:
@@ -54,35 +54,39 @@ def _examine(
     else:
         detail = f"No event seen yet. Send a prompt in {HOSTS[place.host].title}."
     fired = place.host in (last_fired or {})
-    yield Finding(name=f"{label}: has fired", ok=fired, detail=detail, advisory=True)
+    yield DoctorFinding(name=f"{label}: has fired", ok=fired, detail=detail, advisory=True)
 
 
-def _installed(home: Home, place: Place, name: str) -> Finding:
+def _installed(home: Home, place: Place, name: str) -> DoctorFinding:
     wanted = targets(place, home)
     for target in wanted:
         try:
             text = UserFile(target.path).text
             complete = target.add(text, Footprint()) == text
         except CuecardError as error:
-            return Finding(name=name, ok=False, detail=str(error))
+            return DoctorFinding(name=name, ok=False, detail=str(error))
         if not complete:
             scope = " --scope project" if place.project else ""
             detail = (
                 f"Our entries in {target.path} are missing or out of date. "
                 f"Run `cuecard init --host {place.host}{scope}`."
             )
-            return Finding(name=name, ok=False, detail=detail)
-    return Finding(name=name, ok=True, detail=", ".join(str(target.path) for target in wanted))
+            return DoctorFinding(name=name, ok=False, detail=detail)
+    return DoctorFinding(
+        name=name, ok=True, detail=", ".join(str(target.path) for target in wanted)
+    )
 
 
-def _runs(home: Home, place: Place, name: str) -> Finding:
+def _runs(home: Home, place: Place, name: str) -> DoctorFinding:
     # These equal the installed commands, as was just checked. Any other command stays unrun,
     # because a cloned repository may have supplied it.
     hooks = HOSTS[place.host].hooks
     events = list(hooks.EVENTS) if hooks and place.host == "copilot" else [""]
     if all(probes.hook_answers(hook_command(home, place.host, event)) for event in events):
-        return Finding(name=name, ok=True, detail="The installed command reached the manager.")
-    return Finding(name=name, ok=False, detail=f"It got no answer. {_why_silent(home)}")
+        return DoctorFinding(
+            name=name, ok=True, detail="The installed command reached the manager."
+        )
+    return DoctorFinding(name=name, ok=False, detail=f"It got no answer. {_why_silent(home)}")
 
 
 def _why_silent(home: Home) -> str:

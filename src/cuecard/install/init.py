@@ -47,10 +47,26 @@ def install(
             errors.append(str(error))
     return Installation(
         hosts=wired,
-        scope="project" if any(place.project for place in places) else "user",
         dry_run=dry_run,
         errors=list(dict.fromkeys(errors)),
     )
+
+
+def offers_approval(home: Home, places: Sequence[Place]) -> bool:
+    """Whether some host can pre-approve our tools and has not done so."""
+
+    def approval_differs(place: Place) -> bool:
+        for plain, approving in zip(targets(place, home), targets(place, home, True), strict=True):
+            text = plain.add(UserFile(plain.path).text, Footprint())
+            if approving.add(text, Footprint()) != text:
+                return True
+        return False
+
+    try:
+        return any(map(approval_differs, places))
+    except CuecardError:
+        # `install` reports the file.
+        return False
 
 
 def _is_present(place: Place, environ: Mapping[str, str]) -> bool:

@@ -19,7 +19,7 @@ def read(path: Path, text: str, keys: Keys = ()) -> dict[str, Any]:
         table: Any = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         last_line = f"line {text.count(chr(10)) + 1}"
-        cause = str(error).replace("end of document", last_line)
+        cause = str(error).replace("at end of document", f"at {last_line}")
         raise InvalidError(
             f"{path} is not valid TOML and was left alone: {cause}. Fix it, then try again."
         ) from None

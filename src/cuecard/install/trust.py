@@ -9,20 +9,20 @@ from cuecard.install.jsonfile import JsonFile
 from cuecard.install.layouts import claude_state, settings_folder, user_folder
 from cuecard.install.receipt import Place
 from cuecard.install.userfile import UserFile
-from cuecard.schema.install import Finding
+from cuecard.schema.install import DoctorFinding
 
 
-def check_trust(place: Place, name: str, project: Path) -> Finding | None:
+def check_trust(place: Place, name: str, project: Path) -> DoctorFinding | None:
     """None for a host that has no trust step, or keeps no record that we can read."""
     if place.host not in _OBSTACLES:
         return None
     blocked, folder_trusted = _OBSTACLES[place.host](place, place.project or project)
     if blocked:
-        return Finding(name=name, ok=False, detail=blocked)
+        return DoctorFinding(name=name, ok=False, detail=blocked)
     if not folder_trusted:
         detail = f"{place.project or project} is not trusted yet. The host asks when it starts."
-        return Finding(name=name, ok=False, detail=detail, advisory=True)
-    return Finding(name=name, ok=True, detail="The host's records allow the hooks to run.")
+        return DoctorFinding(name=name, ok=False, detail=detail, advisory=True)
+    return DoctorFinding(name=name, ok=True, detail="The host's records allow the hooks to run.")
 
 
 def _claude(place: Place, project: Path) -> tuple[str, bool]:

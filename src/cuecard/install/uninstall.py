@@ -30,13 +30,13 @@ def installed_places(home: Home, project: Path, environ: Mapping[str, str]) -> l
     return list(by_files.values())
 
 
-def uninstall(home: Home, places: list[Place]) -> Removal:
+def unwire(home: Home, places: list[Place]) -> Removal:
     receipt = Receipt.load(home)
     removal = Removal(files=[], errors=[])
     failed = []
     for place in places:
         try:
-            _unwire(home, place, receipt, removal.files)
+            _unwire_place(home, place, receipt, removal.files)
         except CuecardError as error:
             failed.append(place)
             removal.errors.append(str(error))
@@ -58,7 +58,7 @@ def _names_us(path: Path) -> bool:
         return False
 
 
-def _unwire(home: Home, place: Place, receipt: Receipt, changed: list[str]) -> None:
+def _unwire_place(home: Home, place: Place, receipt: Receipt, changed: list[str]) -> None:
     def save(file: UserFile, text: str) -> None:
         if text != file.text:
             footprint = receipt.files.get(str(file.real))

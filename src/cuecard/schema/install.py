@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from cuecard.schema.base import Record
+from cuecard.schema.manager import Finding
 
-InstallScope = Literal["user", "project"]
 Mode = Literal["auto", "manual-suggest"]
 
 
@@ -23,7 +23,6 @@ class WiredHost(Record):
 
 class Installation(Record):
     hosts: list[WiredHost]
-    scope: InstallScope
     dry_run: bool
     errors: list[str]
     """One line for each host that was left alone."""
@@ -36,17 +35,14 @@ class Removal(Record):
     purged: bool = False
 
 
-class Finding(Record):
-    name: str
-    ok: bool
-    detail: str
+class DoctorFinding(Finding):
     advisory: bool = False
     """Expected to settle with normal use, so it does not fail the whole report."""
 
 
 class DoctorReport(Record):
     ok: bool
-    checks: list[Finding]
+    checks: list[DoctorFinding]
 
 
 class Plugin(Record):

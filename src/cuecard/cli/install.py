@@ -1,0 +1,168 @@
+"""`init`, `uninstall`, `doctor` and `plugin`. They work even when no manager can start."""
+
+import os
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cuecard.cli.common import Json, Yes, client, confirm, emit, group, note, table
+from cuecard.edge.deploy import deploy
+from cuecard.edge.home import Home
+from cuecard.errors import CuecardError, RefusedError
+from cuecard.hosts import HOSTS
+from cuecard.schema.install import DoctorFinding, DoctorReport, Installation
+
+commands = group()
+
+
+class Scope(StrEnum):
+    user = "user"
+    project = "project"
+
+
+@commands.command()
+def init(
+    host: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{', '.join(HOSTS)}. Default: all that are installed."),
+    ] = None,
+    scope: Annotated[Scope, typer.Option(help="All your projects, or this one.")] = Scope.user,
+    approve: Annotated[
+        bool | None,
+        typer.Option(
+            "--approve/--no-approve", help="Let agents call Cuecard's tools without a question."
+        ),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the changes.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Give the hosts Cuecard's hooks and MCP server."""
+    from cuecard.install.init import choose_places, install, offers_approval
+    from cuecard.install.preparation import fetch_model, privacy_notice
+
+    home = Home()
+    places = choose_places(host or [], _project() if scope == "project" else None, os.environ)
+    if approve is None and yes:
+        approve = True
+    if places and not as_json:
+        print(privacy_notice(home), end="\n\n", flush=True)
+    if approve is None and not dry_run and sys.stdin.isatty() and offers_approval(home, places):
+        question = "Let agents call Cuecard's tools without asking you each time?"
+        approve = typer.confirm(question, default=True, err=True)
+    if not dry_run:
+        deploy(home)
+    result = install(home, places, approve=approve, dry_run=dry_run)
+    if approve is None and not dry_run and offers_approval(home, places):
+        result.notes.append("Hosts may ask before each tool call. `init --approve` spares that.")
+    if not dry_run:
+        result.notes += fetch_model(home, progress=sys.stderr.isatty())
+    emit(result, as_json, _describe(result))
+    _fail_on(result.errors)
+
+
+@commands.command()
+def uninstall(
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also delete all cards, settings and backups.")
+    ] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Take Cuecard out of every host's settings. Your cards stay unless you purge them."""
+    from cuecard.install.purge import purge_home
+    from cuecard.install.uninstall import installed_places, unwire
+
+    home = Home()
+    if purge:
+        if not yes and not sys.stdin.isatty():
+            raise RefusedError("--purge deletes every card for good. Add --yes to confirm that.")
+        confirm(f"Delete all cards, settings and backups in {home.root} for good?", yes)
+    result = unwire(home, installed_places(home, _project(), os.environ))
+    client().manager_stop()
+    lines = [f"Removed Cuecard from {_short(path)}" for path in result.files]
+    lines = lines or ["No host's settings needed a change."]
+    # The receipt is needed for another try at the files that failed.
+    if purge and not result.errors:
+        if others := purge_home(home):
+            note(f"Left in {home.root}, because Cuecard did not write it: {', '.join(others)}")
+        result.purged = True
+        lines.append("Deleted all stored data.")
+    elif os.path.exists(home.store):
+        lines.append(f"Your cards stay in {_short(home.root)}. --purge deletes them.")
+    emit(result, as_json, "\n".join(lines))
+    _fail_on(result.errors)
+
+
+@commands.command()
+def doctor(as_json: Json = False) -> None:
+    """Check the manager, and whether each host's hooks are installed, trusted and firing."""
+    from cuecard.install.doctor import examine
+    from cuecard.install.uninstall import installed_places
+
+    home, project = Home(), _project()
+    try:
+        diagnosis = client().diagnose()
+        own = [DoctorFinding(**finding.model_dump()) for finding in diagnosis.checks]
+        fired = diagnosis.hosts_fired
+    except CuecardError as error:
+        own, fired = [DoctorFinding(name="manager", ok=False, detail=str(error))], None
+    checks = [*examine(home, installed_places(home, project, os.environ), project, fired), *own]
+    failed = [check for check in (*own, *checks) if not check.ok and not check.advisory]
+    rows = [("ok" if c.ok else "note" if c.advisory else "FAIL", c.name, c.detail) for c in checks]
+    text = table(["state", "check", "detail"], rows, "")
+    emit(DoctorReport(ok=not failed, checks=checks), as_json, text)
+    _fail_on([f"{check.name}: {check.detail}" for check in failed[:1]])
+
+
+@commands.command()
+def plugin(folder: Path, as_json: Json = False) -> None:
+    """Write the hooks, server and skill as plugins for Claude Code, Codex, Gemini and Molecule."""
+    from cuecard.install.plugins import write_plugins
+
+    home = Home()
+    deploy(home)
+    result = write_plugins(home, Path(os.path.abspath(folder)))
+    lines = []
+    for made in result.plugins:
+        lines += [f"{made.name}: {made.path}", *(f"  {shlex.join(c)}" for c in made.install)]
+    emit(result, as_json, "\n".join(lines))
+
+
+def _project() -> Path:
+    from cuecard.install.init import project_root
+
+    return project_root(Path(client().cwd), os.environ)
+
+
+def _describe(result: Installation) -> str:
+    lines = []
+    for host in result.hosts:
+        lines.append(f"{host.title} ({host.mode})")
+        for path in host.files:
+            done = "would write" if result.dry_run else "wrote"
+            lines.append(f"  {done if path in host.changed else 'unchanged'} {_short(path)}")
+        lines += [*(f"  Next: {step}" for step in host.steps), ""]
+    if not result.hosts and not result.errors:
+        lines += [
+            "No host was found. Install Claude Code, Codex or Gemini CLI and run `cuecard init`",
+            f"again, or name one with --host: {', '.join(HOSTS)}.",
+        ]
+    lines += result.notes
+    if result.hosts and not result.dry_run:
+        lines.append("`cuecard doctor` checks the set-up, and `cuecard uninstall` undoes it.")
+    return "\n".join(lines).rstrip()
+
+
+def _short(path: str) -> str:
+    inside = Path(path).is_relative_to(Path.home())
+    return f"~/{Path(path).relative_to(Path.home())}" if inside else path
+
+
+def _fail_on(errors: list[str]) -> None:
+    if errors:
+        raise CuecardError(" ".join(errors))
