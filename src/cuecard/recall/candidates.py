@@ -4,8 +4,15 @@ import math
 from collections.abc import Iterable
 
 from cuecard.recall.keywords import Corpus, Keywords
+from cuecard.recall.language import everyday_terms
 
+FEWEST_CARDS = 12
+"""A smaller store is treated as one of this size: its statistics mean nothing."""
+
+# In a small store "file" or "add" is in one card and would pass for rare.
+_EVERYDAY_SHARE = 0.15
 _RAREST_TERMS = 32
+_MOST_TERMS = 120
 _POSTINGS = 2500
 _TERMS_TOGETHER = 4
 
@@ -18,7 +25,8 @@ class Lookup:
         self.corpus = corpus
         distinct = set(terms)
         self.frequency = keywords.frequencies(corpus, distinct)
-        self.weight = {term: self._rarity(self.frequency[term]) for term in distinct}
+        self.weight = {term: self._rarity(term) for term in distinct}
+        self.greatest_weight = self._rarity("")
 
     def candidates(self, terms: Iterable[str], limit: int) -> list[int]:
         known = sorted(self.frequency.keys() & terms, key=lambda term: (self.frequency[term], term))
@@ -37,6 +45,23 @@ class Lookup:
                     return found + together
         return found
 
-    def _rarity(self, frequency: int) -> float:
-        cards = max(self.corpus.cards, frequency)
+    def holders(self, terms: Iterable[str]) -> dict[str, list[int]]:
+        """The entries that hold each term, for as many of the first terms as the budget allows."""
+        affordable: list[str] = []
+        postings = 0
+        for term in terms:
+            if len(affordable) == _MOST_TERMS:
+                break
+            if 0 < self.frequency[term] <= min(_POSTINGS // 8, 2 * _POSTINGS - postings):
+                affordable.append(term)
+                postings += self.frequency[term]
+        return self._keywords.holders(self.corpus, affordable)
+
+    def _rarity(self, term: str) -> float:
+        frequency: float = self.frequency[term]
+        cards = max(self.corpus.cards, FEWEST_CARDS, frequency)
+        if term in everyday_terms():
+            frequency = max(frequency, cards * _EVERYDAY_SHARE)
+        elif not frequency and any(map(str.isdigit, term)):
+            return 0.5  # A count, a time or a hash: no card could be expected to hold it.
         return math.log(1 + (cards - frequency + 0.5) / (frequency + 0.5))

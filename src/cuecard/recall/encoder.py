@@ -1,6 +1,7 @@
 """Runs the embedding model. Importing this loads NumPy and ONNX Runtime."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import onnxruntime
@@ -13,14 +14,17 @@ Floats = NDArray[np.float32]
 
 CARD_TOKENS = 128
 _CHARACTERS_PER_TOKEN = 12  # More than any real text has; only bounds the tokenizer's work.
-
-
-@dataclass(frozen=True, slots=True)
-class Embedding:
-    vector: Floats
-    """The whole text, at unit length."""
-    tokens: Floats
-    """A row for each token, as read in its context."""
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_DECORATION = re.compile(r"([^\w\s])\1+|[`_]")
+_UNRELATED = (
+    "The release script signs each archive.",
+    "Buttons use the accent colour on hover.",
+    "My sister adopted a puppy last spring.",
+    "Index the orders table by customer.",
+    "Simmer the onions until they are soft.",
+    "A worker thread deadlocks on shutdown.",
+)
+_TRANSLATED = ("The weather is very cold today.", "今天天气很冷。")
 
 
 class Encoder:
@@ -41,22 +45,25 @@ class Encoder:
         )
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
-        self.dimensions = len(self.embed("ready").vector)
+        probes = np.array([self.embed(text) for text in _UNRELATED])
+        self.dimensions: int = probes.shape[1]
+        cosines = (probes[:, np.newaxis] * probes).sum(axis=2)[np.triu_indices(len(probes), 1)]
+        self.spread = max(1 - float(cosines.mean()), 0.01)
+        """The distance between unrelated texts. Models differ fivefold, and one gate serves all."""
+        english, chinese = map(self.embed, _TRANSLATED)
+        self.multilingual = 1 - float((english * chinese).sum()) < self.spread / 2
 
-    def embed(self, text: str, longest: int = CARD_TOKENS) -> Embedding:
+    def embed(self, text: str, longest: int = CARD_TOKENS) -> Floats:
         """One text at a time: in a batch, a quantised model's vectors depend on their company."""
         text = text[: longest * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
-        ids = self._tokenizer.encode(text).ids
+        ids = self._tokenizer.encode(_CAMEL.sub(" ", _DECORATION.sub(" ", text))).ids or [0]
         if len(ids) > longest:
             ids = ids[: longest - 1] + ids[-1:]
         row = np.array([ids], dtype=np.int64)
         given = {"input_ids": row, "attention_mask": np.ones_like(row)}
         feed = {name: given[name] if name in given else np.zeros_like(row) for name in self._inputs}
-        states = np.atleast_2d(self._session.run(self._output, feed)[0][0]).astype(np.float32)
-        return Embedding(unit(states.mean(axis=0)), states[1:-1] if len(states) > 2 else states)
+        mean = np.atleast_2d(self._session.run(self._output, feed)[0][0]).mean(axis=0)
+        return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), np.float32)
 
-
-def unit(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Floats = vectors / np.maximum(lengths, 1e-9)
-    return scaled
+    def blend(self, texts: Sequence[str], longest: int) -> Floats:
+        return np.asarray(np.mean([self.embed(text, longest) for text in texts], axis=0))

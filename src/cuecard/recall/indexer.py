@@ -121,7 +121,6 @@ class Indexer:
         if index.meta("model") != encoder.identity:
             with index.writing, index.database.write() as connection:
                 connection.execute("DELETE FROM vectors")
-                connection.execute("DELETE FROM tokens")
                 connection.execute("INSERT OR IGNORE INTO unembedded SELECT number FROM entries")
                 index.set_meta("model", encoder.identity)
         vectors = Vectors(index.database, encoder)

@@ -18,6 +18,11 @@ _BY_WEIGHT = """
         GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT 3 * ?2
     ) CROSS JOIN entries USING (number) ORDER BY weight / (length + 2 * ?3) DESC, 1 DESC LIMIT ?2
 """
+_HOLDERS = """
+    SELECT json_group_object(wanted.value, json((
+        SELECT json_group_array(rowid) FROM postings WHERE postings MATCH '"' || wanted.value || '"'
+    ))) FROM json_each(?) AS wanted WHERE wanted.value IN (SELECT term FROM frequencies)
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +69,14 @@ class Keywords:
         wanted = {f"{shelf}:{term}": weights[term] for shelf in corpus.shelves for term in weights}
         rows = self._database.rows(_BY_WEIGHT, (_json(wanted), limit, corpus.mean_length))
         return [row[0] for row in rows]
+
+    def holders(self, corpus: Corpus, terms: Collection[str]) -> dict[str, list[int]]:
+        """The entries that hold each term."""
+        keys = [f"{shelf}:{term}" for shelf in corpus.shelves for term in terms]
+        found: dict[str, list[int]] = {}
+        for key, numbers in json.loads(self._database.value(_HOLDERS, (_json(keys),))).items():
+            found.setdefault(key.partition(":")[2], []).extend(numbers)
+        return found
 
     def with_all(self, corpus: Corpus, terms: Collection[str], limit: int) -> list[int]:
         """The newest entries that hold every term."""

@@ -27,7 +27,7 @@ class Hit:
     id: str
     score: float
     confidence: float
-    """The estimated chance that this is the card called for."""
+    """From 0 to 1. A `balanced` gate passes what is above one half."""
     confident: bool
 
 

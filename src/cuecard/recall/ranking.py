@@ -1,49 +1,102 @@
-"""Orders the candidates and applies the gate."""
+"""From evidence to hits: judge each candidate, drop what was seen, and order the rest."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
 
 from cuecard.cards.store import CardStore
-from cuecard.recall.candidates import Lookup
 from cuecard.recall.entries import is_recallable
+from cuecard.recall.evidence import Evidence, Field, gather
+from cuecard.recall.gate import HYBRID, KEYWORDS, Gate
 from cuecard.recall.index import Index
 from cuecard.recall.keywords import Corpus
-from cuecard.recall.query import Hit, Query
-from cuecard.recall.stop_words import STEERING_WORDS
+from cuecard.recall.query import Hit, Query, Sensitivity
 from cuecard.recall.terms import terms_of
+from cuecard.schema.cards import Card
 
-_THRESHOLD = {"quiet": 0.5, "balanced": 0.37, "eager": 0.2}
+DEPTH = 12
+_MOST_SEEN = 60
+_SHORT_QUERY = 200
+_HALF_LIFE_DAYS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    id: str
+    number: int
+    odds: float
+    confident: bool
 
 
 def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[list[Hit], int]:
-    text = f"{query.command}\n{query.text}"[:4000]
-    terms = set(terms_of(text))
-    if not corpus.cards or not terms:
+    """The hits, and how many there would be without the limit."""
+    if not corpus.cards:
         return [], 0
-    trivial = terms <= set(terms_of(" ".join(STEERING_WORDS)))
-    lookup = Lookup(index.keywords, corpus, terms)
-    depth = 20 + query.limit
-    numbers = lookup.candidates(terms, depth)
-    cosines: dict[int, float] = {}
-    if vectors := index.vectors:
-        scan = vectors.scan(corpus, vectors.encoder.embed(text).vector)
-        numbers += scan.nearest(depth)
-        cosines = scan.of(numbers)
-    mass = sum(lookup.weight.values())
-    hits = []
-    for entry in index.keywords.entries(numbers):
-        norm = 0.3 + 0.9 * entry.length / corpus.mean_length
-        counts = {term: entry.terms.count(term) for term in terms.intersection(entry.terms)}
-        bm25 = sum(lookup.weight[term] * 2.2 * n / (n + norm) for term, n in counts.items())
-        coverage = sum(lookup.weight[term] for term in counts) / mass
-        cosine = cosines.get(entry.number, 0.6 * coverage)
-        logit = 6.59 * cosine - 2.19 * bm25 / mass + 3.29 * coverage + 2.33 * math.log1p(bm25)
-        logit -= 1.35 * math.log(len(terms)) + 1.07 * math.log(max(corpus.cards, 12)) + 1.95
-        confidence = 1 / (1 + math.exp(-logit))
-        confident = not trivial and confidence > _THRESHOLD[query.sensitivity]
-        listed = confident or (query.cue == "search" and (counts or cosine > 0.25))
-        if listed and entry.id not in query.exclude:
-            hits.append(Hit(entry.id, 0.4 * cosine + 0.6 * bm25 / mass, confidence, confident))
-    stored = cards.get_many(hit.id for hit in hits)
-    hits = [hit for hit in hits if hit.id in stored and is_recallable(stored[hit.id])]
-    hits.sort(key=lambda hit: -hit.score)
-    return hits[: query.limit], len(hits)
+    is_search = query.cue == "search"
+    wanted = max(query.limit, 0)
+    fields = gather(index, corpus, query, DEPTH + wanted + min(len(query.exclude), _MOST_SEEN))
+    verdicts = [
+        verdict
+        for verdict in judge(fields, query.sensitivity)
+        if (is_search or verdict.confident) and verdict.id not in query.exclude
+    ]
+    # The store has the last word, because the index may be behind it.
+    shortlist = verdicts[: wanted + DEPTH]
+    stored, now = cards.get_many(verdict.id for verdict in shortlist), cards.clock()
+    hits = [
+        Hit(card.id, verdict.odds + _preference(card, now), _chance(verdict), verdict.confident)
+        for verdict in shortlist
+        if (card := stored.get(verdict.id))
+        and is_recallable(card)
+        and card.shelf in query.shelves
+        and (is_search or not card.expires_at or card.expires_at > now)
+    ]
+    hits.sort(key=lambda hit: (hit.confident, hit.score), reverse=True)
+    matched = len(hits) + len(verdicts) - len(shortlist)
+    if is_search and matched > wanted and (terms := set(terms_of(query.text[:_SHORT_QUERY]))):
+        # Candidates are capped, and a common phrase can be in thousands of cards.
+        matched = max(matched, index.keywords.count_with_all(corpus, terms) - len(query.exclude))
+    return hits[:wanted], matched
+
+
+def judge(
+    fields: Iterable[Field],
+    sensitivity: Sensitivity,
+    hybrid: Gate = HYBRID,
+    keywords: Gate = KEYWORDS,
+) -> list[Verdict]:
+    """Each related card's best verdict over all pieces; best first, and then newest first."""
+    verdicts = []
+    for field in fields:
+        offsets = hybrid.offset(field), keywords.offset(field)
+        for evidence in filter(_is_related, field.candidates):
+            unread = evidence.meaning is None
+            gate = keywords if unread else hybrid
+            odds = gate.own * gate.relevance(evidence) + offsets[unread]
+            confident = field.has_subject and odds > gate.threshold(sensitivity)
+            verdicts.append(Verdict(evidence.id, evidence.number, odds, confident))
+    verdicts.sort(key=lambda each: (each.confident, round(each.odds, 6), each.number), reverse=True)
+    best: dict[str, Verdict] = {}
+    for verdict in verdicts:
+        best.setdefault(verdict.id, verdict)
+    return list(best.values())
+
+
+def _is_related(evidence: Evidence) -> bool:
+    """Whether a card is worth listing at all."""
+    if evidence.meaning is None:
+        return evidence.coverage > 0 or evidence.words > 0.4
+    return evidence.meaning + evidence.coverage > 0.2 or evidence.words > 0.4
+
+
+def _preference(card: Card, now: datetime) -> float:
+    """Enough to settle near ties. It is added after the gate, so it admits no card."""
+    days = max((now - card.updated_at).total_seconds(), 0) / 86400
+    recency = math.pow(0.5, days / _HALF_LIFE_DAYS)
+    feedback = math.tanh((card.helpful - card.unhelpful) / 3)
+    return 0.6 * (card.impact - 0.5) + 0.2 * recency + 0.4 * feedback
+
+
+def _chance(verdict: Verdict) -> float:
+    return (1 + math.tanh(verdict.odds / 2)) / 2

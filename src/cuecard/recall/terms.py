@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 import Stemmer
 
-from cuecard.recall.stop_words import STOP_WORDS
+from cuecard.recall.words import STOP_WORDS
 
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose
 # particles are joined to their nouns.
@@ -22,6 +23,7 @@ _JOINED = re.compile(r"[^\W_]+(?:[.-][^\W_]+)+")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
 _NEGATION = re.compile(r"(?<=[nN])'(?=[tT]\b)")
 _CLITIC = re.compile(r"(?<=\w)'(?:s|re|ve|ll|d|m)\b")
+_PLAIN = bytes(byte if 97 <= byte <= 122 else 32 for byte in bytes(range(256)).lower())
 _LONGEST_TERM = 48
 _LONGEST_CACHED = 80
 
@@ -32,6 +34,20 @@ def terms_of(text: str) -> list[str]:
     for chunk in text.split():
         found += _cached(chunk) if len(chunk) <= _LONGEST_CACHED else _chunk_terms(chunk)
     return found
+
+
+def rough_terms(lines: Sequence[str]) -> list[set[str]]:
+    """Most of each line's terms at a tenth of the cost: enough to choose lines of a long text."""
+    words = [
+        set(line.encode().translate(_PLAIN).decode().split()) if line.isascii() else None
+        for line in lines
+    ]
+    distinct = [word for word in set().union(*filter(None, words)) - STOP_WORDS if len(word) > 2]
+    stems = dict(zip(distinct, Stemmer.Stemmer("english", 0).stemWords(distinct), strict=True))
+    return [
+        set(terms_of(line)) if own is None else {stems[word] for word in own if word in stems}
+        for line, own in zip(lines, words, strict=True)
+    ]
 
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
-from cuecard.recall.encoder import Embedding, Encoder, Floats
+from cuecard.recall.encoder import Encoder, Floats
 from cuecard.recall.keywords import Corpus, Entry
 from cuecard.storage.database import Database
 
@@ -17,19 +17,22 @@ _ROWS_PER_READ = 500
 
 @dataclass(frozen=True, slots=True)
 class Scan:
-    """A text's cosine with every embedded card of a corpus."""
+    """A text's cosine distance from every embedded card of a corpus."""
 
     numbers: NDArray[np.int64]
-    cosines: NDArray[np.float64]
+    distances: NDArray[np.float64]
+    spread: float
 
     def nearest(self, limit: int) -> list[int]:
         if len(self.numbers) <= limit:
             return list(self.numbers.tolist())
-        return list(self.numbers[np.argpartition(self.cosines, -limit)[-limit:]].tolist())
+        return list(self.numbers[np.argpartition(self.distances, limit)[:limit]].tolist())
 
-    def of(self, numbers: Sequence[int]) -> dict[int, float]:
+    def closeness(self, numbers: Sequence[int]) -> dict[int, float]:
+        """1 for the same text and about 0 for an unrelated one, whatever the model."""
         places = np.isin(self.numbers, numbers).nonzero()
-        return dict(zip(self.numbers[places].tolist(), self.cosines[places].tolist(), strict=True))
+        values = 1 - self.distances[places] / self.spread
+        return dict(zip(self.numbers[places].tolist(), values.tolist(), strict=True))
 
 
 class _Shelf:
@@ -78,19 +81,22 @@ class Vectors:
         sql = "SELECT number FROM unembedded ORDER BY number DESC LIMIT ?"
         return [row[0] for row in self._database.rows(sql, (limit,))]
 
-    def put(self, embedded: Sequence[tuple[Entry, Embedding]]) -> None:
+    def put(self, embedded: Sequence[tuple[Entry, Floats]]) -> None:
         """Skips entries that went, or that another thread embedded, in the meantime."""
-        rows = []
-        with self._database.write() as connection:
-            for entry, embedding in embedded:
-                sql = "DELETE FROM unembedded WHERE number = ?"
-                if connection.execute(sql, (entry.number,)).rowcount:
-                    rows.append((entry.number, entry.shelf, _quantise(embedding.vector).tobytes()))
-                    signs = np.packbits(embedding.tokens > 0, axis=1).tobytes()
-                    connection.execute("INSERT INTO tokens VALUES (?, ?)", (entry.number, signs))
-            connection.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
-        for row in rows:
-            self._hold(*row)
+        held = []
+        try:
+            with self._database.write() as connection:
+                for entry, vector in embedded:
+                    sql = "DELETE FROM unembedded WHERE number = ?"
+                    if connection.execute(sql, (entry.number,)).rowcount:
+                        row = (entry.number, entry.shelf, _quantise(vector).tobytes())
+                        connection.execute("INSERT INTO vectors VALUES (?, ?, ?)", row)
+                        # Before the commit: a search that sees no backlog must see the vector.
+                        self._hold(*row)
+                        held.append(entry)
+        except BaseException:
+            self.forget(held)
+            raise
 
     def forget(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
@@ -100,13 +106,13 @@ class Vectors:
 
     def scan(self, corpus: Corpus, vector: Floats) -> Scan:
         wanted = _quantise(vector)[np.newaxis]
-        numbers, cosines = [np.empty(0, np.int64)], [np.empty(0)]
+        numbers, distances = [np.empty(0, np.int64)], [np.empty(0)]
         with self._lock:
             for shelf in self._shelves_of(corpus):
-                distances = simsimd.cdist(wanted, shelf.rows[: shelf.count], "cosine")
-                cosines.append(1 - np.asarray(distances).ravel())
+                found = simsimd.cdist(wanted, shelf.rows[: shelf.count], "cosine")
+                distances.append(np.asarray(found).ravel())
                 numbers.append(shelf.numbers[: shelf.count])
-            return Scan(np.concatenate(numbers), np.concatenate(cosines))
+            return Scan(np.concatenate(numbers), np.concatenate(distances), self.encoder.spread)
 
     def _shelves_of(self, corpus: Corpus) -> list[_Shelf]:
         return [shelf for shelf in map(self._shelves.get, corpus.shelves) if shelf and shelf.count]

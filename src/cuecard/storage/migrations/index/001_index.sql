@@ -34,9 +34,3 @@ CREATE TABLE vectors (
     shelf INTEGER NOT NULL,
     vector BLOB NOT NULL
 );
-
--- One bit per dimension of each token. Apart from `vectors`, which are all read at start.
-CREATE TABLE tokens (
-    number INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
-    signs BLOB NOT NULL
-);

@@ -5,7 +5,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-STOP_WORDS = _words(
+ENGLISH_WORDS = _words(
     """
     a about also am an and any are as at be because been being both but by can could did do does
     doing for from had has have having he her here hers him his how i if in into is it its itself
@@ -14,6 +14,22 @@ STOP_WORDS = _words(
     while who whom whose why will with would you your yours
     """
 )
+
+# The commonest words of other languages in Latin script, less those that programmers also use.
+FOREIGN_WORDS = _words(
+    """
+    aber auch auf aus bei bitte das dem den der ein eine einen fur ich immer ist mit nach nicht
+    noch oder sind und vom von vor wenn werden wie wir wird zu zum zur
+    au aux avant avec ce cette dans de des elle est et il je le les mais ne nous pas pour que qui
+    sont sur toujours un une vous
+    antes como con el en es esta este las los pero por porque siempre una
+    ao da em nao para sem sempre um uma voce
+    che della di gli nel sono
+    dat een het niet voor zijn
+    """
+)
+
+STOP_WORDS = ENGLISH_WORDS | FOREIGN_WORDS
 
 # What people say to steer an agent. A prompt made of nothing else names no subject.
 STEERING_WORDS = _words(
@@ -25,5 +41,13 @@ STEERING_WORDS = _words(
     okay one option other out over perfect please problem proceed ready really redo rest resume
     retry right second see seem sense show something sorry sound start step still stop stuff sure
     take tell thank thing think thx try undo up wait want way well work wrong yeah yep yes yet
+    """
+)
+
+# Words of any programming task. They help to rank, but are thin evidence.
+TASK_WORDS = _words(
+    """
+    add after always before bug call clean create current error fail file function implement line
+    method name new only project read refactor remove repo run set test today update use write
     """
 )

@@ -1,0 +1,90 @@
+"""Measures how much each candidate has in common with each piece of a cue."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+from cuecard.recall.candidates import FEWEST_CARDS, Lookup
+from cuecard.recall.index import Index
+from cuecard.recall.keywords import Corpus, Entry
+from cuecard.recall.language import everyday_terms, is_english, names_no_subject
+from cuecard.recall.pieces import Piece, pieces_of
+from cuecard.recall.query import Query
+
+_BM25_K1 = 1.2
+_BM25_B = 0.75
+_SPELLING_TERMS = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    id: str
+    number: int
+    meaning: float | None
+    """Closeness of the vectors. None if the model has not read, or cannot read, either text."""
+    words: float
+    """BM25, scaled so that short and long cues, and small and large stores, compare."""
+    spelling: float
+    """Shared runs of three letters, which survive typos, compounds and abbreviations."""
+    coverage: float
+    """The share of the piece's weight that the card holds, everyday words apart."""
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """The candidates for one piece."""
+
+    candidates: list[Evidence]
+    cards: int
+    rivals: int
+    has_subject: bool
+
+
+def gather(index: Index, corpus: Corpus, query: Query, depth: int) -> list[Field]:
+    look_up = partial(Lookup, index.keywords, corpus)
+    return [
+        _field(index, look_up(piece.terms), piece, depth)
+        for piece in pieces_of(query, look_up)
+        if piece.terms or (query.cue == "search" and any(piece.readings))
+    ]
+
+
+def _field(index: Index, lookup: Lookup, piece: Piece, depth: int) -> Field:
+    corpus, vectors = lookup.corpus, index.vectors
+    numbers = lookup.candidates(piece.terms, depth)
+    meanings: dict[int, float] = {}
+    reads_all = vectors is not None and vectors.encoder.multilingual
+    if vectors and vectors.count(corpus) and (reads_all or is_english(piece.readings[-1])):
+        scan = vectors.scan(corpus, vectors.encoder.blend(piece.readings, piece.tokens))
+        numbers += scan.nearest(depth)
+        meanings = scan.closeness(numbers)
+    cards = max(corpus.cards, FEWEST_CARDS)
+    mass = sum(lookup.weight.values()) or 1
+    scale = math.sqrt(mass * math.log(cards + 1))
+    runs = {f" {term} "[at : at + 3] for term in lookup.weight for at in range(len(term))}
+    candidates = []
+    for entry in index.keywords.entries(numbers):
+        shared = lookup.weight.keys() & entry.terms
+        spelt = set(entry.terms[:_SPELLING_TERMS])
+        text = f" {' '.join(spelt)} "
+        overlap = sum(map(text.__contains__, runs))
+        is_read = reads_all or text.isascii() or is_english(text)
+        candidates.append(
+            Evidence(
+                entry.id,
+                entry.number,
+                meaning=meanings.get(entry.number) if is_read else None,
+                words=_bm25(lookup, entry, shared) / scale,
+                spelling=overlap / math.sqrt(max(len(runs) * (len(text) - len(spelt) - 1), 1)),
+                coverage=sum(lookup.weight[term] for term in shared - everyday_terms()) / mass,
+            )
+        )
+    return Field(candidates, cards, piece.rivals, not names_no_subject(piece.terms))
+
+
+def _bm25(lookup: Lookup, entry: Entry, shared: set[str]) -> float:
+    # Capped, so that a long detail does not bury the summary above it.
+    length = min(entry.length / lookup.corpus.mean_length, 3)
+    saturation = _BM25_K1 * (1 - _BM25_B + _BM25_B * length)
+    counts = ((lookup.weight[term], entry.terms.count(term)) for term in shared)
+    return sum(weight * (_BM25_K1 + 1) * count / (count + saturation) for weight, count in counts)

@@ -1,0 +1,71 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from cuecard.errors import InvalidError
+from cuecard.recall.encoder import Encoder
+from cuecard.recall.model_files import download_model, find_model
+
+
+def test_keywords_serve_until_a_download_is_noticed(library, model_folder):
+    library.recall.start()
+    ranking = library.search("pnpm")
+    assert ranking.hits
+    assert "cuecard init" in ranking.degraded
+    download_model(library.home, library.settings.get().recall.model, progress=False)
+    library.recall.wake()
+    library.wait_until(lambda state: state.ready and not state.pending)
+    assert library.search("pnpm").degraded == ""
+
+
+def test_changing_the_model_embeds_every_card_again(hybrid, model_folder, tmp_path, monkeypatch):
+    read, embed = [], Encoder.embed
+    monkeypatch.setattr(Encoder, "embed", lambda *args: read.append(args[1]) or embed(*args))
+    other = shutil.copytree(model_folder, tmp_path / "other")
+    hybrid.settings.set("recall.model", str(other))
+    hybrid.wait_until(lambda state: state.ready and not state.pending)
+    assert {card.summary for card in hybrid.cards.each("project:p")} <= set(read)
+
+
+def test_an_empty_setting_turns_the_model_off(hybrid):
+    hybrid.settings.set("recall.model", "")
+    hybrid.wait_until(lambda _: not hybrid.ids("how do we represent currency amounts?"))
+    assert "keywords only" in hybrid.search("pnpm").degraded
+
+
+def test_a_broken_model_is_reported_and_keywords_go_on(library, model_folder, tmp_path):
+    shutil.copy(model_folder / "tokenizer.json", tmp_path)
+    (tmp_path / "model.onnx").write_bytes(b"not a model")
+    library.settings.set("recall.model", str(tmp_path))
+    library.recall.start()
+    library.wait_until(lambda state: "could not be loaded" in state.problem and not state.pending)
+    assert library.ids("install dependencies with npm", "prompt") == ["pnpm"]
+
+
+def test_a_folder_needs_no_download(empty, model_folder):
+    download_model(empty.home, str(model_folder), progress=False)
+    assert find_model(empty.home, str(model_folder)).weights.is_file()
+
+
+@pytest.mark.parametrize("name", ["/no/such/folder", "not a name", "a/b/c"])
+def test_a_name_that_is_no_model_is_refused(empty, name):
+    with pytest.raises(InvalidError, match=r"recall\.model"):
+        download_model(empty.home, name, progress=False)
+
+
+def test_offline_is_one_line_with_the_next_step(tmp_path):
+    code = (
+        "from cuecard.edge.home import Home; from cuecard.recall.model_files import download_model;"
+        f"download_model(Home({str(tmp_path)!r}), 'some/model', False)"
+    )
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        env = os.environ | {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path), "no_proxy": "*"}
+        done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    assert "UnavailableError: Could not download some/model" in done.stderr.splitlines()[-1]
+    assert "Retrying" not in done.stderr
