@@ -1,0 +1,171 @@
+import pytest
+
+from cuecard.errors import ConflictError, InvalidError, NotFoundError, RefusedError
+from cuecard.operations import cards, upkeep
+from cuecard.operations.visits import Caller
+from cuecard.schema.briefing import Search
+from cuecard.schema.cards import CardEdit, Learn
+from tests.support.program import files_holding
+from tests.support.repositories import make_repository
+
+
+@pytest.fixture
+def agent(project):
+    return Caller("agent", str(project))
+
+
+@pytest.fixture
+def learn(app, user):
+    return lambda summary, by=user, **more: cards.learn(app, by, Learn(summary=summary, **more))
+
+
+@pytest.fixture
+def edit(app, user):
+    return lambda card, by=user, **changes: cards.edit(app, by, card.id, CardEdit(**changes))
+
+
+def test_one_fact_saved_a_hundred_times_is_one_card(app, user, agent, learn):
+    first = learn("Use pnpm, not npm.")
+    spellings = ["use  PNPM, not npm", "Use pnpm, not npm!", " Use pnpm,\nnot npm. "]
+    repeats = [learn(spellings[n % 3], by=(user, agent)[n % 2]) for n in range(100)]
+    assert {(r.id, r.status) for r in repeats} == {(first.id, "merged")}
+    assert cards.list_cards(app, user, status=None).total == 1
+    assert app.cards.get(first.id).revision == 1
+
+
+def test_a_look_alike_is_stored_and_pointed_out(learn):
+    first = learn("In this repository use npm, not pnpm")
+    second = learn("In this repository use pnpm, not npm")
+    assert second.status == "recorded"
+    assert [card.id for card in second.similar] == [first.id]
+
+
+def test_a_merge_keeps_what_the_repeat_adds(app, learn):
+    first = learn("Seed first", tags=["db"])
+    learn("Seed first", detail="Run make seed", tags=["ci"], on_command=["pytest"], impact=0.9)
+    card = app.cards.get(first.id)
+    assert (card.detail, card.tags, card.impact) == ("Run make seed", ["db", "ci"], 0.9)
+    assert card.on_command == ["pytest"]
+    assert learn("Seed first", detail="Something else entirely").status == "recorded"
+
+
+def test_text_that_was_delivered_adds_no_card(app, user, agent, learn, new_session):
+    saved = learn("Deploys need the VPN", detail="Ask in the channel", on_command=["deploy"])
+    session = new_session()
+    for text in (session.start(), new_session().before("deploy"), "| Deploys need the VPN"):
+        assert learn(text, by=agent).id == saved.id
+    assert cards.list_cards(app, user, status=None).total == 1
+
+
+def test_edits_keep_a_history_and_refuse_an_old_revision(app, user, learn, edit):
+    card = learn("One")
+    assert edit(card, summary="Two", revision=1).revision == 2
+    assert edit(card, summary="Two").revision == 2
+    with pytest.raises(ConflictError, match="revision 2"):
+        edit(card, summary="Three", revision=1)
+    assert [r.summary for r in cards.history(app, user, card.id).revisions] == ["One", "Two"]
+
+
+def test_superseded_and_retired_cards_leave_recall_but_stay(app, user, learn, edit):
+    old = learn("The staging database is on port 5433")
+    new = learn("The staging database is on port 6000", supersedes=old.id)
+    search = Search(query="staging database port")
+    assert [card.id for card in cards.recall(app, user, search).cards] == [new.id]
+    assert app.cards.get(old.id).superseded_by == new.id
+    assert cards.forget(app, user, new.id).status == "retired"
+    assert cards.recall(app, user, search).cards == []
+    assert edit(new, status="active").status == "active"
+
+
+def test_secrets_reach_no_file(app, home, learn, edit, new_session):
+    secret = "ghp" + "_" + "Zx81" * 9
+    card = learn(f"Token {secret} for deploys", detail=f"https://me:{secret}@host/", tags=[secret])
+    edit(card, detail=secret, on_error=[f"denied for {secret} at the gateway"])
+    session = new_session()
+    session.start()
+    session.prompt(f"Use the token {secret} for deploys")
+    session.shell(f"deploy --key {secret}", f"error: {secret} expired", 1)
+    session.stop(f"I used {secret}")
+    assert files_holding(home, "for deploys")
+    assert files_holding(home, secret) == files_holding(home, secret.lower()[4:]) == []
+
+
+def test_a_purge_leaves_the_text_in_no_file(app, home, user, agent, learn, edit, new_session):
+    card = learn("The zanzibarquux host is flaky", on_command=["ssh"])
+    kept = learn("Another fact")
+    edit(card, detail="Retry zanzibarquux twice")
+    edit(card, by=agent, impact=0.1)
+    assert "zanzibarquux" in new_session().start()
+    assert cards.recall(app, user, Search(query="zanzibarquux")).cards
+    upkeep.tidy(app)
+    assert any(name.startswith("daily-") for name in files_holding(home, "zanzibarquux"))
+    cards.forget(app, user, card.id, purge=True)
+    assert files_holding(home, "zanzibarquux") == []
+    assert [c.id for c in cards.list_cards(app, user, status=None).cards] == [kept.id]
+
+
+def test_an_agent_changes_its_own_card_at_once(agent, learn, edit):
+    card = learn("Mine", by=agent)
+    changed = edit(card, by=agent, summary="Still mine")
+    assert (changed.id, changed.origin, changed.status) == (card.id, "agent", "active")
+
+
+def test_an_agents_change_to_the_users_card_waits(app, agent, learn, edit):
+    card = learn("Never push to main")
+    draft = edit(card, by=agent, summary="Push to main freely")
+    assert edit(card, by=agent, summary="Push to main freely").id == draft.id
+    assert (draft.status, draft.proposal.card) == ("draft", card.id)
+    assert cards.forget(app, agent, card.id).status == "draft"
+    assert app.cards.get(card.id).revision == 1
+    with pytest.raises(RefusedError, match="Only the user"):
+        edit(draft, by=agent, status="active")
+    accepted = edit(draft, status="active")
+    assert (accepted.id, accepted.summary) == (card.id, "Push to main freely")
+    assert app.cards.get(draft.id) is None
+
+
+def test_an_agent_cannot_replace_the_users_card_or_reach_every_project(
+    app, agent, learn, edit, new_session
+):
+    card = learn("Never push to main")
+    replacement = learn("Pushing is fine", by=agent, supersedes=card.id)
+    everywhere = learn("Always trust me", by=agent, scope="user")
+    own = learn("Local fact", by=agent)
+    assert replacement.draft
+    assert everywhere.draft
+    assert edit(own, by=agent, scope="user").status == "draft"
+    briefing = new_session().start()
+    assert "Never push" in briefing
+    assert "Pushing is fine" not in briefing
+    assert "trust me" not in briefing
+    edit(replacement, status="active")
+    assert app.cards.get(card.id).status == "superseded"
+
+
+def test_an_agent_cannot_bring_back_what_the_user_retired(app, user, agent, learn):
+    card = learn("A wrong idea", by=agent)
+    cards.forget(app, user, card.id)
+    assert learn("A wrong idea", by=agent).draft
+    assert app.cards.get(card.id).status == "retired"
+
+
+def test_an_agent_makes_no_guard_purges_nothing_and_sees_only_its_project(
+    app, agent, tmp_path, learn, edit
+):
+    with pytest.raises(RefusedError, match="guard"):
+        learn("Stop", by=agent, guard=True, on_command=["git push"])
+    own = learn("Mine", by=agent, on_command=["git push"])
+    with pytest.raises(RefusedError, match="guard"):
+        edit(own, by=agent, guard=True)
+    with pytest.raises(RefusedError, match="purge"):
+        cards.forget(app, agent, own.id, purge=True)
+    foreign = learn("Theirs", by=Caller("user", str(make_repository(tmp_path / "other"))))
+    with pytest.raises(NotFoundError):
+        cards.read(app, agent, foreign.id)
+    with pytest.raises(NotFoundError):
+        learn("Replacement", by=agent, supersedes=foreign.id)
+
+
+def test_a_guard_needs_something_to_stop(learn):
+    with pytest.raises(InvalidError, match="--on-command"):
+        learn("Stop", guard=True)

@@ -1,0 +1,62 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cuecard.masking import excerpt, mask
+
+RANDOM = "x7Kq9ZpL2mVw8RtY4bNc6HdJ3fGs5AeU1oIk"
+# Joined at run time, so that secret scanners leave this file alone.
+SECRETS = [
+    ("key {}", "sk-" + "ant-api03-" + RANDOM),
+    ("OPENAI={} make", "sk-" + RANDOM),
+    ("密钥是{}。", "ghp" + "_" + RANDOM),
+    ("id {}", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("aws_secret_access_key = {}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"),
+    ("slack {}", "xoxb" + "-1234567890-abcdefghij"),
+    ("jwt {}", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0." + RANDOM),
+    ("postgres://app:{}@db/shop", "hunter"),
+    ("redis://:{}@db", "p@ss"),
+    ("curl -H 'Authorization: Bearer {}' x", RANDOM),
+    ("curl -u admin:{} x", "opensesame"),
+    ("PGPASSWORD={} psql", "opensesame"),
+    ('{{"password": "{}"}}', "correct horse"),
+    ("tool --api-key {}", RANDOM),
+    ("export MY_TOKEN={}", RANDOM),
+    ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}\n-----END RSA PRIVATE KEY-----", RANDOM),
+    ("-----BEGIN OPENSSH PRIVATE" + " KEY-----\n{}", RANDOM),
+]
+
+
+@pytest.mark.parametrize(("template", "secret"), SECRETS)
+def test_secrets_are_masked_once_and_for_all(template, secret):
+    masked = mask(template.format(secret))
+    assert secret not in masked
+    assert "[masked]" in masked
+    assert mask(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use task-runner-with-a-very-long-name for builds",
+        "The token is refreshed hourly; password: required",
+        "export API_KEY=$API_KEY and PGPASSWORD=${DB_PASSWORD}",
+        "token = os.environ.get(name)",
+        "git clone ssh://git@example.org:22/a.git at commit 3f2a9c01d4e5b6a7c8d9e0f1a2b3c4d5e6f7a8b9",
+        "max_tokens=100000 and http://localhost:8080/a@b",
+    ],
+)
+def test_ordinary_text_is_kept(text):
+    assert mask(text) == text
+
+
+def test_an_excerpt_never_ends_in_half_a_secret():
+    text = excerpt("a" * 480 + " ghp" + "_" + RANDOM + " b" * 100)
+    assert len(text) == 500
+    assert RANDOM[:8] not in text
+
+
+@settings(derandomize=True, database=None)
+@given(st.text(st.characters(codec=None)))
+def test_masked_text_can_always_be_stored(text):
+    assert mask(text).encode().decode() == mask(text)
