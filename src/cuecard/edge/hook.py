@@ -16,7 +16,7 @@ PROMPT_EVENTS = (
     "userPromptSubmitted",
     "chat.message",
 )
-_START_EVENTS = ("SessionStart", "sessionStart", "session.start")
+_START_EVENTS = ("SessionStart", "sessionStart", "session.start", "CuecardProbe")
 _CALLER_VARIABLES = ("COPILOT_CLI", "GEMINI_SESSION_ID", "CURSOR_VERSION")
 # Of each deadline, this share is left for the interpreter's start and for giving up.
 _SPARE = 0.12
