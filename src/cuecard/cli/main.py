@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli import cards, context, projects, runs, service
+from cuecard.cli import cards, context, install, projects, runs, service
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
 from cuecard.storage.faults import explain
@@ -19,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for commands in (
+    install.commands,
     cards.commands,
     context.commands,
     runs.commands,
