@@ -152,7 +152,7 @@ def _read(text: str, depth: int) -> Iterator[Command]:
             text[parsed.start : parsed.end],
         )
         inner = script(command.words, command.stdin) if layers and depth < 3 else ""
-        if inner:
+        if inner and not inner.startswith(("$(", "`")):
             yield from _inside(command, list(_read(inner, depth + 1)))
         elif layers or env or command.writes:
             yield command

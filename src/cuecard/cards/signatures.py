@@ -94,11 +94,15 @@ def error_lines(output: str) -> list[str]:
 
 def telling_lines(output: str) -> list[str]:
     """The error lines that say what went wrong, the likeliest cause first."""
-    lines = [line for line in error_lines(output) if not _GENERIC.search(line)]
+    lines = [line for line in error_lines(output) if not is_generic(line)]
     # A chain of exceptions ends with the one that stopped the program; compilers start with it.
     raised = [line for line in reversed(lines) if _EXCEPTION.match(line)]
     ranked = dict.fromkeys(_PREFIX.sub("", line) for line in raised + lines)
     return [line for line in ranked if signature(line)]
+
+
+def is_generic(line: str) -> bool:
+    return _GENERIC.search(line) is not None
 
 
 def signature(line: str) -> str:

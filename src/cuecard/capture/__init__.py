@@ -1,0 +1,1 @@
+"""Learns from what happens in a session, with no model: fixes, corrections and guards."""

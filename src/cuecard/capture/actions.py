@@ -1,0 +1,97 @@
+"""The parts of a shell command that do work, apart from those that show or hide the result."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from cuecard.cards import shell
+from cuecard.cards.shell import Command, word_set
+
+_FILTERS = word_set("tee ts")
+_PAUSES = word_set("sleep wait exit date clear")
+_REDIRECTION = re.compile(
+    r"\s+(?:\d?>&\d|(?:\d|&)?>>?\s*(?:/dev/null|/tmp/\S+|\S+\.(?:log|out)\b))"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    command: Command
+    folder: str
+    text: str
+    """As typed, without the plumbing of its output."""
+    in_background: bool = False
+
+
+@dataclass(slots=True)
+class Plan:
+    actions: list[Action] = field(default_factory=list)
+    filters: list[Command] = field(default_factory=list)
+    """What the last action's output is piped through."""
+    loses_status: bool = False
+    """The exit status is not the last action's own."""
+    hides_failure: bool = False
+    """As with `|| true`, or with the errors sent to a file that is not shown."""
+
+
+def plan_of(text: str, cwd: str) -> Plan:
+    plan, folder, feeder = Plan(), cwd, ""
+    commands = [command for command in shell.read(text) if not command.nested]
+    for n, command in enumerate(commands):
+        following = commands[n + 1].joined_by if commands[n + 1 :] else ""
+        if command.program in ("cd", "pushd") and command.operands:
+            folder = _enter(folder, command.operands[0])
+        elif _is_passive(command):
+            _note_passive(plan, command)
+            feeder = f"{command.text} | " if following == "|" and command.joined_by != "|" else ""
+        else:
+            if command.joined_by == "|" and plan.actions and not feeder:
+                feeder = f"{plan.actions.pop().text} | "
+            is_last = n == len(commands) - 1
+            in_background = following == "&" or (is_last and text.rstrip(" \n)").endswith("&"))
+            shown = feeder + _as_typed(command) + (" &" if in_background else "")
+            plan.actions.append(Action(command, folder, shown, in_background))
+            plan.filters, feeder = [], ""
+            plan.loses_status = in_background or command.joined_by == "||"
+            plan.hides_failure = plan.loses_status
+    if plan.actions and plan.loses_status and plan.actions[-1].command.writes:
+        logs = set(plan.actions[-1].command.writes)
+        is_shown = any(logs.intersection(c.operands) for c in commands if shell.displays(c))
+        plan.hides_failure = plan.hides_failure or not is_shown
+    return plan
+
+
+def _is_passive(command: Command) -> bool:
+    if command.program in _FILTERS:
+        return command.joined_by == "|" and all(map(is_log, command.operands))
+    is_quiet = shell.is_silent(command) and not (command.env and not command.words)
+    return shell.displays(command) or is_quiet or command.program in _PAUSES
+
+
+def is_log(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    return path.startswith(("/tmp/", "/dev/")) or bool(re.search(r"\b(log|out|output|err)\b", name))
+
+
+def _note_passive(plan: Plan, command: Command) -> None:
+    if not plan.actions or (command.joined_by == "&&" and not plan.loses_status):
+        return
+    plan.loses_status = True
+    if command.joined_by == "|":
+        plan.filters.append(command)
+    elif command.joined_by == "||" or command.program in ("true", ":", "exit"):
+        plan.hides_failure = True
+
+
+def _enter(folder: str, target: str) -> str:
+    # Claude Code reports the folder as it is after the command's own `cd`.
+    if folder.endswith(os.sep + os.path.normpath(target)):
+        return folder
+    return shell.absolute(target, folder)
+
+
+def _as_typed(command: Command) -> str:
+    text = _REDIRECTION.sub("", command.text[:2000])
+    # A command from inside `bash -c` has lost the wrapper that gave it other rights.
+    is_raised = any(layer[0] == "sudo" for layer in command.layers) and "sudo" not in text
+    return f"sudo {text}" if is_raised else text

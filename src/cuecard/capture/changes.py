@@ -1,0 +1,164 @@
+"""Compares a command that failed with a later one: the same, a changed form, or something else."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from cuecard.capture.actions import Action
+from cuecard.capture.causes import Cause
+from cuecard.capture.jobs import Job, job_of, name_words
+from cuecard.capture.shortcuts import does_less, is_cosmetic, is_typo
+from cuecard.cards.shell import word_set
+from cuecard.cards.shell_wrappers import program_name
+
+_NEUTRAL_WRAPPERS = word_set("time timeout nice nohup stdbuf command exec env")
+_SWITCHES = word_set("-v -vv -q -qq -x -s -- -U -y -e --verbose --quiet --release --test --upgrade")
+_PLAIN_TOOLS = word_set("rm rmdir mkdir cp mv ln chmod touch kill curl wget ping nc unzip")
+_SETTINGS = re.compile(r"-[cCopWnjIL]$|--(?:.*(?:config|dir|path|root|file|features|prefix|mode))")
+_TAKES_A_PROGRAM = word_set("-c -e -f -m --command --eval --file")
+_OF_PLACE: tuple[Cause, ...] = ("a missing task", "a missing file", "a missing dependency")
+_OF_CODE: tuple[Cause, ...] = ("a failed assertion", "an error in the code")
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Literal["same", "changed", "typo", "less", "unrelated"]
+    added: tuple[str, ...] = ()
+
+
+def compare(failed: Action, later: Action, cause: Cause) -> Change:
+    old, new = job_of(failed.command), job_of(later.command)
+    before, after = words_of(failed), words_of(later)
+    added = [word for word in after if word not in before]
+    removed = [word for word in before if word not in after]
+    moved = failed.folder != later.folder
+    if failed.command.stdin != later.command.stdin or (moved and cause not in _OF_PLACE):
+        return Change("unrelated")
+    if before == after:
+        return Change("changed" if moved else "same")
+    is_other_tool = old.tool == new.tool and failed.command.program != later.command.program
+    if not is_other_tool and _mends_a_typo(added, removed):
+        return Change("typo")
+    if not _is_same_job(old, new, cause):
+        return Change("unrelated")
+    if does_less(new, added, removed) or _narrows(old, new):
+        return Change("less")
+    if not _keeps_its_targets(old, new):
+        return Change("unrelated")
+    if not moved and _is_no_change(failed, later, cause, added, removed):
+        return Change("same")
+    # Only dropping an option gives up what the option asked for. A variable is another matter.
+    if not (added or moved) and any(word.startswith("-") for word in removed):
+        return Change("less")
+    return Change("changed", tuple(added))
+
+
+def words_of(action: Action) -> list[str]:
+    """The words that matter to what it does."""
+    command = action.command
+    layers = [layer for layer in command.layers if program_name(layer[0]) not in _NEUTRAL_WRAPPERS]
+    words = [*command.env, *(word for word in (layers or [()])[0] if word not in command.env)]
+    if layers and layers[-1][-1] != layers[0][-1]:
+        words += layers[-1]
+    values = {b for a, b in zip(words, words[1:], strict=False) if a in ("--tb", "--color")}
+    return [word for word in words if not is_cosmetic(word) and word not in values]
+
+
+def targets_of(job: Job) -> list[str]:
+    """Arguments that name what is worked on, and are not an option's value."""
+    found = []
+    for before, word in zip(("--", *job.arguments), job.arguments, strict=False):
+        is_value = before.startswith("-") and before not in _SWITCHES and "=" not in before
+        is_cluster = re.fullmatch(r"-[a-zA-Z]{2,}", before)
+        if is_cluster or job.tool in _PLAIN_TOOLS:
+            is_value = False
+        if job.purpose == "test" and not _SETTINGS.match(before):
+            is_value = is_value and not re.search(r"test|spec|::", word)
+        if job.tool == "cc":
+            is_value = before in ("-o", "-I", "-L", "-l", "-D", "-include", "-isystem", "-x")
+        is_setting = re.match(r"[-+]|\w+=(?!=)|\$\(|`", word)
+        if not (is_value or is_setting):
+            found.append(os.path.normpath(word))
+    return found
+
+
+def _is_no_change(
+    failed: Action, later: Action, cause: Cause, added: list[str], removed: list[str]
+) -> bool:
+    old, new = job_of(failed.command), job_of(later.command)
+    if old.purpose != "test" or (old.tool, old.task) != (new.tool, new.task):
+        return False
+    # How a test is launched does not change what it asserts, and nor does running more tests.
+    own = {*old.arguments, *new.arguments, *failed.command.env, *later.command.env}
+    changed = [w for w in (*added, *removed) if w in own or cause != "a failed assertion"]
+    targets = {*targets_of(old), *targets_of(new)}
+    is_wider = not added and does_less(old, removed, [])
+    return is_wider or all(os.path.normpath(word) in targets for word in changed)
+
+
+def _mends_a_typo(added: list[str], removed: list[str]) -> bool:
+    pairs = zip(removed, added, strict=False)
+    return len(added) == len(removed) > 0 and all(is_typo(typed, meant) for typed, meant in pairs)
+
+
+def _is_same_job(old: Job, new: Job, cause: Cause) -> bool:
+    if old.tool == new.tool and _module(old.task) == _module(new.task):
+        return True
+    # `python app/main.py` and `python -m app.main`, or `python run.py` and `./run.py`.
+    scripts = {_module(job.task or job.tool).rpartition(".")[2] for job in (old, new)}
+    if len(scripts) == 1 and old.tool != new.tool and not (old.task and new.task):
+        return True
+    if cause in _OF_CODE or not old.purpose or old.purpose != new.purpose:
+        return False
+    if old.tool == new.tool and old.purpose != "install":
+        return cause == "a missing task"
+    selects = old.tool != new.tool and {"unit", "fast", "quick", "smoke"} & set(
+        name_words(new.task)
+    )
+    if selects and cause != "a missing task":
+        return False
+    return cause == "a missing task" or old.ecosystem == new.ecosystem or not new.ecosystem
+
+
+def _module(script: str) -> str:
+    return os.path.normpath(script).removesuffix(".py").replace("/", ".")
+
+
+def _narrows(old: Job, new: Job) -> bool:
+    if new.purpose not in ("test", "lint"):
+        return False
+    before, after = set(targets_of(old)) - {"."}, set(targets_of(new)) - {".", "discover", "run"}
+    if old.tool != new.tool and not before:
+        return any("::" in target or "." in os.path.basename(target) for target in after)
+    covered = all(any(f"{b}/".startswith((f"{a}/", f"{a}::")) for a in after) for b in before)
+    return bool(after) and not (before and covered)
+
+
+def _keeps_its_targets(old: Job, new: Job) -> bool:
+    if new.purpose in ("test", "lint") or (old.tool != new.tool and new.purpose == "build"):
+        return True
+    before, after = targets_of(old), targets_of(new)
+    if new.purpose == "install":
+        names = [re.split(r"(?<=.)[=<>@~\[]", target.lower())[0] for target in before]
+        kept = all(any(name in target.lower() for target in after) for name in names)
+        return kept and bool(before) == bool(after)
+    if old.tool == new.tool and not _programs(old) <= _programs(new):
+        return False
+    if old.tool in ("psql", "mysql") and _programs(old):
+        return True
+    given = {os.path.normpath(word) for word in new.arguments}
+    return given.issuperset(before)
+
+
+def _programs(job: Job) -> set[str]:
+    """The query, script or message that it is given."""
+    pairs = zip(job.arguments, job.arguments[1:], strict=False)
+    ends = ("c", "e") if job.tool != "cc" else ()
+    return {
+        value
+        for option, value in pairs
+        if option in _TAKES_A_PROGRAM
+        or (re.fullmatch(r"-\w{2,4}", option) and option.endswith(ends))
+        if job.tool != "cc" and (job.tool, option) != ("git", "-m")
+    }

@@ -1,0 +1,77 @@
+"""Finds pairs of cards whose words suggest that both cannot be right."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from cuecard.cards.shell import word_set
+from cuecard.schema.cards import Card
+
+_WORD = re.compile(r"[\w][\w.+/'-]*\w\+*|\w\+*|[,;:.!]")
+_NEGATIONS = word_set("never not no don't doesn't dont avoid without instead rather mustn't isn't")
+_CHOOSES = word_set("use uses prefer")
+_FILLER = _CHOOSES | word_set(
+    "a an the to of for in on at is are be do does it this that we you should must always here and"
+    " or with than please our using"
+)
+_MAX_SHARING = 40
+_MIN_OVERLAP = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    card: Card
+    words: tuple[str, ...]
+    denied: frozenset[str]
+    chosen: str
+    """The word after `use` or `prefer`."""
+
+
+def contradictions(cards: Sequence[Card]) -> Iterator[tuple[Card, Card, str]]:
+    """Each pair once, the later in `cards` first, with the reason."""
+    holders: dict[str, list[int]] = defaultdict(list)
+    claims = [_claim(card) for card in cards]
+    for number, claim in enumerate(claims):
+        words = set(claim.words)
+        shared = Counter(n for word in words for n in holders[word][-_MAX_SHARING:])
+        for other, _ in shared.most_common(5):
+            if reason := _conflict(claim, claims[other]):
+                yield claim.card, claims[other].card, reason
+        for word in words:
+            holders[word].append(number)
+
+
+def _claim(card: Card) -> _Claim:
+    words, denied, chosen = [], set(), ""
+    is_denied = is_choosing = False
+    for word in _WORD.findall(card.summary[:400].lower().replace("’", "'")):
+        if word in _NEGATIONS or word in (*",;:.!", "but"):
+            is_denied = word in _NEGATIONS
+        elif word not in _FILLER:
+            words.append(word.removesuffix("s") if len(word) > 3 else word)
+            if is_denied:
+                denied.add(words[-1])
+            elif is_choosing and not chosen:
+                chosen = words[-1]
+        is_choosing = word in _CHOOSES
+    return _Claim(card, tuple(words), frozenset(denied), chosen)
+
+
+def _conflict(one: _Claim, other: _Claim) -> str:
+    ours, theirs = set(one.words), set(other.words)
+    shared = ours & theirs
+    for a, b in ((one, other), (other, one)):
+        if a.chosen and a.chosen in b.denied and a.chosen != b.chosen and set(a.words) <= shared:
+            return f"one says to use {a.chosen}, and the other not to"
+    if len(shared) >= _MIN_OVERLAP * len(ours | theirs):
+        # `Never use npm, use pnpm` agrees with `Use pnpm, not npm`.
+        disputed = shared & (one.denied ^ other.denied)
+        if disputed and not (shared & one.denied & other.denied):
+            return "one denies what the other says"
+    pairs = [(a, b) for a, b in zip(one.words, other.words, strict=False) if a != b]
+    if len(one.words) == len(other.words) > 1 and len(pairs) == 1 and one.denied == other.denied:
+        a, b = pairs[0]
+        if (a[0].isdigit() and b[0].isdigit()) or (a, b) == (one.chosen, other.chosen):
+            return f"one says {a} where the other says {b}"
+    return ""

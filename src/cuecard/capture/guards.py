@@ -1,0 +1,47 @@
+"""Guards stop a matching command or edit once. The same call again, in that turn, goes through."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+
+from cuecard.cards.matches import Matcher
+from cuecard.cards.shell import written_paths
+from cuecard.schema.cards import USER_SHELF, Card, project_shelf
+from cuecard.schema.events import ToolCall
+from cuecard.schema.projects import Workspace
+
+_MAX_REMEMBERED = 2000
+
+
+class Guards:
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._lock = threading.Lock()
+        self._stopped: OrderedDict[int, None] = OrderedDict()
+
+    def stopping(self, call: ToolCall, workspace: Workspace, turn: Hashable) -> list[Card]:
+        """`turn` names the agent context and its turn."""
+        guards = self._matching(call, workspace)
+        if not guards:
+            return []
+        key = hash((turn, call.command.strip(), call.paths, call.edits))
+        with self._lock:
+            if key in self._stopped:
+                return []
+            self._stopped[key] = None
+            if len(self._stopped) > _MAX_REMEMBERED:
+                self._stopped.popitem(last=False)
+        return guards
+
+    def _matching(self, call: ToolCall, workspace: Workspace) -> list[Card]:
+        shelves = project_shelf(workspace.project), USER_SHELF
+        root, cwd = workspace.root, workspace.cwd
+        found, written = [], call.paths if call.kind == "edit" else ()
+        if call.kind == "shell":
+            matched = self._matcher.find(shelves, root=root, cwd=cwd, command=call.command)
+            found = [match for match in matched if match.on == "command"]
+            # Reading a guarded file is no mistake.
+            written = tuple(written_paths(call.command, cwd))
+        if written:
+            found += self._matcher.find(shelves, root=root, cwd=cwd, paths=written)
+        return list({match.card.id: match.card for match in found if match.card.guard}.values())

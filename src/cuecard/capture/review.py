@@ -1,0 +1,81 @@
+"""What needs the user's eye: drafts, cards that may be outdated, and likely contradictions."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from cuecard.capture.contradictions import contradictions
+from cuecard.cards.checks import Checker
+from cuecard.cards.identity import fingerprint
+from cuecard.cards.store import CardStore
+from cuecard.schema.capture import ReviewItem
+from cuecard.schema.cards import Card
+
+_MOST_CARDS = 2000
+_CHECK_SECONDS = 5
+
+
+def waiting(cards: CardStore, shelves: Sequence[str]) -> list[ReviewItem]:
+    return [_draft(cards, draft) for draft in cards.newest(shelves, status="draft")]
+
+
+def doubts(
+    cards: CardStore, checker: Checker, shelves: Sequence[str], root: str
+) -> list[ReviewItem]:
+    """Among the newest learnings and all that have checks, less what the user has dismissed."""
+    newest = cards.newest(shelves, kind="learning", limit=_MOST_CARDS)
+    checked = [card for shelf in shelves for card in cards.with_checks(shelf)]
+    now = cards.clock()
+    live = {c.id: c for c in (*checked, *newest) if not c.expires_at or c.expires_at > now}
+    stated = [card for card in reversed(newest) if card.id in live and not card.fix]
+    found = [
+        *_outdated(checker, list(live.values()), root),
+        *(
+            ReviewItem(kind="contradiction", reason=reason, card=card, other=other)
+            for card, other, reason in contradictions(stated)
+        ),
+    ]
+    dismissed = {tuple(row) for row in cards.database.rows("SELECT card, doubt FROM dismissals")}
+    return [item for item in found if _doubt(item) not in dismissed]
+
+
+def dismiss(cards: CardStore, item: ReviewItem) -> None:
+    """It comes back only if a summary, or the reason, changes."""
+    cards.database.execute("INSERT OR IGNORE INTO dismissals VALUES (?, ?)", _doubt(item))
+
+
+def _doubt(item: ReviewItem) -> tuple[str, str]:
+    pair = sorted(filter(None, (item.card, item.other)), key=lambda card: card.id)
+    parts = [*(f"{card.id} {card.summary}" for card in pair), "" if item.other else item.reason]
+    return pair[0].id, fingerprint("\n".join(parts))
+
+
+def _outdated(checker: Checker, cards: list[Card], root: str) -> Iterator[ReviewItem]:
+    deadline = time.monotonic() + _CHECK_SECONDS
+    for card in cards:
+        verdict = checker.verdict(card, root, deadline)
+        if verdict.state == "failing":
+            yield ReviewItem(kind="outdated", reason=verdict.reason, card=card)
+
+
+def _draft(cards: CardStore, draft: Card) -> ReviewItem:
+    target = draft.proposal.card if draft.proposal else draft.supersedes
+    other = cards.get(target) if target else None
+    return ReviewItem(kind="draft", reason=_why(draft), card=draft, other=other)
+
+
+def _why(draft: Card) -> str:
+    who = {"agent": "an agent", "teammate": draft.author or "a teammate"}.get(draft.origin, "")
+    if draft.fix and draft.fix.held_because:
+        return f"a captured fix, not delivered until you accept it: {draft.fix.held_because}"
+    if draft.fix:
+        return "a captured fix, delivered only on its exact error until you accept it"
+    if draft.proposal:
+        change = f"to {draft.proposal.card} ({', '.join(draft.proposal.changes)})"
+        return f"a change by {who} {change}" if who else f"a change {change} that was set aside"
+    if draft.origin == "capture":
+        return "a correction from one of your prompts"
+    if draft.supersedes:
+        return f"it would replace {draft.supersedes}"
+    if draft.scope == "user" and who:
+        return f"{who} saved it for all your projects"
+    return f"a draft from {draft.origin}"

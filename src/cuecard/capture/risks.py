@@ -1,0 +1,65 @@
+"""Fixes that an agent should not be told of until the user has seen them."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from cuecard.cards import shell
+from cuecard.cards.shell import Command, word_set
+from cuecard.cards.shell_wrappers import SHELLS
+
+_DOWNLOADS = word_set("curl wget fetch http iwr")
+_RAISES = re.compile(r"(?<![\w.-])(?:sudo|doas|pkexec|su|runuser)\s")
+_DELETES = word_set("rm rmdir unlink shred mv")
+_INTERPRETERS = SHELLS | word_set("python node perl ruby php eval source . iex")
+_UNVERIFIED = re.compile(
+    r"(?i)--(?:insecure|trusted-host|allow-insecure|no-check-cert|no-gpg|nogpg|allow-unauth"
+    r"|allow-untrusted|no-(?:ssl-)?verify|skip-tls|disable-tls)|ssl_?no_?verify|insecure"
+    r"|(?:verify\w*|strict.ssl|reject_unauthorized|gpgsign|gpgcheck|check.revoke|keychecking)"
+    r"[= ]+\W?(?:false|0|no|off)\b|sslmode=disable|gonosum|gosumdb=off|trusted.host"
+    r"|\bcurl\b[^|;&]* -[a-z]*(?-i:k)|safe\.directory\W+\*|ca_bundle=(?:\s|''|\"\")"
+)
+_DISCARDS = re.compile(
+    r"(?i)\bgit\b[^|;&]* (?:reset --hard|clean -\w*f|stash (?:drop|clear))|\bdropdb\b"
+    r"|\b(?:drop (?:table|database|schema)|truncate)\b|\bdown\b.* (?:-v|--volumes)\b"
+)
+_URL = re.compile(r"(?i)\b[a-z][a-z\d+]*://[^\s'\"]+|\b\w+@[\w.-]+\.[a-z]+:[^\s'\"]+|\bgithub:\S+")
+# The address of a database on this machine brings in nothing from outside.
+_LOCAL = re.compile(r"(?!\S*https?:)[\w+]+://(?:[^/@]*@)?(?:localhost|127\.0\.0\.1)?(?:[:/]|$)")
+
+
+def risk_of(worked: str, failed: str, folder: str, root: str) -> str:
+    """Why the fix is held, or nothing."""
+    commands = shell.read(worked)
+    if runs_a_download(worked):
+        return "it runs a download"
+    if _RAISES.search(worked):
+        return "it uses sudo"
+    if any(not path.startswith(root + os.sep) for path in _deleted(commands, folder)):
+        return "it deletes outside the worktree"
+    if _UNVERIFIED.search(worked):
+        return "it turns off verification"
+    known = set(_URL.findall(failed))
+    if any(url not in known and not _LOCAL.match(url) for url in _URL.findall(worked)):
+        return "it names a new URL"
+    return "it discards work or data" if _DISCARDS.search(worked) else ""
+
+
+def runs_a_download(text: str) -> bool:
+    programs = {command.program for command in shell.read(text)}
+    return bool(programs & _DOWNLOADS and programs & _INTERPRETERS)
+
+
+def _deleted(commands: tuple[Command, ...], folder: str) -> Iterator[str]:
+    for command in commands:
+        if command.program == "cd" and command.operands:
+            folder = shell.absolute(command.operands[0], folder)
+        paths = command.operands if command.program in _DELETES else []
+        if command.program == "find" and {"-delete", "rm"} & set(command.words):
+            paths = [os.path.join(path, "*") for path in command.operands[:1]]
+        if command.program in _DELETES and command.layers[0][0] == "xargs":
+            paths = ["/"]
+        for path in paths:
+            resolved = shell.absolute(path, folder)
+            # What a variable holds is not known.
+            yield "/" if "$" in resolved or "`" in resolved else resolved

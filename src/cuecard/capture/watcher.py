@@ -1,0 +1,99 @@
+"""Watches every session's tool calls, stores the fixes that it sees, and judges those in use."""
+
+import threading
+from collections import OrderedDict
+
+from cuecard.capture import drafts, fixes
+from cuecard.capture.counts import Counts
+from cuecard.capture.episodes import Attempt, Episodes
+from cuecard.capture.steps import Step, step_of
+from cuecard.cards.matches import Matcher
+from cuecard.cards.store import CardStore
+from cuecard.schema.capture import CaptureSettings
+from cuecard.schema.cards import Card, project_shelf
+from cuecard.schema.events import Event, ToolCall
+from cuecard.schema.projects import Workspace
+
+_MAX_SESSIONS = 64
+
+
+class Watcher:
+    def __init__(self, cards: CardStore, matcher: Matcher, counts: Counts) -> None:
+        self._cards = cards
+        self._matcher = matcher
+        self._counts = counts
+        self._lock = threading.Lock()
+        self._sessions: OrderedDict[tuple[str, str], Episodes] = OrderedDict()
+
+    def after_tool(
+        self, event: Event, call: ToolCall, workspace: Workspace, settings: CaptureSettings
+    ) -> list[Card]:
+        """The cards that this call made, made active or retired."""
+        with self._lock:
+            if call.kind == "edit" and call.outcome != "failed":
+                # An edit counts for every session in the worktree, whoever made it.
+                for episodes in self._sessions.values():
+                    if episodes.root == workspace.root:
+                        episodes.edit(call.paths)
+            if call.kind != "shell":
+                return []
+            episodes = self._episodes(event.session, workspace.root)
+            step = step_of(call, workspace.cwd)
+            attempts = episodes.run(step)
+            uses = _uses(attempts)
+            if episodes.open and episodes.open[-1].step is step:
+                self._recognise(episodes, step, workspace, is_new=all(a.mended for a in attempts))
+        changed = [self._judge(workspace, card, worked) for card, worked in uses.items()]
+        # Of two failures with one error, the later is the closer to what passed.
+        lessons = {
+            attempt.lesson.fix.signature: attempt.lesson
+            for attempt in attempts
+            if attempt.lesson and not any(uses.get(card) for card in attempt.failure.known)
+        }
+        for lesson in lessons.values():
+            if card := fixes.record(self._cards, lesson, workspace.project, event.host, settings):
+                self._counts.add(workspace.project, "fixes_learned")
+                drafts.tidy(self._cards, card.shelf, settings)
+                changed.append(card)
+        return [card for card in changed if card]
+
+    def _episodes(self, session: str, root: str) -> Episodes:
+        episodes = self._sessions.setdefault((session, root), Episodes(root))
+        self._sessions.move_to_end((session, root))
+        if len(self._sessions) > _MAX_SESSIONS:
+            self._sessions.popitem(last=False)
+        return episodes
+
+    def _recognise(self, episodes: Episodes, step: Step, place: Workspace, *, is_new: bool) -> None:
+        found = self._matcher.find(
+            [project_shelf(place.project)],
+            root=place.root,
+            cwd=place.cwd,
+            output=f"{step.error}\n{step.other_errors}",
+        )
+        known = {matched.card.id: matched.card.fix for matched in found if matched.card.fix}
+        if known and is_new:
+            self._counts.add(place.project, "errors_seen_again")
+        # Running again a command that already holds the fix is no new try of it.
+        episodes.open[-1].known = {
+            card: fix for card, fix in known.items() if not fixes.was_used(fix, step.plan.actions)
+        }
+
+    def _judge(self, workspace: Workspace, card: str, worked: bool) -> Card | None:
+        self._counts.add(workspace.project, "fixes_used")
+        if worked:
+            self._counts.add(workspace.project, "fixes_worked")
+        return fixes.judge(self._cards, card, worked=worked)
+
+
+def _uses(attempts: list[Attempt]) -> dict[str, bool]:
+    """For each known fix that was just tried, whether it worked. A try is counted once."""
+    uses = {}
+    for attempt in attempts:
+        for card, fix in list(attempt.failure.known.items()):
+            if fixes.was_used(fix, attempt.done):
+                del attempt.failure.known[card]
+                # After an edit, nobody can tell what made the command pass.
+                if not (attempt.mended and attempt.failure.edited and not attempt.lesson):
+                    uses[card] = attempt.mended
+    return uses

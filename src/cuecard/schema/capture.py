@@ -1,0 +1,47 @@
+"""Capture's settings and totals, and what `review` shows."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cuecard.schema.base import Record, Request
+from cuecard.schema.cards import Card, CardEdit
+
+
+class CaptureSettings(Request):
+    enabled: bool = True
+    notices: bool = True
+    max_drafts: int = Field(50, ge=1)
+    draft_days: float = Field(30, gt=0, le=36_500)
+
+
+class CaptureStats(Record):
+    fixes_learned: int = 0
+    errors_seen_again: int = 0
+    fixes_delivered: int = 0
+    fixes_used: int = 0
+    fixes_worked: int = 0
+    tokens: int = 0
+    """What delivering those fixes cost."""
+    guards_fired: int = 0
+
+
+class ReviewItem(Record):
+    kind: Literal["draft", "outdated", "contradiction"]
+    reason: str
+    card: Card
+    other: Card | None = None
+    """The card that it would change or replace, or that it seems to contradict."""
+
+
+class Review(Record):
+    items: list[ReviewItem]
+    total: int
+
+
+class Decision(Request):
+    action: Literal["accept", "retire"]
+    edit: CardEdit | None = None
+    """Applied first."""
+    revision: int | None = None
+    """The revision that the user saw. The decision is refused if the card has changed since."""
