@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from cuecard.cards import shell
 from cuecard.cards.shell import Command, word_set
-from cuecard.cards.shell_wrappers import SHELLS
+from cuecard.cards.shell_wrappers import SHELLS, program_name
 
 _DOWNLOADS = word_set("curl wget fetch http iwr")
 _RAISES = re.compile(r"(?<![\w.-])(?:sudo|doas|pkexec|su|runuser)\s")
@@ -46,7 +46,7 @@ def risk_of(worked: str, failed: str, folder: str, root: str) -> str:
 
 
 def runs_a_download(text: str) -> bool:
-    programs = {command.program for command in shell.read(text)}
+    programs = {program_name(words[0]) for each in shell.read(text) for words in each.layers}
     return bool(programs & _DOWNLOADS and programs & _INTERPRETERS)
 
 
