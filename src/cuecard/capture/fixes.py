@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from datetime import timedelta
 
 from cuecard.capture.actions import Action, plan_of
 from cuecard.capture.changes import words_of
@@ -11,7 +10,6 @@ from cuecard.capture.jobs import job_of
 from cuecard.cards.identity import new_id
 from cuecard.cards.store import CardStore
 from cuecard.masking import excerpt, mask
-from cuecard.schema.capture import CaptureSettings
 from cuecard.schema.cards import Card, project_shelf
 from cuecard.schema.fixes import Fix
 
@@ -19,9 +17,7 @@ FAILURES_TO_RETIRE = 2
 _RIVALS = 2
 
 
-def record(
-    cards: CardStore, lesson: Lesson, project: str, host: str, settings: CaptureSettings
-) -> Card | None:
+def record(cards: CardStore, lesson: Lesson, project: str, host: str) -> Card | None:
     """The new draft; None if this fix is known, whether it is in use or was retired."""
     now = cards.clock()
     fix = lesson.fix.model_copy(
@@ -50,7 +46,6 @@ def record(
             fix=fix,
             created_at=now,
             updated_at=now,
-            expires_at=now + timedelta(days=settings.draft_days),
         )
         return cards.put(draft)
 
@@ -84,7 +79,7 @@ def judge(cards: CardStore, card_id: str, *, worked: bool) -> Card | None:
         if failures >= FAILURES_TO_RETIRE:
             return cards.revise(card_id, {"fix": fix, "status": "retired"})
         if worked and card.status == "draft" and not fix.held_because:
-            return cards.revise(card_id, {"fix": fix, "status": "active", "expires_at": None})
+            return cards.revise(card_id, {"fix": fix, "status": "active"})
         cards.note(card_id, fix=fix)
         return None
 

@@ -10,8 +10,14 @@ _ALIASES = {
     **dict.fromkeys(("pnpm", "yarn", "bun"), "npm"),
     **dict.fromkeys(("gcc", "g++", "c++", "clang", "clang++"), "cc"),
     **dict.fromkeys(("gmake", "just", "task"), "make"),
-    **{"py.test": "pytest", "py": "python", "nodejs": "node", "podman": "docker"},
-    **{"gradlew": "gradle", "mvnw": "mvn", "tsx": "node", "ts-node": "node"},
+    "py.test": "pytest",
+    "py": "python",
+    "nodejs": "node",
+    "podman": "docker",
+    "gradlew": "gradle",
+    "mvnw": "mvn",
+    "tsx": "node",
+    "ts-node": "node",
 }
 _ECOSYSTEMS = {
     "python": word_set("python pip uv poetry pipenv pdm pytest unittest tox nox ruff mypy venv"),

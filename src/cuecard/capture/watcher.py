@@ -51,7 +51,7 @@ class Watcher:
             if attempt.lesson and not any(uses.get(card) for card in attempt.failure.known)
         }
         for lesson in lessons.values():
-            if card := fixes.record(self._cards, lesson, workspace.project, event.host, settings):
+            if card := fixes.record(self._cards, lesson, workspace.project, event.host):
                 self._counts.add(workspace.project, "fixes_learned")
                 drafts.tidy(self._cards, card.shelf, settings)
                 changed.append(card)

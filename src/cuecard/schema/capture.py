@@ -7,6 +7,8 @@ from pydantic import Field
 from cuecard.schema.base import Record, Request
 from cuecard.schema.cards import Card, CardEdit
 
+ReviewKind = Literal["draft", "outdated", "contradiction"]
+
 
 class CaptureSettings(Request):
     enabled: bool = True
@@ -27,7 +29,7 @@ class CaptureStats(Record):
 
 
 class ReviewItem(Record):
-    kind: Literal["draft", "outdated", "contradiction"]
+    kind: ReviewKind
     reason: str
     card: Card
     other: Card | None = None
