@@ -21,16 +21,17 @@ Cause = Literal[
 _CAUSES: tuple[tuple[Cause, str], ...] = (
     (
         "a missing task",
-        r"missing script|no rule to make target \W[\w:-]+\W\.|no such (?:sub)?command|unknown command"
+        r"missing script|no rule to make target \W[\w:-]+\W\.|no such (?:sub)?command"
+        r"|unknown command"
         r"|no makefile found|not a git repository|could not find .cargo\.toml|no .pyproject\.toml",
     ),
     (
         "a missing dependency",
         r"no module named|cannot find (?:module|package|-l)|module_not_found|command not found"
         r"|: not found|not installed|importerror|\.h(?:pp)?: no such|undefined reference"
-        r"|shared (?:object|librar)|unresolved import|can't find crate|unlinked crate|failed to spawn"
-        r"|^(?:make: )?[\w.-]+: no such file|fixture '\w+' not found|unrecognized arguments"
-        r"|could not find a version|no matching distribution",
+        r"|shared (?:object|librar)|unresolved import|can't find crate|unlinked crate"
+        r"|failed to spawn|^(?:make: )?[\w.-]+: no such file|fixture '\w+' not found"
+        r"|unrecognized arguments|could not find a version|no matching distribution",
     ),
     (
         "a refused connection",
@@ -50,8 +51,8 @@ _CAUSES: tuple[tuple[Cause, str], ...] = (
     ),
     (
         "a missing setting",
-        r"(?-i:KeyError: .[A-Z][A-Z_\d]+\b)|not set|must be set|environment variable|unbound variable"
-        r"|is required|improperlyconfigured",
+        r"(?-i:KeyError: .[A-Z][A-Z_\d]+\b)|not set|must be set|environment variable"
+        r"|unbound variable|is required|improperlyconfigured",
     ),
     (
         "a lock or a permission",

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from cuecard.capture.actions import Action
@@ -61,7 +62,7 @@ def words_of(action: Action) -> list[str]:
     words = [*command.env, *(word for word in (layers or [()])[0] if word not in command.env)]
     if layers and layers[-1][-1] != layers[0][-1]:
         words += layers[-1]
-    values = {b for a, b in zip(words, words[1:], strict=False) if a in ("--tb", "--color")}
+    values = {b for a, b in pairwise(words) if a in ("--tb", "--color")}
     return [word for word in words if not is_cosmetic(word) and word not in values]
 
 

@@ -33,7 +33,7 @@ class Counts:
             " GROUP BY name",
             (project,),
         )
-        return CaptureStats.model_validate({name: total for name, total in rows})
+        return CaptureStats.model_validate({row[0]: row[1] for row in rows})
 
     def forget(self, project: str) -> None:
         self._activity.execute("DELETE FROM capture_counts WHERE project = ?", (project,))

@@ -85,7 +85,7 @@ def judge(cards: CardStore, card_id: str, *, worked: bool) -> Card | None:
 
 
 def _summary(lesson: Lesson) -> str:
-    """It holds the agent's own commands and our words. No output is quoted, as it may be hostile."""
+    """Only the agent's own commands and our words: output may be hostile, so none is quoted."""
     fix = lesson.fix
     start = f"When `{fix.failed}` failed with {lesson.cause},"
     if not fix.setup:

@@ -20,7 +20,8 @@ _VERB = (
 )
 _STANDING = re.compile(
     rf"(?:(?:we|you) (?:should |must )?)?(?:never(?: ever)?|always|do(?:n't| not) ever) {_VERB}"
-    rf"|(?:{_LASTING}),? (?:please |we |you should )?(?:never |always |only |do(?:n't| not) )?{_VERB}"
+    rf"|(?:{_LASTING}),? (?:please |we |you should )?"
+    rf"(?:never |always |only |do(?:n't| not) )?{_VERB}"
     rf"|(?:do(?:n't| not) |only )?{_VERB}.*\b(?:from now on|going forward|anymore|ever again)\b"
     rf"|(?:do(?:n't| not) use|only use|use .* (?:not|instead of|never)|prefer .* over) .*{_PLACE}"
     rf"|do(?:n't| not) use .*\b(?:here|{_PLACE})[,;] *(?:we )?use "
