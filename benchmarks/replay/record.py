@@ -69,7 +69,8 @@ class Bench:
         venv = [options.python, "-m", "venv", "--without-pip", "--system-site-packages", tools]
         subprocess.run(venv, check=True)
         for name in ("pip", "pytest"):
-            main = f"import runpy, sys\nsys.path.pop(0)\nrunpy.run_module('{name}', None, '__main__', True)"
+            main = "import runpy, sys\nsys.path.pop(0)\n"
+            main += f"runpy.run_module('{name}', None, '__main__', True)"
             write(tools / "bin" / name, f"#!{tools}/bin/python\n{main}\n")
         as_user = "runuser -u nobody -- " if os.getuid() == 0 else ""
         for name in ("initdb", "pg_ctl"):

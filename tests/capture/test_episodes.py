@@ -104,7 +104,8 @@ def test_risky_fixes_are_held(setup, reason):
     assert [fix.held_because for fix in learned(fails("pytest"), setup, "pytest")] == [reason]
 
 
-WORDS = "pytest git npm make cd rm sudo bash python uv run -m -c -k | && ; & > x / '' $( tail export A=1"
+WORDS = "pytest git npm make cd rm sudo bash python uv run -m -c -k | && ; & > x / '' $("
+WORDS += " tail export A=1"
 
 
 @seed(5)

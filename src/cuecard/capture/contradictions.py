@@ -71,7 +71,6 @@ def _conflict(one: _Claim, other: _Claim) -> str:
             return "one denies what the other says"
     pairs = [(a, b) for a, b in zip(one.words, other.words, strict=False) if a != b]
     if len(one.words) == len(other.words) > 1 and len(pairs) == 1 and one.denied == other.denied:
-        a, b = pairs[0]
-        if (a[0].isdigit() and b[0].isdigit()) or (a, b) == (one.chosen, other.chosen):
-            return f"one says {a} where the other says {b}"
+        if all(word[0].isdigit() for word in pairs[0]) or pairs[0] == (one.chosen, other.chosen):
+            return "one says {} where the other says {}".format(*pairs[0])
     return ""

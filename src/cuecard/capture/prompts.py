@@ -48,7 +48,7 @@ def corrections(prompt: str) -> list[str]:
         return []
     text = _QUOTED.sub("", prompt).replace("’", "'")
     sentences = [_without_opening(sentence.strip()) for sentence in _SENTENCE_END.split(text)]
-    found = []
+    found: list[str] = []
     for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
         if _is_standing(sentence) and not any(sentence in earlier for earlier in found):
             goes_on = _INSTEAD.match(following) and "?" not in following and len(following) < 100
