@@ -69,9 +69,9 @@ def run_trials(data: Path, cache: Path | None) -> tuple[list[Trial], list[Trial]
         with IndexFile(home.index).use() as index:
 
             def trials() -> list[Trial]:
-                corpus, depth = index.keywords.corpus, DEPTH + CARDS_PER_CUE
+                corpus = index.keywords.corpus
                 return [
-                    Trial(case, gather(index, corpus(case.query.shelves), case.query, depth))
+                    Trial(case, gather(index, corpus(case.query.shelves), case.query, DEPTH))
                     for case in cases
                 ]
 

@@ -55,8 +55,10 @@ class Library:
     def search(self, text, cue="search", shelves=("project:p",), **options):
         return self.recall.search(Query(shelves, text, cue, **options))
 
-    def ids(self, *args, **options):
-        return [hit.id for hit in self.search(*args, **options).hits]
+    def ids(self, text, cue="search", **options):
+        """What a search lists, or what another cue delivers."""
+        hits = self.search(text, cue, **options).hits
+        return [hit.id for hit in hits if hit.confident or cue == "search"]
 
     def restart(self):
         self.close()

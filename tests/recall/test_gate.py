@@ -53,7 +53,10 @@ def test_a_search_lists_nothing_unrelated(either):
 def test_a_search_lists_what_the_gate_would_hold_back(either):
     text = "is the production logo blue or green on the mobile app"
     assert ("deploy", False) in [(hit.id, hit.confident) for hit in either.search(text).hits]
-    assert either.ids(text, "prompt") == []
+    ranking = either.search(text, "prompt")
+    assert ranking.matched == 0
+    assert 1 <= len(ranking.hits) <= 3
+    assert not any(hit.confident for hit in ranking.hits)
 
 
 def test_sensitivity_moves_the_bar(either):
@@ -133,15 +136,15 @@ def test_impact_recency_and_feedback_order_equals_but_admit_nothing(library, adv
     library.add("worse", "Kafka consumers lag on Fridays", updated_at=old)
     if advantage.endswith("helpful"):
         library.cards.note("better" if advantage == "helpful" else "worse", **{advantage: 3})
-    first, second = library.search("kafka consumers lag", "prompt").hits
+    first, second = library.search("kafka consumers lag", "prompt").hits[:2]
     assert (first.id, second.id) == ("better", "worse")
     assert first.confidence == pytest.approx(second.confidence, abs=0.005)
 
 
-def test_an_expired_card_is_found_only_by_a_search(library):
+def test_an_expired_card_is_not_recalled(library):
     library.add("old", "Kafka is frozen for the audit", expires_at=library.now - timedelta(1))
-    assert library.ids("kafka frozen audit", "prompt") == []
-    assert library.ids("kafka frozen audit") == ["old"]
+    library.add("new", "Kafka is frozen for the move", expires_at=library.now + timedelta(1))
+    assert library.ids("kafka frozen audit") == ["new"]
 
 
 def test_another_project_neither_leaks_nor_shifts_the_gate(library):

@@ -56,7 +56,7 @@ def test_a_bulk_backlog_is_left_to_the_background_and_hides_no_retirement(librar
 def test_a_backlog_is_reported_until_it_is_embedded(hybrid):
     hybrid.add_many({f"n{n}": f"Bulk quokka {n}" for n in range(200)})
     assert hybrid.recall.embeddings().pending > 0
-    assert "indexing" in hybrid.search("quokka").degraded
+    assert "indexes" in hybrid.search("quokka").degraded
     hybrid.wait_until(lambda state: not state.pending)
     assert hybrid.search("quokka").degraded == ""
 

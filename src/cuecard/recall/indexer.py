@@ -18,6 +18,7 @@ _CHANGES_PER_WRITE = 500
 _LONGEST_PREPARATION_S = 0.1
 # What a search does itself, so that a card just stored is found.
 _INLINE_CHANGES = 50
+_INLINE_ATTEMPTS = 3
 _INLINE_VECTORS = 3
 _INLINE_WAIT_S = 0.1
 
@@ -40,16 +41,19 @@ class Indexer:
         """Do a small backlog now and leave a large one. Returns what the keywords still lack."""
         behind = self.backlog()
         if 0 < behind <= _INLINE_CHANGES:
-            goal = self._index.position + behind
-            while self._index.position < goal and self.index_keywords(_no_pause, _INLINE_WAIT_S):
-                pass
+            goal = self._cards.last_change
+            for _ in range(_INLINE_ATTEMPTS):
+                if self._index.position < goal:
+                    self.index_keywords(_no_pause, _INLINE_WAIT_S, _INLINE_CHANGES)
             behind = max(goal - self._index.position, 0)
         vectors = self._index.vectors
         if vectors and 0 < len(vectors.wanted(_INLINE_VECTORS + 1)) <= _INLINE_VECTORS:
             self.embed(_INLINE_VECTORS, _no_pause, _INLINE_WAIT_S)
         return behind
 
-    def index_keywords(self, pause: Pause, wait: float = -1) -> bool:
+    def index_keywords(
+        self, pause: Pause, wait: float = -1, limit: int = _CHANGES_PER_WRITE
+    ) -> bool:
         """One batch. False if there was nothing to do, or no turn to write within `wait`."""
         index = self._index
         if not self.backlog():
@@ -58,7 +62,7 @@ class Indexer:
         deadline = time.monotonic() + _LONGEST_PREPARATION_S
         ids: dict[str, None] = {}
         drafts: dict[str, Draft] = {}
-        while len(ids) < _CHANGES_PER_WRITE and (not ids or time.monotonic() < deadline):
+        while len(ids) < limit and (not ids or time.monotonic() < deadline):
             last = self._cards.last_change
             changes = self._cards.changes_after(position, _CHANGES_PER_READ)
             if not changes:

@@ -20,6 +20,8 @@ class Query:
     sensitivity: Sensitivity = "balanced"
     exclude: Collection[str] = ()
     """Cards already seen. They still compete, but are not returned and take up no place."""
+    patient: bool = False
+    """Wait a moment for a model that is still loading. Never for a hook."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,7 @@ class Hit:
 @dataclass(frozen=True, slots=True)
 class Ranking:
     hits: list[Hit]
-    """Best first. Only a search lists cards that are not confident."""
+    """Best first. Unless it is a search, at most three near misses follow the confident."""
     matched: int
-    """How many there would be without the limit."""
+    """How many there would be without the limit, near misses apart."""
     degraded: str = ""

@@ -15,7 +15,10 @@ from cuecard.recall.query import Hit, Query, Sensitivity
 from cuecard.recall.terms import terms_of
 from cuecard.schema.cards import Card
 
-DEPTH = 12
+DEPTH = 15
+"""Candidates taken by words, and again by meaning, for each piece."""
+_SPARE = 5
+_NEAR_MISSES = 3
 _MOST_SEEN = 60
 _SHORT_QUERY = 200
 _HALF_LIFE_DAYS = 60
@@ -35,14 +38,13 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
         return [], 0
     is_search = query.cue == "search"
     wanted = max(query.limit, 0)
-    fields = gather(index, corpus, query, DEPTH + wanted + min(len(query.exclude), _MOST_SEEN))
-    verdicts = [
-        verdict
-        for verdict in judge(fields, query.sensitivity)
-        if (is_search or verdict.confident) and verdict.id not in query.exclude
-    ]
+    depth = max(DEPTH, wanted + _SPARE) + min(len(query.exclude), _MOST_SEEN)
+    judged = judge(gather(index, corpus, query, depth), query.sensitivity)
+    verdicts = [verdict for verdict in judged if verdict.id not in query.exclude]
+    if not is_search:
+        del verdicts[sum(verdict.confident for verdict in verdicts) + _NEAR_MISSES :]
     # The store has the last word, because the index may be behind it.
-    shortlist = verdicts[: wanted + DEPTH]
+    shortlist = verdicts[: wanted + _SPARE]
     stored, now = cards.get_many(verdict.id for verdict in shortlist), cards.clock()
     hits = [
         Hit(card.id, verdict.odds + _preference(card, now), _chance(verdict), verdict.confident)
@@ -50,10 +52,11 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
         if (card := stored.get(verdict.id))
         and is_recallable(card)
         and card.shelf in query.shelves
-        and (is_search or not card.expires_at or card.expires_at > now)
+        and not (card.expires_at and card.expires_at <= now)
     ]
     hits.sort(key=lambda hit: (hit.confident, hit.score), reverse=True)
-    matched = len(hits) + len(verdicts) - len(shortlist)
+    matched = sum(is_search or hit.confident for hit in hits)
+    matched += sum(is_search or verdict.confident for verdict in verdicts[len(shortlist) :])
     if is_search and matched > wanted and (terms := set(terms_of(query.text[:_SHORT_QUERY]))):
         # Candidates are capped, and a common phrase can be in thousands of cards.
         matched = max(matched, index.keywords.count_with_all(corpus, terms) - len(query.exclude))

@@ -47,8 +47,7 @@ class Recall:
         self._file.close()
 
     def search(self, query: Query) -> Ranking:
-        if query.cue == "search":
-            # Whoever asks outright would rather wait a moment for the better answer.
+        if query.patient:
             self._worker.wait_for_model(_MODEL_WAIT_S)
 
         def run(index: Index) -> Ranking:
@@ -59,7 +58,7 @@ class Recall:
             if not degraded and index.vectors:
                 behind += max(corpus.cards - index.vectors.count(corpus), 0)
             if not degraded and behind:
-                degraded = f"Still indexing {behind:,} cards, so some may be missed for now."
+                degraded = f"Recall may miss cards while it indexes ({behind:,} to go)."
             return Ranking(hits, matched, degraded)
 
         return self._with_index(run)
@@ -84,7 +83,6 @@ class Recall:
             problem = self._model_problem(index)
             return Embeddings(ready=not problem, pending=pending, model=name, problem=problem)
 
-        self.wake()
         return self._with_index(run)
 
     def wait_for_keywords(self, timeout: float) -> bool:
@@ -118,7 +116,7 @@ class Recall:
         name = self._settings.get().recall.model
         if index.vectors and name == self._worker.model:
             return ""
-        if index.vectors:
+        if index.vectors or name != self._worker.model:
             self.wake()
         if not name:
             return "Recall uses keywords only, because recall.model is empty."
