@@ -98,4 +98,4 @@ def _milliseconds(payload: Fields) -> str:
     try:
         return str(round(datetime.fromisoformat(payload.text("timestamp")).timestamp() * 1000))
     except (ValueError, OverflowError, OSError):
-        return str(payload.number("timestamp"))
+        return str(payload.number("timestamp") or "")

@@ -47,19 +47,15 @@ def _files(home: Home) -> dict[str, str]:
         ),
         "claude/.claude-plugin/plugin.json": _json(**_ABOUT),
         "claude/.mcp.json": _json(mcpServers={SERVER: {**server, "alwaysLoad": True}}),
-        "claude/hooks/hooks.json": _json(
-            hooks=grouped_hooks("claude", hook_command(home, "claude"))
-        ),
+        "claude/hooks/hooks.json": _hooks("claude", hook_command(home, "claude")),
         "gemini/gemini-extension.json": _json(**_ABOUT, mcpServers={SERVER: server}),
-        "gemini/hooks/hooks.json": _json(
-            hooks=grouped_hooks("gemini", hook_command(home, "gemini"))
-        ),
+        "gemini/hooks/hooks.json": _hooks("gemini", hook_command(home, "gemini")),
         # Each JSON value is also a YAML value.
         "molecule/plugin.yaml": "".join(
             f"{key}: {json.dumps(value)}\n"
             for key, value in {**_ABOUT, "runtimes": ["claude_code"]}.items()
         ),
-        "molecule/settings-fragment.json": _json(hooks=grouped_hooks("claude", molecule)),
+        "molecule/settings-fragment.json": _hooks("claude", molecule),
         "molecule/hooks/cuecard.sh": (source / "molecule_hook.sh").read_text("utf-8"),
         **{f"{kind}/skills/cuecard/SKILL.md": skill for kind in ("claude", "gemini", "molecule")},
     }
@@ -78,6 +74,10 @@ def _instructions(folder: Path) -> list[Plugin]:
         Plugin(name="gemini", path=gemini, install=[["gemini", "extensions", "install", gemini]]),
         Plugin(name="molecule", path=str(folder / "molecule"), install=[]),
     ]
+
+
+def _hooks(host: str, command: str) -> str:
+    return _json(hooks={event: [group] for event, group in grouped_hooks(host, command).items()})
 
 
 def _json(**fields: object) -> str:

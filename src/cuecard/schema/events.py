@@ -68,6 +68,8 @@ class Event:
     can_deny: bool = False
     key: str = ""
     """Equal for two arrivals of one event within a few seconds, even in different shapes."""
+    key_is_unique: bool = False
+    """The key holds a call id or a time, so no other event has it, however alike."""
     agent: str = ""
     """The subagent's id; empty for the main agent."""
     turn: str = ""
