@@ -1,6 +1,8 @@
 """Reads text files as people really save them."""
 
 import codecs
+import io
+import re
 from pathlib import Path
 
 from cuecard.errors import InvalidError
@@ -46,4 +48,23 @@ def read_text(path: Path) -> str:
     try:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
-        raise InvalidError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise _unreadable(path, error) from None
+
+
+def open_text(path: Path) -> io.TextIOWrapper:
+    """For a file too large to hold. Ask `is_damaged` of each line: bad bytes do not raise."""
+    try:
+        file = path.open("rb")
+        encoding, mark = detect_encoding(file.read(400))
+        file.seek(len(mark))
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    return io.TextIOWrapper(file, encoding, "surrogateescape" if encoding == "utf-8" else "replace")
+
+
+def is_damaged(line: str) -> bool:
+    return not line.isascii() and re.search("[\udc80-\udcff]", line) is not None
+
+
+def _unreadable(path: Path, error: OSError) -> InvalidError:
+    return InvalidError(f"Cannot read {path}: {error.strerror}. Check the path.")

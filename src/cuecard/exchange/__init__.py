@@ -1,0 +1,1 @@
+"""Brings cards, roles and runs in from files, and writes them out."""

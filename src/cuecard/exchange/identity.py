@@ -1,0 +1,37 @@
+"""When an imported card is one that is here already."""
+
+import base64
+import hashlib
+import re
+from typing import Any
+
+from cuecard.cards.identity import fold
+from cuecard.schema.cards import Card
+
+# What a card says and does, as against where it is, who wrote it and how it was used.
+SUBSTANCE = (
+    *("summary", "detail", "type", "impact", "tags", "status", "expires_at"),
+    *("on_command", "on_file", "on_error", "checks", "guard", "supersedes", "superseded_by"),
+    *("focus", "keywords", "memory", "plan"),
+)
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch(r"[A-Za-z0-9_-]{1,120}", text) is not None
+
+
+def derived_id(*parts: str) -> str:
+    """Looks like any id, but is the same on every run, which is why a second run adds nothing."""
+    digest = hashlib.blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=10)
+    return base64.b32encode(digest.digest())[:12].decode().lower()
+
+
+def text_key(card: Card) -> str:
+    """Equal for exact duplicates. A plan's text includes its steps."""
+    plan = card.plan.model_dump_json() if card.plan else ""
+    tier = card.memory.tier if card.memory else ""
+    return derived_id(card.shelf, card.kind, fold(card.summary), fold(card.detail), plan, tier)
+
+
+def substance(card: Card) -> dict[str, Any]:
+    return {name: getattr(card, name) for name in SUBSTANCE}

@@ -1,0 +1,48 @@
+"""How far an import is believed, which depends on who runs it and who wrote the file."""
+
+from dataclasses import dataclass, field
+
+from cuecard.errors import RefusedError
+from cuecard.schema.cards import Card, Origin
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    by_agent: bool = False
+    committed: bool = False
+    """The source is in the project's repository, where anyone with a commit could write it."""
+    roles: set[str] = field(default_factory=set)
+    """The roles that this source itself defines."""
+
+    @property
+    def is_full(self) -> bool:
+        return not (self.by_agent or self.committed)
+
+    def require_user_for_roles(self) -> None:
+        if self.by_agent:
+            raise RefusedError("Only the user imports a role. Ask them to, in their own terminal.")
+
+    def admit(self, card: Card) -> Card:
+        """The card as it may be stored. What reaches past the project, or stops work, waits."""
+        if self.is_full:
+            return card
+        if card.scope == "role":
+            self.require_user_for_roles()
+        if card.proposal:
+            raise RefusedError("It is a draft's change to another card. Make it with `edit`.")
+        # A captured fix becomes active by itself, so a file must not be able to pose as one.
+        changes: dict[str, object] = {"origin": "agent" if self.by_agent else "import", "fix": None}
+        if card.status == "active" and self._reaches_far(card):
+            changes["status"] = "draft"
+        return card.model_copy(update=changes)
+
+    def editor_of(self, stored: Card, wanted: Card) -> Origin:
+        """In whose name a stored card is changed. Only a change by "user" never waits."""
+        if self.by_agent:
+            return "agent"
+        waits = self.committed and (self._reaches_far(stored) or self._reaches_far(wanted))
+        return "import" if waits else "user"
+
+    def _reaches_far(self, card: Card) -> bool:
+        foreign_role = card.scope == "role" and card.role not in self.roles
+        return card.guard or card.scope == "user" or foreign_role
