@@ -1,0 +1,56 @@
+import os
+
+from tests.support.program import through_manager
+from tests.support.repositories import git
+from tests.support.sessions import FakeSession
+
+
+def test_a_card_goes_through_its_life(cuecard):
+    check = '{"type": "glob_exists", "target": "README.md"}'
+    card = cuecard(
+        "learn", "Use pnpm [bold]", "--type", "convention", "--impact", "0.8", "--tag", "js",
+        "--on-command", "npm install", "--check", check,
+    )["id"]  # fmt: skip
+    assert cuecard("recall", "pnpm")["cards"][0]["checks"][0]["target"] == "README.md"
+    assert cuecard("preview", "--command", "npm install x")["cards"][0]["id"] == card
+    edited = cuecard("edit", card, "--detail", "Ask\x1b[2J first", "--tag", "")
+    assert (edited["revision"], edited["tags"], edited["on_command"]) == (2, [], ["npm install"])
+    assert cuecard.run("show", card).stdout.startswith(f"[{card}] Use pnpm [bold]\nAsk first\n")
+    assert f"[{card}] convention from user" in cuecard.run("brief").stdout
+    assert cuecard("forget", card)["status"] == "retired"
+    assert cuecard("list", "--status", "all")["total"] == 1
+
+
+def test_refusals_exit_1_with_one_line_and_bad_usage_exits_2(cuecard):
+    for arguments, cause in [
+        (["show", "nope"], "no card 'nope'"),
+        (["learn", "x", "--impact", "2"], "impact"),
+        (["learn", "x", "--check", "{"], "--check is not JSON"),
+        (["config", "set", "recall.cap", "1"], "no setting"),
+    ]:
+        done = cuecard.run(*arguments, "--json")
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+        assert cause in done.stderr
+    assert cuecard.run("learn").returncode == cuecard.run("mcp", "--compat", "x").returncode == 2
+
+
+def test_sessions_runs_and_pause(cuecard, home, project):
+    session = FakeSession(through_manager(home), project, "codex")
+    session.start()
+    (listed,) = cuecard("sessions")["sessions"]
+    assert (listed["id"], listed["host"], listed["role"]) == (session.id, "codex", None)
+    cuecard("run", "start", "Ship it", "--session", session.id)
+    state = cuecard("run", "checkpoint", "Built", "--phase", "REVIEW", "--next", "Tag")
+    assert (state["phase"], state["last_checkpoint"]) == ("REVIEW", "Built")
+    assert cuecard("brief")["run"]["active_run"] == state["active_run"]
+    assert cuecard("pause")["paused"] is True
+    assert session.start("compact") == ""
+    assert cuecard("resume")["project"] == listed["project"]
+    assert git(project, "status", "--porcelain", "--ignored") == ""
+
+
+def test_in_an_agents_shell_the_agents_rules_apply(cuecard, client):
+    shell = {"env": os.environ | {"CLAUDECODE": "1"}}
+    learned = cuecard("learn", "Everywhere", "--scope", "user", **shell)
+    assert (client.show(learned["id"]).origin, learned["draft"]) == ("agent", True)
+    assert "Only the user" in cuecard.run("config", "set", "paused", "false", **shell).stderr
