@@ -93,7 +93,7 @@ def test_a_manager_that_cannot_start_is_silent_to_hooks_and_explained_to_the_cli
     store.close()
     before = Path(home.store).read_bytes()
     assert fire() == b""
-    with pytest.raises(CuecardError, match="newer Cuecard.*Upgrade"):
+    with pytest.raises(CuecardError, match=r"newer Cuecard.*Upgrade"):
         client.list()
     assert Path(home.store).read_bytes() == before
 

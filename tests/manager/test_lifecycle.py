@@ -179,7 +179,7 @@ def test_a_denied_client_names_the_tools_and_replaces_nothing(client, home, monk
     pid = client.manager_start().pid
     with monkeypatch.context() as sandbox:
         sandbox.setattr(wire, "request", denied)
-        with pytest.raises(CuecardError, match="sandboxed.*MCP tools"):
+        with pytest.raises(CuecardError, match=r"sandboxed.*MCP tools"):
             client.learn("A fact")
     assert (client.manager_status().pid, starts(home)) == (pid, 1)
 
