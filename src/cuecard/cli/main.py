@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli import cards, context, install, projects, runs, service
+from cuecard.cli import cards, context, exchange, install, projects, runs, service
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
 from cuecard.storage.faults import explain
@@ -23,6 +23,7 @@ for commands in (
     cards.commands,
     context.commands,
     runs.commands,
+    exchange.commands,
     projects.commands,
     service.commands,
 ):

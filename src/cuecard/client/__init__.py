@@ -2,6 +2,7 @@
 
 from cuecard.client.cards import CardCalls
 from cuecard.client.context import ContextCalls
+from cuecard.client.exchange import ExchangeCalls
 from cuecard.client.projects import ProjectCalls
 from cuecard.client.runs import RunCalls
 from cuecard.client.service import ServiceCalls
@@ -10,6 +11,7 @@ from cuecard.client.service import ServiceCalls
 class Client(
     CardCalls,
     ContextCalls,
+    ExchangeCalls,
     ProjectCalls,
     RunCalls,
     ServiceCalls,

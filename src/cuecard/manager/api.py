@@ -10,13 +10,14 @@ from starlette.exceptions import HTTPException
 
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError, invalid
-from cuecard.manager.routes import cards, context, projects, runs, service
+from cuecard.manager.routes import cards, context, exchange, projects, runs, service
 from cuecard.manager.state import Manager
 
 ROUTERS = (
     cards.router,
     context.router,
     runs.router,
+    exchange.router,
     projects.router,
     service.router,
 )

@@ -17,6 +17,7 @@ from cuecard.context.sections import learnings, molecule, reminder, repository
 from cuecard.context.sections.cued import Cued
 from cuecard.context.sections.unfinished import Unfinished
 from cuecard.edge.home import Home
+from cuecard.exchange.desk import ImportDesk
 from cuecard.operations.arrivals import Arrivals
 from cuecard.operations.visits import Observer
 from cuecard.pace import Pace
@@ -40,6 +41,7 @@ class App:
         self.url = ""
         """The manager's loopback address, once it listens."""
         self.pace = Pace()
+        self.imports = ImportDesk(self.pace)
         self.settings = SettingsFile(home.settings)
         self.store = open_store(home)
         self.activity = open_activity(home)
@@ -67,6 +69,7 @@ class App:
 
     def close(self) -> None:
         end_programs()
+        self.imports.close()
         self.recall.close()
         self.activity.close()
         self.store.close()
