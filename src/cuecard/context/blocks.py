@@ -26,6 +26,8 @@ class Item:
     """If this cue cannot carry the card, the next one that can will."""
     on_delivered: Callable[[], object] | None = None
     """Runs only if the text reached the model and the policy has side effects."""
+    shortened: bool = False
+    """Set by the fitting, if it took any form but the first."""
 
 
 @dataclass(slots=True)
@@ -38,6 +40,8 @@ class Block:
     """Its items may be shortened, but are dropped only after all others."""
     budget: int = 0
     """Raises the policy's budget to this, for a prompt that carries a persona."""
+    repeats_api_base: bool = False
+    """The `API base` line comes with it, even if the context has had it before."""
 
 
 @dataclass(slots=True)

@@ -68,8 +68,9 @@ class Engine:
         )
         blocks = self._gather(gathering, steps)
         budget = max([policy.budget, *(block.budget for block in blocks.values())])
-        known = not cue.api_base or gathering.has_seen(_API_BASE_KEY, _port_of(cue.api_base))
-        api_line = "" if known else f"API base: {cue.api_base}"
+        known = gathering.has_seen(_API_BASE_KEY, _port_of(cue.api_base))
+        wanted = not known or any(block.repeats_api_base for block in blocks.values())
+        api_line = f"API base: {cue.api_base}" if wanted and cue.api_base else ""
         fitted = fit(blocks, cue.lead, api_line, min(budget, limit or budget))
         composed = Composed(
             fitted.text,

@@ -31,6 +31,7 @@ def fit(blocks: dict[str, Block], lead: tuple[str, ...], api_line: str, budget: 
             if excess > 0 and level < len(available):
                 excess -= size(available[level - 1]) - size(available[level])
                 forms[name][n] = level
+                blocks[name].items[n].shortened = True
     fitted = _render(blocks, forms, lead, api_line)
     for name, _ in sorted(last_first, key=lambda place: blocks[place[0]].kept):
         if size(fitted.text) <= budget:

@@ -25,6 +25,9 @@ from cuecard.projects.github import GitHub
 from cuecard.projects.identity import Projects
 from cuecard.projects.programs import end_programs
 from cuecard.recall import Recall
+from cuecard.roles.bindings import Bindings
+from cuecard.roles.consolidation_store import ConsolidationStore
+from cuecard.roles.registry import Roles
 from cuecard.runs.handoff import Handoff
 from cuecard.runs.lifecycle import Runs
 from cuecard.runs.store import RunStore
@@ -56,6 +59,9 @@ class App:
         self.deliveries = Deliveries(self.activity)
         self.runs = Runs(RunStore(self.store), self.sessions, clock)
         self.handoff = Handoff(self.runs, self.trails, self.sessions, self.settings, clock)
+        self.roles = Roles(self.cards, self.settings)
+        self.bindings = Bindings(self.store, clock)
+        self.consolidations = ConsolidationStore(self.store)
         self.ledger = Ledger(self.activity, clock)
         self.offers = Offers(self.checker, clock)
         self.engine = self._engine()

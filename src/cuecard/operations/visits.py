@@ -16,6 +16,8 @@ class Caller:
     cwd: str | None = None
     session: str | None = None
     agent: str = ""
+    shelves: tuple[str, ...] = ()
+    """Set for the holder of a delivered message's token, which sees these and has no session."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from cuecard.schema.base import Request
 from cuecard.schema.recall import RecallSettings
+from cuecard.schema.roles import RoleSettings
 
 
 class ManagerSettings(Request):
@@ -32,5 +33,6 @@ class Settings(Request):
     manager: ManagerSettings = Field(default_factory=ManagerSettings)
     briefing: BriefingSettings = Field(default_factory=BriefingSettings)
     recall: RecallSettings = Field(default_factory=RecallSettings)
+    roles: RoleSettings = Field(default_factory=RoleSettings)
     activity: ActivitySettings = Field(default_factory=ActivitySettings)
     trail: TrailSettings = Field(default_factory=TrailSettings)
