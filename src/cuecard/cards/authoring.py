@@ -115,6 +115,9 @@ def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
         target = cards.revise(card.proposal.card, card.proposal.changes | edits)
         cards.purge(card.id)
         return _supersede(cards, target)
+    if card.fix:
+        accepted = card.fix.model_copy(update={"accepted": True, "failures_in_a_row": 0})
+        changes = changes | {"fix": accepted}
     return _supersede(cards, cards.revise(card.id, changes | {"superseded_by": None}))
 
 

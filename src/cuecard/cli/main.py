@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli import cards, context, exchange, install, projects, runs, service
+from cuecard.cli import cards, context, exchange, install, projects, review, runs, service
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
 from cuecard.storage.faults import explain
@@ -24,6 +24,7 @@ for commands in (
     context.commands,
     runs.commands,
     exchange.commands,
+    review.commands,
     projects.commands,
     service.commands,
 ):

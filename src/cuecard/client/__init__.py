@@ -4,6 +4,7 @@ from cuecard.client.cards import CardCalls
 from cuecard.client.context import ContextCalls
 from cuecard.client.exchange import ExchangeCalls
 from cuecard.client.projects import ProjectCalls
+from cuecard.client.review import ReviewCalls
 from cuecard.client.runs import RunCalls
 from cuecard.client.service import ServiceCalls
 
@@ -13,6 +14,7 @@ class Client(
     ContextCalls,
     ExchangeCalls,
     ProjectCalls,
+    ReviewCalls,
     RunCalls,
     ServiceCalls,
 ):

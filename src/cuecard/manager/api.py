@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError, invalid
-from cuecard.manager.routes import cards, context, exchange, projects, runs, service
+from cuecard.manager.routes import cards, context, exchange, projects, review, runs, service
 from cuecard.manager.state import Manager
 
 ROUTERS = (
@@ -18,6 +18,7 @@ ROUTERS = (
     context.router,
     runs.router,
     exchange.router,
+    review.router,
     projects.router,
     service.router,
 )

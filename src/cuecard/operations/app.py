@@ -5,6 +5,7 @@ from collections.abc import Callable
 from cuecard.activity.deliveries import Deliveries
 from cuecard.activity.sessions import Sessions
 from cuecard.activity.trails import Trails
+from cuecard.capture.counts import Counts
 from cuecard.cards.checks import Checker
 from cuecard.cards.matches import Matcher
 from cuecard.cards.store import CardStore
@@ -19,6 +20,7 @@ from cuecard.context.sections.unfinished import Unfinished
 from cuecard.edge.home import Home
 from cuecard.exchange.desk import ImportDesk
 from cuecard.operations.arrivals import Arrivals
+from cuecard.operations.capture import Capture
 from cuecard.operations.visits import Observer
 from cuecard.pace import Pace
 from cuecard.projects.github import GitHub
@@ -64,10 +66,16 @@ class App:
         self.consolidations = ConsolidationStore(self.store)
         self.ledger = Ledger(self.activity, clock)
         self.offers = Offers(self.checker, clock)
+        counts = Counts(self.activity)
+        self.capture = Capture(
+            self.cards, self.matcher, self.offers, self.ledger, self.deliveries, counts
+        )
         self.engine = self._engine()
         self.observers: list[Observer] = []
         self.on_settings_change: list[Callable[[], object]] = [self.recall.wake]
         self.on_project_forgotten: list[Callable[[str], object]] = []
+        self.observers.append(self.capture.observe)
+        self.on_project_forgotten.append(counts.forget)
 
     def start(self) -> None:
         """Begin the background work."""
@@ -98,6 +106,7 @@ class App:
             "github": repository.OpenWork(GitHub(self.activity, self.clock)),
             "reminder": reminder.reminder,
         }
+        sections["cued"] = self.capture.counting(sections["cued"])
         return Engine(
             sections, self.ledger, self.deliveries, self.activity, self.settings, self.clock
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 from cuecard.errors import ConflictError
 from cuecard.operations.access import require_user
 from cuecard.operations.app import App
+from cuecard.operations.review import expire_drafts
 from cuecard.operations.visits import Caller
 from cuecard.schema.manager import Backup
 from cuecard.storage.backups import back_up_daily, copy_database
@@ -23,6 +24,7 @@ def tidy(app: App) -> None:
         trail = timedelta(hours=settings.trail.hours if settings.trail.enabled else 0)
         app.trails.expire(project, now - min(kept, trail))
     app.sessions.expire()
+    expire_drafts(app)
     app.activity.scrub()
     if app.cards.shelves():
         back_up_daily(app.store, Path(app.home.backups), now.date())

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from cuecard.schema.activity import Day
 from cuecard.schema.base import Record, Request, Time
+from cuecard.schema.capture import CaptureStats
 from cuecard.schema.recall import Embeddings
 
 
@@ -56,6 +57,7 @@ class Stats(Record):
     cards_delivered: int
     tokens: int
     days: list[Day]
+    capture: CaptureStats = Field(default_factory=CaptureStats)
 
 
 class Backup(Record):

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from cuecard.schema.base import Request
+from cuecard.schema.capture import CaptureSettings
 from cuecard.schema.recall import RecallSettings
 from cuecard.schema.roles import RoleSettings
 
@@ -34,5 +35,6 @@ class Settings(Request):
     briefing: BriefingSettings = Field(default_factory=BriefingSettings)
     recall: RecallSettings = Field(default_factory=RecallSettings)
     roles: RoleSettings = Field(default_factory=RoleSettings)
+    capture: CaptureSettings = Field(default_factory=CaptureSettings)
     activity: ActivitySettings = Field(default_factory=ActivitySettings)
     trail: TrailSettings = Field(default_factory=TrailSettings)
