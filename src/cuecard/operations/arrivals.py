@@ -23,8 +23,8 @@ class Recent:
 
     def is_duplicate(self, event: Event) -> bool:
         now = time.monotonic()
-        # Parallel tool calls interleave. Any other event counts as new once another came between.
-        earlier = list(self.keys) if event.tool and event.tool.id else list(self.keys)[-1:]
+        # Arrivals interleave. But a key that is not unique is new once another came between.
+        earlier = list(self.keys) if event.key_is_unique else list(self.keys)[-1:]
         if event.key and any(
             k == event.key and now - at < _DUPLICATE_WITHIN_S for k, at in earlier
         ):
