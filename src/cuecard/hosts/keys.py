@@ -18,5 +18,5 @@ def keyed(event: Event, stamp: str = "") -> Event:
         if call.kind == "cuecard":
             parts += [call.name, *(v for v in call.arguments.values() if isinstance(v, str))]
     digest = hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=16)
-    is_unique = bool(stamp or (call and call.id))
+    is_unique = event.key_is_unique or bool(call and call.id)
     return replace(event, key=digest.hexdigest(), key_is_unique=is_unique)
