@@ -1,4 +1,5 @@
 PYTHON ?= python3
+INTERPRETER = $$($(PYTHON) -c 'import sys; print(sys.executable)')
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 PINS := --constraints constraints.txt
@@ -7,9 +8,11 @@ PINS := --constraints constraints.txt
 
 # Install Cuecard for this user, wire it into the hosts, and show the briefing.
 start: $(UV)
-	$(UV) tool install --quiet --reinstall-package cuecard --compile-bytecode \
-		--python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" $(PINS) ".[all]"
-	@bin="$$($(UV) tool dir --bin)"; "$$bin/cuecard" init && echo && "$$bin/cuecard" brief
+	@echo "Installing Cuecard in an environment of its own..."
+	@$(UV) tool install --quiet --reinstall-package cuecard --compile-bytecode \
+		--python "$(INTERPRETER)" $(PINS) ".[all]"
+	@bin="$$($(UV) tool dir --bin)"; "$$bin/cuecard" init && echo && "$$bin/cuecard" brief && \
+		{ command -v cuecard >/dev/null || printf '\nAdd %s to your PATH to run `cuecard`.\n' "$$bin"; }
 
 check: lint test
 
@@ -30,10 +33,10 @@ pins: $(UV)
 		--all-extras --group dev --output-file constraints.txt pyproject.toml
 
 $(UV):
-	$(PYTHON) -m pip install --quiet --target .tools/uv uv==0.13.15
+	@PIP_ROOT_USER_ACTION=ignore $(PYTHON) -m pip install --quiet --target .tools/uv uv==0.13.15
 
 .venv/installed: pyproject.toml constraints.txt | $(UV)
-	$(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+	$(UV) venv --quiet --allow-existing --python "$(INTERPRETER)"
 	$(UV) pip install --quiet --compile-bytecode --python .venv $(PINS) --group dev --editable ".[all]"
 	touch $@
 

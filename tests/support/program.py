@@ -62,3 +62,10 @@ def files_holding(home, text):
     """The files of the home that hold `text` anywhere in their bytes."""
     files = [path for path in Path(home.root).rglob("*") if path.is_file()]
     return [path.name for path in files if text.encode() in path.read_bytes()]
+
+
+def warm_up(home):
+    """Start the manager and load its MCP door."""
+    ping = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
+    accept = {"Accept": "application/json, text/event-stream"}
+    assert wire.request(lifecycle.ensure(home), "POST", "/mcp", ping, accept)[0] == 200
