@@ -61,6 +61,9 @@ def parse(payload: Fields, name: str) -> Event | None:
         call = _finished(call, payload) if moment == "after_tool" else call
     own = payload.id("sessionId", "session_id")
     event = replace(event, session=parent or own, agent=own if parent else "", tool=call)
+    if event.source == "resume":
+        # A resumed history lacks the text that came with the earlier start.
+        event = replace(event, source="compact")
     # The two shapes of neighbouring events arrive interleaved, and only the time pairs them.
     stamp = _milliseconds(payload)
     return keyed(replace(event, key_is_unique=bool(stamp)), stamp)
