@@ -20,7 +20,6 @@ _OURS = (
     "models.json",
     "replaced",
     "revive.lock",
-    "roles",
     "settings.toml",
     "start-failure",
     "store.db*",
