@@ -90,7 +90,7 @@ def _send(home: Home, path: str, event: bytes, headers: dict[str, str]) -> tuple
             pass
     from .lifecycle import ensure
 
-    return post(ensure(home, may_replace_hung=False))
+    return post(ensure(home, for_hook=True))
 
 
 def _read_event() -> bytes:

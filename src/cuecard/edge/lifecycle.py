@@ -13,7 +13,7 @@ from .lock import is_locked, try_lock
 
 HUNG_AFTER_S = 10
 _START_S = 60
-_RETRY_FAILED_START_S = 2
+_HOOKS_RETRY_AFTER_S = 2
 _REPLACE_AT_MOST_EVERY_S = 60
 _POLL_S = 0.01
 _DENIED = (
@@ -26,10 +26,10 @@ class NoManagerError(Exception):
     """The message gives the cause and the next step."""
 
 
-def ensure(home: Home, *, may_replace_hung: bool = True) -> Endpoint:
-    """An endpoint that has just answered."""
+def ensure(home: Home, *, for_hook: bool = False) -> Endpoint:
+    """An endpoint that has just answered. A hook neither waits out a hang nor insists."""
     try:
-        return _check_explicit(home) or _ensure(home, may_replace_hung)
+        return _check_explicit(home) or _ensure(home, for_hook)
     except OSError as error:
         if error.errno == errno.EPERM:
             raise NoManagerError(_DENIED) from None
@@ -88,7 +88,7 @@ def _check_explicit(home: Home) -> Endpoint | None:
     return endpoint
 
 
-def _ensure(home: Home, may_replace_hung: bool) -> Endpoint:
+def _ensure(home: Home, for_hook: bool) -> Endpoint:
     give_up = time.monotonic() + _START_S
     spawned = False
     while time.monotonic() < give_up:
@@ -99,9 +99,9 @@ def _ensure(home: Home, may_replace_hung: bool) -> Endpoint:
             if not outdated or not _replace(home, endpoint, grace_s=HUNG_AFTER_S):
                 return endpoint
         elif endpoint and health == "hung":
-            if not may_replace_hung or not _replace(home, endpoint, grace_s=0):
+            if for_hook or not _replace(home, endpoint, grace_s=0):
                 raise NoManagerError("The manager does not answer. Run `cuecard manager stop`.")
-        elif _start_if_none(home, already_tried=spawned):
+        elif _start_if_none(home, for_hook, already_tried=spawned):
             spawned = True
         else:
             time.sleep(_POLL_S)
@@ -147,7 +147,7 @@ def _has_ended(home: Home, endpoint: Endpoint) -> bool:
     return True
 
 
-def _start_if_none(home: Home, *, already_tried: bool) -> bool:
+def _start_if_none(home: Home, for_hook: bool, *, already_tried: bool) -> bool:
     from .deploy import manager_python
     from .spawn import spawn_manager
 
@@ -160,8 +160,8 @@ def _start_if_none(home: Home, *, already_tried: bool) -> bool:
         failed = _age(home.start_failure)
         if sys.platform == "win32" and already_tried and not _start_failure(home):
             return False  # There the manager takes the lock itself, a moment later.
-        if failed < (_START_S if already_tried else _RETRY_FAILED_START_S):
-            cause = _start_failure(home) or f"it ended early. See {home.log}."
+        if failed < (_START_S if already_tried else _HOOKS_RETRY_AFTER_S if for_hook else 0):
+            cause = _start_failure(home) or _guess_failure(home)
             raise NoManagerError(f"The manager could not start: {cause}")
         python = manager_python(home)
         if python is None:
@@ -177,6 +177,15 @@ def _start_if_none(home: Home, *, already_tried: bool) -> bool:
 def _start_failure(home: Home) -> str:
     with open(home.start_failure, errors="replace") as file:
         return file.read().strip().rpartition("\n")[2]
+
+
+def _guess_failure(home: Home) -> str:
+    """On a full disk the manager cannot even write down why it ended."""
+    import shutil
+
+    if shutil.disk_usage(home.root).free < 1 << 20:
+        return "the disk is full. Free some space and try again."
+    return f"it ended early. See {home.log}."
 
 
 def _age(path: str) -> float:
