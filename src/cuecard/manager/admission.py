@@ -1,4 +1,4 @@
-"""Who may come in. The socket is private by its permissions; the port always needs a token."""
+"""Who may come in. The socket is private by its permissions; the port always needs a secret."""
 
 import re
 
@@ -10,6 +10,7 @@ from cuecard.operations.access import caller_with_token
 
 RABI_PREFIX = "/api/codex-hook/"
 _TOKEN_IN_PATH = re.compile(r"/t/([^/]+)(/.*)?")
+_NOT_THE_CONSOLE = re.compile(r"/(v1|mcp|api|t|openapi\.json)(/|$)")
 _ONE_CARD = re.compile(r"/v1/cards/[\w-]+")
 
 
@@ -19,6 +20,11 @@ class NoTokenError(CuecardError):
 
 def admit(manager: Manager, scope: Scope) -> None:
     """Raises unless the request may go on. Takes a token off the path, and notes its caller."""
+    if is_on_port(scope) and not _NOT_THE_CONSOLE.match(scope["path"]):
+        # The console asks for its own cookie. That opens nothing else, and no token opens it.
+        _refuse_other_sites(manager, scope)
+        scope["cuecard.console"] = True
+        return
     token = header(scope, b"authorization").removeprefix("Bearer ").strip()
     in_path = _TOKEN_IN_PATH.fullmatch(scope["path"])
     if in_path:

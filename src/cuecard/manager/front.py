@@ -29,6 +29,7 @@ class Front:
         self._hooks = HookDoor(manager)
         self._api = _Lazy(manager, _load_api)
         self._mcp = _Lazy(manager, _load_mcp)
+        self._console = _Lazy(manager, _load_console)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         manager = self._manager
@@ -60,8 +61,12 @@ class Front:
             await respond(send, 200, b'{"ok":true}')
         else:
             body = await read_body(receive, MAX_REQUEST_BYTES)
-            door = self._mcp if path.rstrip("/") == "/mcp" else self._api
-            await door(scope, replaying(body, receive), send)
+            await self._door(scope)(scope, replaying(body, receive), send)
+
+    def _door(self, scope: Scope) -> Asgi:
+        if scope.get("cuecard.console"):
+            return self._console
+        return self._mcp if scope["path"].rstrip("/") == "/mcp" else self._api
 
 
 class _Lazy:
@@ -90,3 +95,9 @@ def _load_mcp(manager: Manager) -> Asgi:
     from cuecard.manager.mcp.server import McpDoor
 
     return McpDoor(manager)
+
+
+def _load_console(manager: Manager) -> Asgi:
+    from cuecard.manager.console import console_door
+
+    return console_door(manager)

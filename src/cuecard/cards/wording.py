@@ -1,0 +1,45 @@
+"""Finds cards by the words that they hold, whatever their status. Recall knows only live ones."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from cuecard.cards.store import CardStore
+from cuecard.schema.cards import Card, Kind, Status
+
+_MOST_WORDS = 12
+_TEXT = "json_extract(body, '$.summary', '$.detail', '$.tags', '$.keywords', '$.focus')"
+
+
+def holding(
+    cards: CardStore,
+    shelves: Sequence[str],
+    text: str,
+    *,
+    kind: Kind | None,
+    status: Status | None,
+    limit: int,
+    offset: int,
+) -> list[Card]:
+    """Cards that hold every word of `text`, last changed first. Only ASCII case is ignored."""
+    wanted = {"+kind = ?": kind, "+status = ?": status}
+    conditions = [condition for condition, value in wanted.items() if value]
+    parameters: list[str] = [value for value in wanted.values() if value]
+    for word in text.split()[:_MOST_WORDS]:
+        # The first test is cheap, and spares parsing nearly every row.
+        conditions += ["body LIKE ? ESCAPE '!'", f"{_TEXT} LIKE ? ESCAPE '!'"]
+        parameters += [_pattern(word)] * 2
+    # Reading the table in order beats an index, since most rows have to be looked at.
+    rows = cards.database.rows(
+        f"SELECT id FROM cards WHERE {' AND '.join(conditions) or 1}"
+        " AND +shelf IN (SELECT value FROM json_each(?))"
+        " ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
+        (*parameters, json.dumps(list(shelves)), limit, offset),
+    )
+    found = cards.get_many(row[0] for row in rows)
+    return [found[row[0]] for row in rows if row[0] in found]
+
+
+def _pattern(word: str) -> str:
+    as_stored = json.dumps(word, ensure_ascii=False)[1:-1]
+    return f"%{re.sub('[!%_]', lambda special: f'!{special[0]}', as_stored)}%"

@@ -1,0 +1,61 @@
+"""Templates. Every value is escaped, and a missing one is an error."""
+
+import re
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from starlette.responses import HTMLResponse
+
+from cuecard.clock import age
+from cuecard.edge import __version__
+from cuecard.hosts import HOSTS
+
+_CODE = re.compile(r"`([^`\n]+)`")
+
+
+def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    page = _templates().get_template(template).render(values)
+    return HTMLResponse(page.encode(errors="replace"), status)
+
+
+def _prose(text: str) -> Markup:
+    """Text with its `code spans` marked, and nothing else interpreted."""
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if n % 2 else escape(part)
+        for n, part in enumerate(_CODE.split(text))
+    )
+
+
+def _moment(then: datetime, now: datetime) -> Markup:
+    exact = f"{then:%Y-%m-%d %H:%M:%S} UTC"
+    shown = age(then, now) if (then - now).total_seconds() < 60 else f"{then:%Y-%m-%d}"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(then.isoformat(), exact, shown)
+
+
+def _counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("cuecard.console"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals["version"] = __version__
+    templates.filters.update(
+        prose=_prose,
+        moment=_moment,
+        counted=_counted,
+        number="{:,}".format,
+        words=lambda name: name.replace("_", " "),
+        host=lambda name: HOSTS[name].title if name in HOSTS else name or "MCP or CLI",
+    )
+    return templates

@@ -1,0 +1,41 @@
+"""Puts the pages together, behind the gate."""
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+
+from cuecard.console.backing import Backing
+from cuecard.console.gate import STATIC_PATH, Gate
+from cuecard.console.pages import activity, cards, health, preview, review, runs
+from cuecard.console.rendering import render
+from cuecard.console.view import View
+from cuecard.errors import CuecardError, NotFoundError, invalid
+
+_PAGES = (activity, cards, review, preview, runs, health)
+
+
+def build_console(backing: Backing) -> Gate:
+    site = FastAPI(openapi_url=None, redirect_slashes=False)
+    site.state.backing = backing
+    site.mount(STATIC_PATH, StaticFiles(packages=[("cuecard.console", "static")]))
+    for page in _PAGES:
+        site.include_router(page.router)
+
+    def refuse(request: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            error = NotFoundError("There is no such page. Choose one from the menu.")
+        if isinstance(error, RequestValidationError):
+            error = invalid(error.errors())
+        refusal = backing.refusal(error)
+        try:
+            return View(request).page("refused.html", refusal.status, message=str(refusal))
+        except Exception:
+            # The menu needs a project and a readable store, and either may be what is missing.
+            return render("closed.html", refusal.status, message=str(refusal), onward=True)
+
+    for kind in (HTTPException, RequestValidationError, ValidationError, CuecardError, Exception):
+        site.add_exception_handler(kind, refuse)
+    return Gate(backing, site)

@@ -1,0 +1,95 @@
+import os
+import re
+import shutil
+import socket
+import threading
+
+import httpx
+import pytest
+import uvicorn
+
+from cuecard.manager.front import Front
+from cuecard.manager.state import Manager
+from tests.support.waiting import eventually
+
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
+
+
+@pytest.fixture
+def manager(app):
+    """The manager's front on a real port, in this process, so that it shares the test's clock."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
+    app.url = f"http://127.0.0.1:{port}"
+    manager = Manager(app, "cct_the-managers-token", None, port)
+    config = uvicorn.Config(Front(manager), interface="asgi3", lifespan="off", log_config=None)
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    eventually(lambda: server.started)
+    yield manager
+    server.should_exit = True
+    thread.join()
+
+
+@pytest.fixture
+def new_link(manager, user):
+    return lambda caller=user: manager.sign_ins.invite(manager.app, caller).url
+
+
+class Visitor(httpx.Client):
+    """A browser without JavaScript."""
+
+    def __init__(self, url):
+        super().__init__(base_url=url, follow_redirects=True, trust_env=False, verify=False)
+
+    @property
+    def form_token(self):
+        return re.search(r'name="form_token" value="(.+?)"', self.get("/try").text)[1]
+
+    def submit(self, path, **fields):
+        return self.post(path, data={"form_token": self.form_token} | fields)
+
+
+@pytest.fixture
+def stranger(manager):
+    with Visitor(manager.app.url) as visitor:
+        yield visitor
+
+
+@pytest.fixture
+def visitor(manager, new_link):
+    with Visitor(manager.app.url) as visitor:
+        assert visitor.get(new_link()).status_code == 200
+        yield visitor
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        missing = pytest.fail if os.environ.get("REQUIRE_REAL_PARTS") == "1" else pytest.skip
+        missing("Chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def page(browser, manager, new_link):
+    """Signed in. A script error, a breach of the policy or a request elsewhere fails the test."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    url, problems = manager.app.url, []
+    context = browser.new_context(base_url=url)
+    page = context.new_page()
+    page.on("pageerror", problems.append)
+    page.on("dialog", lambda dialog: (problems.append(dialog), dialog.dismiss()))
+    page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
+    page.on("request", lambda sent: sent.url.startswith(url) or problems.append(sent.url))
+    page.goto(new_link())
+    yield page
+    context.close()
+    assert problems == []
