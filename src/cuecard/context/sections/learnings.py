@@ -1,13 +1,13 @@
 """Learnings that no cue called up: the baseline, a focused recall, and those that fit the run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from cuecard.cards.store import CardStore
 from cuecard.context.blocks import Block, Gathering
 from cuecard.context.offers import Offers, choose
 from cuecard.context.sections.cued import is_disliked
-from cuecard.recall import Query, Recall
+from cuecard.recall import Hit, Query, Recall
 from cuecard.runs.lifecycle import Runs
 from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card
@@ -17,6 +17,7 @@ HIGH_IMPACT = 0.7
 LOW_IMPACT = 0.3
 _QUERY_SHARE = 5 / 8
 _FOR_THE_RUN = 3
+_REMEMBERED_SEARCHES = 32
 _PHASE_TAGS: dict[PhaseName, set[str]] = {
     "RESEARCH": {"architecture", "gotcha", "codebase"},
     "PLAN": {"architecture", "decision", "pattern", "dependency"},
@@ -33,6 +34,7 @@ class Learnings:
     recall: Recall
     runs: Runs
     offers: Offers
+    _for_runs: dict[tuple[Query, int], list[Hit]] = field(default_factory=dict)
 
     def baseline(self, gathering: Gathering) -> Block | None:
         """High-impact and recent learnings in turn, so that neither crowds the other out."""
@@ -61,9 +63,12 @@ class Learnings:
         if query in ("", "*"):
             return None
         limit = round(gathering.policy.learnings * _QUERY_SHARE)
+        hits = self.recall.search(
+            Query(gathering.cue.shelves, query, "search", limit=limit + 3)
+        ).hits
         candidates = [
             (card, choose(card, "query", "fits the query", score))
-            for card, score, _ in self._search(gathering, query)
+            for card, score, _ in self._allowed(gathering, hits)
         ]
         return Block("Learnings for the query", self.offers.items(candidates, gathering.cue, limit))
 
@@ -72,8 +77,10 @@ class Learnings:
         run = self.runs.current(cue.workspace, cue.session)
         if run is None:
             return None
+        limit = gathering.policy.learnings + _FOR_THE_RUN
+        query = Query(cue.shelves, f"{run.task}\n{run.objective}", "search", limit=limit)
         fitting = []
-        for card, score, confident in self._search(gathering, f"{run.task}\n{run.objective}"):
+        for card, score, confident in self._allowed(gathering, self._search_again(query)):
             # `pattern` is the default type, so only as a tag does it say anything about the phase.
             labels = {card.type} - {"pattern"} | {tag.lower() for tag in card.tags}
             in_phase = run.phase.lower() in labels or bool(labels & _PHASE_TAGS[run.phase])
@@ -95,10 +102,19 @@ class Learnings:
         ]
         return sorted(found, key=lambda c: (by_impact * c.impact, c.updated_at), reverse=True)
 
-    def _search(self, gathering: Gathering, text: str) -> list[tuple[Card, float, bool]]:
-        limit = gathering.policy.learnings
-        query = Query(gathering.cue.shelves, text, "search", limit=limit, exclude=gathering.chosen)
-        hits = self.recall.search(query).hits
+    def _search_again(self, query: Query) -> list[Hit]:
+        """A run's task stays the same, so its hits do too until a card changes."""
+        key = (query, self.cards.last_change)
+        if (known := self._for_runs.get(key)) is not None:
+            return known
+        ranking = self.recall.search(query)
+        if len(self._for_runs) >= _REMEMBERED_SEARCHES:
+            self._for_runs.clear()
+        if not ranking.degraded:
+            self._for_runs[key] = ranking.hits
+        return ranking.hits
+
+    def _allowed(self, gathering: Gathering, hits: list[Hit]) -> list[tuple[Card, float, bool]]:
         cards = self.cards.get_many(hit.id for hit in hits)
         return [
             (card, round(hit.score, 3), hit.confident)
