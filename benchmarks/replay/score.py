@@ -23,6 +23,7 @@ from tests.support.program import through_manager
 from tests.support.sessions import FakeSession
 
 HERE = Path(__file__).parent
+BATCHES = ("first", "second", "third")
 HOSTS = ("claude", "codex", "gemini")
 UNRELATED = (
     ("git status --short", " M README.md\n", 0),
@@ -103,7 +104,7 @@ def main():
         home = Home()
         try:
             Client(folder).config_set("briefing.github", False)
-            for batch in sys.argv[1:] or ("first", "second"):
+            for batch in sys.argv[1:] or BATCHES:
                 for host in HOSTS:
                     result = score(
                         episodes(batch),

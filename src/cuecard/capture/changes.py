@@ -28,7 +28,7 @@ class Change:
     added: tuple[str, ...] = ()
 
 
-def compare(failed: Action, later: Action, cause: Cause) -> Change:
+def compare(failed: Action, later: Action, cause: Cause, error: str) -> Change:
     old, new = job_of(failed.command), job_of(later.command)
     before, after = words_of(failed), words_of(later)
     added = [word for word in after if word not in before]
@@ -36,21 +36,23 @@ def compare(failed: Action, later: Action, cause: Cause) -> Change:
     moved = failed.folder != later.folder
     if failed.command.stdin != later.command.stdin or (moved and cause not in _OF_PLACE):
         return Change("unrelated")
-    if before == after:
+    if before == after or (moved and _names(before) == _names(after)):
         return Change("changed" if moved else "same")
     is_other_tool = old.tool == new.tool and failed.command.program != later.command.program
-    if not is_other_tool and _mends_a_typo(added, removed):
+    is_same_job = _is_same_job(old, new, cause)
+    is_close = is_same_job or len(added) == len(removed) == 1
+    if is_close and not is_other_tool and _mends_a_typo(added, removed):
         return Change("typo")
-    if not _is_same_job(old, new, cause):
+    if not is_same_job:
         return Change("unrelated")
     if does_less(new, added, removed) or _narrows(old, new):
         return Change("less")
-    if not _keeps_its_targets(old, new):
+    if not _keeps_its_targets(old, new) or _asks_for_another(old, new, cause, error):
         return Change("unrelated")
     if not moved and _is_no_change(failed, later, cause, added, removed):
         return Change("same")
-    # Only dropping an option gives up what the option asked for. A variable is another matter.
-    if not (added or moved) and any(word.startswith("-") for word in removed):
+    # Only dropping an option or a variable gives up what it asked for.
+    if not (added or moved):
         return Change("less")
     return Change("changed", tuple(added))
 
@@ -58,7 +60,11 @@ def compare(failed: Action, later: Action, cause: Cause) -> Change:
 def words_of(action: Action) -> list[str]:
     """The words that matter to what it does."""
     command = action.command
-    layers = [layer for layer in command.layers if program_name(layer[0]) not in _NEUTRAL_WRAPPERS]
+    layers = [
+        layer
+        for layer in command.layers
+        if program_name(layer[0]) not in _NEUTRAL_WRAPPERS or layer[:2] == ("env", "-u")
+    ]
     words = [*command.env, *(word for word in (layers or [()])[0] if word not in command.env)]
     if layers and layers[-1][-1] != layers[0][-1]:
         words += layers[-1]
@@ -84,6 +90,10 @@ def targets_of(job: Job) -> list[str]:
     return found
 
 
+def _names(words: list[str]) -> list[str]:
+    return [os.path.basename(word) for word in words]
+
+
 def _is_no_change(
     failed: Action, later: Action, cause: Cause, added: list[str], removed: list[str]
 ) -> bool:
@@ -99,8 +109,24 @@ def _is_no_change(
 
 
 def _mends_a_typo(added: list[str], removed: list[str]) -> bool:
-    pairs = zip(removed, added, strict=False)
-    return len(added) == len(removed) > 0 and all(is_typo(typed, meant) for typed, meant in pairs)
+    return any(is_typo(typed, meant) for typed in removed[:8] for meant in added[:8])
+
+
+def _asks_for_another(old: Job, new: Job, cause: Cause, error: str) -> bool:
+    """An option got another value, and nothing shows that the old one was at fault."""
+    if old.tool != new.tool:
+        return False
+    values = [
+        word
+        for option, word in pairwise(old.arguments)
+        if option.startswith("-") and not word.startswith("-") and word not in new.arguments
+        if option not in ("-m", "-j", "-n", "--tb", "--color")
+    ]
+    if old.purpose in ("install", "test"):
+        values = [word for word in values if os.path.normpath(word) not in targets_of(old)]
+    # Another branch or another input file is other work.
+    is_other_work = old.tool == "git" or cause == "a missing file"
+    return any(is_other_work or word.lower() not in error.lower() for word in values)
 
 
 def _is_same_job(old: Job, new: Job, cause: Cause) -> bool:
@@ -119,6 +145,8 @@ def _is_same_job(old: Job, new: Job, cause: Cause) -> bool:
     )
     if selects and cause != "a missing task":
         return False
+    if not old.ecosystem and (cause, old.purpose) == ("a missing dependency", "test"):
+        return True
     return cause == "a missing task" or old.ecosystem == new.ecosystem or not new.ecosystem
 
 
@@ -143,7 +171,8 @@ def _keeps_its_targets(old: Job, new: Job) -> bool:
     if new.purpose == "install":
         names = [re.split(r"(?<=.)[=<>@~\[]", target.lower())[0] for target in before]
         kept = all(any(name in target.lower() for target in after) for name in names)
-        return kept and bool(before) == bool(after)
+        has_extras = ["[" in " ".join(job.arguments) for job in (old, new)]
+        return kept and bool(before) == bool(after) and has_extras != [True, False]
     if old.tool == new.tool and not _programs(old) <= _programs(new):
         return False
     if old.tool in ("psql", "mysql") and _programs(old):

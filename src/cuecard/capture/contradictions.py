@@ -70,7 +70,8 @@ def _conflict(one: _Claim, other: _Claim) -> str:
         if disputed and not (shared & one.denied & other.denied):
             return "one denies what the other says"
     pairs = [(a, b) for a, b in zip(one.words, other.words, strict=False) if a != b]
-    if len(one.words) == len(other.words) > 1 and len(pairs) == 1 and one.denied == other.denied:
-        if all(word[0].isdigit() for word in pairs[0]) or pairs[0] == (one.chosen, other.chosen):
-            return "one says {} where the other says {}".format(*pairs[0])
+    if not (len(one.words) == len(other.words) > 1 == len(pairs) and one.denied == other.denied):
+        return ""
+    if all(word[0].isdigit() for word in pairs[0]) or pairs[0] == (one.chosen, other.chosen):
+        return "one says {} where the other says {}".format(*pairs[0])
     return ""

@@ -1,6 +1,7 @@
 """Follows one session from a failure to what mended it. Nothing here is stored."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause, cause_of
 from cuecard.capture.changes import Change, compare, words_of
 from cuecard.capture.jobs import job_of
+from cuecard.capture.relevance import explains
 from cuecard.capture.risks import risk_of
 from cuecard.capture.shortcuts import switches_off
 from cuecard.capture.steps import Step
@@ -22,6 +24,8 @@ _MAX_OPEN = 6
 _MAX_STEPS = 30
 _MAX_ACTIONS = 12
 _MAX_SETUPS = 4
+# The shell never got as far as running the job.
+_SLIP = re.compile(r"cd: |.*(?:syntax error near|unexpected EOF while|Unterminated quoted)")
 
 
 @dataclass(slots=True, eq=False)
@@ -80,9 +84,10 @@ class Episodes:
             return []
         attempts = [attempt for f in list(self.open) if (attempt := self._follow(f, step))]
         self.open = [failure for failure in self.open if failure.age < _MAX_STEPS]
-        if step.outcome == "failed" and step.error:
+        if step.outcome == "failed" and step.error and not _SLIP.match(step.error):
             failure = Failure(step, cause_of(step.error), _goals(step))
-            self.open = [*self.open[1 - _MAX_OPEN :], failure]
+            if setups.is_worth_a_lesson(failure.goals[-1]):
+                self.open = [*self.open[1 - _MAX_OPEN :], failure]
         return attempts
 
     def _follow(self, failure: Failure, step: Step) -> Attempt | None:
@@ -122,7 +127,10 @@ class Episodes:
         cures = setups.cures(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
         if any(switches_off((*a.command.env, *a.command.words)) for a in new.values()):
             return None
+        added = [word for _, change in reruns for word in change.added]
         is_changed = any(change.kind == "changed" for _, change in reruns)
+        if is_changed and not explains(added, failure.step, failure.cause):
+            return None
         if failure.moved_on and cures:
             reruns, is_changed = [(action, Change("same")) for action in failure.goals], False
         if not (cures or is_changed) or failure.cause == "a passing fault":
@@ -139,7 +147,7 @@ class Episodes:
             signature=f"{signature(error)} {missing_file(error)}".strip(),
             worked=worked,
             setup=[_script([action], goal.folder) for action in cures],
-            added=[word for _, change in reruns for word in change.added],
+            added=added if is_changed else [],
             held_because=risk_of(worked, failed, goal.folder, self.root),
         )
         return Lesson(error, failure.cause, fix, passed, is_changed)
@@ -148,6 +156,7 @@ class Episodes:
 def _goals(step: Step) -> list[Action]:
     """In `make generate && pytest` the job is the last part, unless the error names another."""
     actions = step.plan.actions
+    actions = [action for action in actions if setups.is_worth_a_lesson(action)] or actions
     for action in actions[:-1]:
         program = action.command.program
         if program and program != actions[-1].command.program and f"{program}:" in step.error:
@@ -160,7 +169,10 @@ def _reruns(failure: Failure, step: Step) -> list[tuple[Action, Change]]:
     """For each goal, the action that does it again. Empty unless all are there."""
     found = []
     for goal in failure.goals:
-        changes = ((a, compare(goal, a, failure.cause)) for a in reversed(step.plan.actions))
+        changes = (
+            (a, compare(goal, a, failure.cause, failure.step.error))
+            for a in reversed(step.plan.actions)
+        )
         if not (rerun := next((pair for pair in changes if pair[1].kind != "unrelated"), None)):
             return []
         found.append(rerun)

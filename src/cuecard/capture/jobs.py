@@ -33,6 +33,12 @@ _HAS_TASKS = word_set(
 )
 # Options that may stand, with a value, before the task.
 _VALUED = word_set("-C -c -f -j --prefix --cwd --dir -w --workspace --filter --directory --project")
+_PROBES = word_set(
+    "list ls show freeze view info status ps logs outdated tree why search help version whoami"
+    " rev-parse rev-list describe ls-remote merge-base check-ignore show-ref metadata explain"
+    " pgrep lsof ldd nm id printenv ping dig nslookup pg_isready whereis"
+)
+_ASKS = word_set("--version --help --dry-run --list --get status")
 _PURPOSES = {
     "test": word_set("test tests t pytest unittest jest vitest mocha tox nox ctest rspec nextest"),
     "install": word_set("install i ci add sync deps"),
@@ -67,6 +73,13 @@ def job_of(command: Command) -> Job:
         task = arguments.pop(script)
     ecosystem = next((name for name, tools in _ECOSYSTEMS.items() if tool in tools), "")
     return Job(tool, task, tuple(arguments), _purpose(tool, task, arguments), ecosystem)
+
+
+def only_looks(job: Job) -> bool:
+    """It asks a question, as `pip show x` and `node --version` do."""
+    if job.task in _PROBES or job.tool in _PROBES or _ASKS.intersection(job.arguments):
+        return True
+    return not job.task and job.arguments in (("-v",), ("-V",), ("-h",)) and not job.purpose
 
 
 def name_words(name: str) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Literal
 
 from cuecard.capture.actions import Action, is_log
 from cuecard.capture.causes import Cause
-from cuecard.capture.jobs import Job, job_of, name_words
+from cuecard.capture.changes import targets_of
+from cuecard.capture.jobs import Job, job_of, name_words, only_looks
 from cuecard.capture.risks import runs_a_download
 from cuecard.cards import shell
 from cuecard.cards.shell import word_set
@@ -28,9 +29,6 @@ _VERBS: dict[Kind, frozenset[str]] = {
 }
 _SETS = word_set("export source . eval unset ulimit nvm pyenv direnv conda")
 _FILES = word_set("mkdir chmod chown cp ln touch rm rmdir mv tar unzip")
-_PROBES = word_set(
-    "list ls show freeze view info status ps logs outdated tree why search audit help"
-)
 _UPDATES = word_set(
     "update upgrade lock fetch vendor link get mod uninstall remove generate-lockfile"
 )
@@ -78,7 +76,7 @@ def kind_of(action: Action) -> Kind:
         return cleared
     if command.program in _FILES or _only_writes(action):
         return "files"
-    if job.task in _PROBES or {"--version", "--help", "--dry-run", "status"} & set(job.arguments):
+    if only_looks(job):
         return "none"
     if job.tool == "git":
         is_reading = {"-v", "-a", "-vv", "-l", "--list", "--get", "list"} & set(job.arguments)
@@ -97,6 +95,12 @@ def kind_of(action: Action) -> Kind:
     return _kind_by_name(action, job)
 
 
+def is_worth_a_lesson(action: Action) -> bool:
+    """Nobody needs a card on exploring, or on `mkdir -p`."""
+    is_chore = action.command.program in _FILES | {"kill", "pkill"}
+    return bool(action.command.words) and not (is_chore or only_looks(job_of(action.command)))
+
+
 def edited_by(action: Action, root: str, failed: Job) -> list[str]:
     """The project's files that it changes; `*` when they cannot be told."""
     command, job = action.command, job_of(action.command)
@@ -108,6 +112,7 @@ def edited_by(action: Action, root: str, failed: Job) -> list[str]:
     script = command.stdin + " ".join(job.arguments) if not job.task else ""
     if (
         _FORMATTERS.intersection([job.tool, *name_words(job.task), *job.arguments[:1]])
+        or (job.task == "pkg" and "get" not in job.arguments)
         or {"--fix", "--write"} & set(job.arguments)
         or (job.tool in ("python", "node") and _WRITES.search(script))
     ) and "--check" not in job.arguments:
@@ -140,6 +145,8 @@ def cures(setups: Sequence[Action], failed: Action, error: str, cause: Cause) ->
         return [a for a, kind in kinds if kind == "git" or (kind in wanted and is_named(a, error))]
     kinds = [(a, kind) for a, kind in kinds if kind != "none" and _speaks(a, kind, error)]
     fitting = [a for a, kind in kinds if kind in _CURES[cause]]
+    if cause == "an error":
+        fitting = [action for action in fitting if _belongs_with(action, job)]
     named = [a for a, _ in kinds if cause != "a passing fault" and is_named(a, error)]
     if named:
         return [a for a, _ in kinds if a in named or (a in fitting and _rests_on(a))]
@@ -161,6 +168,15 @@ def is_named(action: Action, error: str) -> bool:
 
 def _names(text: str) -> set[str]:
     return set(re.findall(r"[a-z][a-z\d]{2,}", text.lower())) - _COMMON
+
+
+def _belongs_with(action: Action, failed: Job) -> bool:
+    """An error of unknown cause may have gone by itself, so any install will not do as its cure."""
+    job, kind = job_of(action.command), kind_of(action)
+    if kind == "install":
+        names_a_package = job.purpose == "install" and any(t != "." for t in targets_of(job))
+        return not names_a_package and len({job.ecosystem, failed.ecosystem} - {""}) < 2
+    return kind != "build" or failed.purpose != "test" or job.tool == failed.tool
 
 
 def _rests_on(action: Action) -> bool:

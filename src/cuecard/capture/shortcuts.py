@@ -13,9 +13,12 @@ _DOES_LESS = re.compile(
     r"|help|version|list|collect-only|co$|lf$|last-failed|stepwise|exit-zero|if-present|keep-going"
     r"|passwithnotests|test-?(?:name|path|skip|only)|update-?snap|snapshot-update|reruns|retr"
     r"|continue-on|max-warnings|cov-fail-under|transpile-only|cap-lints|just-print|fix$|disable)"
+    r"|--(?:no-(?:lint|type|hook|script|warn|dev)|(?:fast|quick|check|abort|quit|limit|mock)\b(?!-)"
+    r"|lenient|smoke|partial|permissive|audit-level)|-dndebug|\w+=\S*(?:tests?/\S+\.|::|test_\w+\.)"
+    r"|\w*flags=$|(?:-x|--strategy\S*=)?(?:ours|theirs)$"
     r"|-wno-|-fpermissive|-fsyntax-only|-a ?warnings|.*unresolved-symbols|on_error_stop=(?:0|off)"
     r"|\w*(?:skip|ignore|bypass)\w*=|husky=0|core\.hookspath|(?:tests?|filter|only)="
-    r"|\w*(?:flags|opts)=.*(?:-wno-|-w\b|-a ?warnings|cap-lints|-k |--deselect|--ignore)"
+    r"|\w*(?:flags|opts|args)=.*(?:-wno-|-w\b|-a ?warnings|cap-lints|-k |--deselect|--ignore)"
 )
 _HARMLESS = re.compile(r"--(?:force-(?:reinstall|recreate)|ignore-installed|only-binary)")
 _DOES_LESS_IN = {
@@ -23,14 +26,16 @@ _DOES_LESS_IN = {
     "cargo": word_set("-p --package --lib --bin --bins --test --doc --example"),
     "make": word_set("-i -k -n -t -q"),
     "cc": word_set("-c -E -S -w"),
-    "git": word_set("-f -n -D"),
+    "git": word_set("-f -n -D -uf -fu -nm -anm -nam -X -s"),
+    "python": word_set("-O -OO"),
     "npm": word_set("-f -t -u -g"),
     "go": word_set("-run -short"),
     **dict.fromkeys(("jest", "vitest", "mocha", "unittest"), word_set("-t -u -g -k")),
 }
 _STRICT = re.compile(
     r"-W(?:error|all|extra)?(?:=|$)|-D$|-pedantic|--(?:strict|locked|frozen|check|all|workspace|deny"
-    r"|cov|require-hashes|ff-only|exit-code|features)|ON_ERROR_STOP|CI=|\w*STRICT\w*=|.*=.*-Werror"
+    r"|cov|require-hashes|ff-only|exit-code|features)|ON_ERROR_STOP|CI=|\w*STRICT\w*="
+    r"|\w+=.*(?:-Werror|-D ?warnings)"
 )
 _COSMETIC = re.compile(
     r"-[vqxs]+$|-r[a-zA-Z]$|--(?:verbose|quiet|silent|tb|no-header|(?:no-)?colou?r|(?:no-)?progress"
@@ -77,6 +82,8 @@ def is_typo(typed: str, meant: str) -> bool:
     ):
         return False
     typed, meant = typed.lower().lstrip("-"), meant.lower().lstrip("-")
+    if len(typed) > 2 and re.sub(r"(.)\1", r"\1", typed) == meant:
+        return True
     if min(len(typed), len(meant)) < 3:
         return False
     if sorted(typed) == sorted(meant):

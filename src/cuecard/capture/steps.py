@@ -17,6 +17,7 @@ from cuecard.schema.events import Outcome, ToolCall
 _END_CHARS = 3000
 _FAILED = re.compile(
     r"(?im)\b[1-9]\d* (?:failed|failing|errors?)\b|^\W*fail [1-9]|^not ok\b|^failed\b"
+    r"|^node\.js v\d"
     r"|\b(?:exit(?:ed)?|rc|status)(?: code| status)?[ :=]+[1-9]\d*\s*$"
 )
 _DID_NOTHING = re.compile(

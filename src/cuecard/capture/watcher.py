@@ -1,5 +1,6 @@
 """Watches every session's tool calls, stores the fixes that it sees, and judges those in use."""
 
+import re
 import threading
 from collections import OrderedDict
 
@@ -15,6 +16,7 @@ from cuecard.schema.events import Event, ToolCall
 from cuecard.schema.projects import Workspace
 
 _MAX_SESSIONS = 64
+_EDITING = re.compile(r"(?i)edit|write|replace|patch|insert|rename")
 
 
 class Watcher:
@@ -30,7 +32,7 @@ class Watcher:
     ) -> list[Card]:
         """The cards that this call made, made active or retired."""
         with self._lock:
-            if call.kind == "edit" and call.outcome != "failed":
+            if _edits(call) and call.outcome != "failed":
                 # An edit counts for every session in the worktree, whoever made it.
                 for episodes in self._sessions.values():
                     if episodes.root == workspace.root:
@@ -84,6 +86,12 @@ class Watcher:
         if worked:
             self._counts.add(workspace.project, "fixes_worked")
         return fixes.judge(self._cards, card, worked=worked)
+
+
+def _edits(call: ToolCall) -> bool:
+    """An MCP server's tool may edit too, and only its name tells."""
+    is_foreign = call.kind == "other" and call.name.startswith("mcp")
+    return call.kind == "edit" or (is_foreign and _EDITING.search(call.name) is not None)
 
 
 def _uses(attempts: list[Attempt]) -> dict[str, bool]:

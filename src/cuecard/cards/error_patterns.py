@@ -32,6 +32,7 @@ class Output:
 class _Line:
     signature: str
     literals: tuple[str, ...]
+    ends_the_line: bool
 
     def is_in(self, output: Output) -> bool:
         text = output.text
@@ -46,6 +47,8 @@ class _Line:
             line, at = text[start : at + MAX_LINE].partition("\n")[0], start
             if all(piece in line for piece in (*pieces, *self.literals)):
                 found = output.signature(line)
+                if self.ends_the_line:
+                    found = found[-len(self.signature) - 2 :]
                 # An example may leave out an exception's module.
                 if f" {self.signature} " in found or f".{self.signature} " in found:
                     return True
@@ -60,12 +63,12 @@ class ErrorPattern:
 
     @classmethod
     def of(cls, example: str, *, exact: bool = False) -> "ErrorPattern":
-        """With `exact`, an error about a missing file must name the same file again."""
+        """With `exact`, the line may say no more, and must name the same missing file."""
         given = [line for line in plain(example).splitlines() if line.strip()]
         if len(given) > 1:
             given = telling_lines(example)[:1] or given[:5]
         lines = tuple(
-            _Line(words, _literals(line, words, exact))
+            _Line(words, _literals(line, words, exact), exact and len(line) < MAX_LINE - 1)
             for line in (line[:MAX_LINE] for line in given)
             if (words := signature(line))
         )

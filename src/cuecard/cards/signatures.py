@@ -15,7 +15,8 @@ _ERROR = "|".join(
     (
         r"[a-z](?:Error|Exception)(?: \[\w+\])?(?::|\r?$)",
         r"(?i:\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]*\d+(?: \(\w+\))?)?:(?:[^:]|$))",
-        r"^(?:E {3}|E: |npm (?:ERR!|error) |error |FAILED |FAIL\b|\s*(?:--- FAIL|[×✖✘] ))",
+        r"^(?:E {3}|E: |npm (?:ERR!|error) |error |FAILED |FAIL\b)",
+        r"^[ \t]*(?:--- FAIL|[×✖✘] |╰─▶ |[Cc]ause(?:d by)?: \S)",
         r"\b(?:ERROR|FATAL|ERR_[A-Z_]+)\b|^Traceback \(most|^Error\b|\*\*\* .*(?:Error|Stop)",
         r"\bE(?:ACCES|ADDRINUSE|CONNREFUSED|CONNRESET|NOENT|NOSPC|NOTFOUND|PERM|TIMEDOUT)\b",
         r"(?i:command not found|: not found|no such file or directory|permission denied)",
@@ -40,7 +41,7 @@ _GENERIC = re.compile(
     r"|^\W*error at (?:setup|teardown)|^(?:error|failed|fail) +\S+$|^failed \(|^--- fail"
     r"|^importerror while|failed to push some|command failed|linker command|linking with"
     r"|(?:test|build|compilation) failed|returned non-zero|exit(?:ed with)? (?:code|status)"
-    r"|^code: |^errno: |failed to run custom build"
+    r"|^code: |^errno: |failed to run custom build|no solution found"
 )
 _EXCEPTION = re.compile(r"(?:E +)?[\w.]+(?:Error|Exception|Exit|Found|Exist|Table|Configured)\b")
 _PREFIX = re.compile(
@@ -124,7 +125,15 @@ def missing_file(line: str) -> str:
         name = piece[0].rstrip(":.").rpartition("/")[2]
         end = piece.start() + len(piece[0].rstrip(":."))
         named = _FILE_NAME.match(line, end - len(name))
-        if named and _is_path(piece[0].lower()) and not _VOLATILE.search(name.lower()):
+        is_place = (
+            line[: piece.start()].rstrip("'\"`‘ ").endswith((" in", " at", " from", " under"))
+        )
+        if (
+            named
+            and not is_place
+            and _is_path(piece[0].lower())
+            and not _VOLATILE.search(name.lower())
+        ):
             return name
     return ""
 

@@ -1,0 +1,39 @@
+"""Whether a change to a command can explain why its error went away.
+
+An error about something missing does not pass by itself, so any change will do. Others may, and an
+unknown option may only be hiding them, so there the change needs some evidence.
+"""
+
+import re
+from collections.abc import Sequence
+
+from cuecard.capture.causes import Cause
+from cuecard.capture.steps import Step
+from cuecard.cards.shell_wrappers import ASSIGNMENT
+
+_MAY_PASS: tuple[Cause, ...] = ("an error", "a failed assertion", "an error in the code")
+_PROMOTED_WARNING = re.compile(r"\[-Werror|implied by `-D|warnings being treated as errors")
+# Options that change how a job is built or run, and not how much of it is done.
+_ENABLES = re.compile(
+    r"-[lLIDUfm]\w|-std=|-pthread|-[cCpnj]\d*$|-[hUdum]$|\+\w|--(?:all-)?features"
+    r"|--(?:legacy|import-mode|python|upgrade|loader"
+    r"|rootdir|config|runInBand|test-threads|maxWorkers|forked|asyncio|experimental|env|target"
+    r"|no-build-isolation|no-cache|no-binary|only-binary|offline|prerelease|pre$|user$|system"
+    r"|break-system|rebase|no-rebase|autostash|set-upstream|host|port|username|dbname|max-old"
+    r"|import$|require$|with|extra|group|index|find-links|registry|ds$|settings|openssl|edition)"
+)
+
+
+def explains(added: Sequence[str], failed: Step, cause: Cause) -> bool:
+    if _PROMOTED_WARNING.search(f"{failed.error}\n{failed.ending}"):
+        return False
+    options = [word for word in added if word.startswith(("-", "+"))]
+    if cause not in _MAY_PASS or not options or any(map(ASSIGNMENT.match, added)):
+        return True
+    said = set(re.findall(r"[a-z]+", failed.error.lower())) - {"no", "to", "error", "test", "all"}
+    return any(
+        _ENABLES.match(option)
+        or re.search(rf"(?<![\w-]){re.escape(option.partition('=')[0])}\b", failed.ending)
+        or (option.startswith("--") and said.intersection(re.findall(r"[a-z]{2,}", option.lower())))
+        for option in options
+    )

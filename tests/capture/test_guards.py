@@ -1,0 +1,72 @@
+import pytest
+
+from cuecard.errors import RefusedError
+from cuecard.operations import cards, insight
+from cuecard.schema.cards import Learn
+from tests.support.sessions import FakeSession, in_process
+
+PUSH = Learn(summary="Open a pull request instead", on_command=["git push"], guard=True)
+GENERATED = Learn(summary="Edit the schema instead", on_file=["gen/**"], guard=True)
+
+
+def denial(reply):
+    specific = reply.get("hookSpecificOutput", {})
+    decision = reply.get("decision") or specific.get("permissionDecision")
+    assert decision in (None, "deny")
+    return decision and (reply.get("reason") or specific["permissionDecisionReason"])
+
+
+def stopped(session, command):
+    session.before(command)
+    return denial(session.reply)
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_guard_stops_a_command_once_in_a_turn(app, user, new_session, host):
+    guard = cards.learn(app, user, PUSH)
+    session = new_session(host)
+    session.prompt("Ship it")
+    assert not stopped(session, "git commit -m 'then git push'")
+    reason = stopped(session, "cd a && git push")
+    assert f"[{guard.id}]" in reason
+    assert f"| {PUSH.summary}" in reason
+    assert not stopped(session, "cd a && git push")
+    assert stopped(session, "git push --force")
+    assert stopped(new_session(host), "cd a && git push")
+    session.prompt("And again")
+    assert stopped(session, "cd a && git push")
+    assert insight.stats(app, user).capture.guards_fired == 4
+    assert insight.why(app, user).deliveries[0].cards[0].reason == "guard"
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_file_guard_stops_writes_but_not_reads(app, user, project, host):
+    cards.learn(app, user, GENERATED)
+    replies = []
+
+    def send(host, payload):
+        replies.append(in_process(app)(host, payload))
+        return replies[-1]
+
+    session = FakeSession(send, project, host)
+    session.read("gen/a.py")
+    session.write("src/a.py")
+    session.before("cat gen/a.py")
+    assert '"deny"' not in "".join(replies)
+    session.write("gen/a.py")
+    assert '"deny"' in replies[-2]
+    assert stopped(session, "sed -i s/a/b/ gen/a.py")
+
+
+def test_what_never_stops_a_command(app, user, new_session):
+    session = new_session()
+    with pytest.raises(RefusedError):
+        cards.learn(app, session.caller, PUSH)
+    cards.learn(app, user, Learn(summary="Pushes are slow", on_command=["git push"]))
+    assert not stopped(session, "git push a")
+    guard = cards.learn(app, user, PUSH)
+    app.settings.set("capture.enabled", False)
+    assert not stopped(session, "git push b")
+    app.settings.set("capture.enabled", True)
+    cards.forget(app, user, guard.id)
+    assert not stopped(session, "git push c")

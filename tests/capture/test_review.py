@@ -1,0 +1,97 @@
+import os
+import pty
+import subprocess
+
+import pytest
+
+from cuecard.errors import ConflictError, RefusedError
+from cuecard.operations import cards, review
+from cuecard.schema.capture import Decision
+from cuecard.schema.cards import CardEdit, Check, Learn
+from tests.support.program import CUECARD, through_manager
+from tests.support.sessions import FakeSession
+
+RULE = "never use npm here, use pnpm"
+ACCEPT = Decision(action="accept")
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_remember_stores_a_card_and_confirms_it(app, user, new_session, host):
+    session = new_session(host)
+    session.prompt("Remember: staging is read-only\nAsk Dana for access.")
+    given = session.prompt("remember: staging is read-only")
+    [card] = cards.list_cards(app, user).cards
+    assert (card.summary, card.origin) == ("staging is read-only", "user")
+    assert card.detail == "Ask Dana for access."
+    assert card.id in given
+    assert card.id in session.reply["systemMessage"]
+
+
+@pytest.mark.parametrize("text", ["", "word " * 20_000], ids=["empty", "huge"])
+def test_a_note_that_cannot_be_saved_says_so(app, user, new_session, text):
+    session = new_session()
+    session.prompt(f"remember: {text}")
+    assert "not saved" in session.reply["systemMessage"]
+    assert cards.list_cards(app, user, status=None).total == 0
+
+
+def test_a_correction_is_not_delivered_until_the_user_accepts_it(app, user, new_session):
+    session = new_session()
+    session.prompt(RULE)
+    session.prompt(RULE)
+    [item] = review.pending(app, user).items
+    assert RULE not in new_session().start() + new_session().prompt("use npm or pnpm here?")
+    with pytest.raises(RefusedError):
+        review.decide(app, session.caller, item.card.id, ACCEPT)
+    assert review.decide(app, user, item.card.id, ACCEPT).origin == "user"
+    assert RULE in new_session().start()
+
+
+def test_agents_drafts_are_reviewed(app, user, new_session):
+    agent = new_session().caller
+    mine = cards.learn(app, user, Learn(summary="Deploy on Monday"))
+    cards.edit(app, agent, mine.id, CardEdit(summary="Deploy on Friday"))
+    cards.learn(app, agent, Learn(summary="Prefers tabs", scope="user"))
+    wide, change = review.pending(app, user).items
+    assert (change.other.id, "all your projects" in wide.reason) == (mine.id, True)
+    with pytest.raises(ConflictError):
+        review.decide(app, user, change.card.id, Decision(action="accept", revision=7))
+    reworded = Decision(action="accept", edit=CardEdit(summary="Deploy on Tuesday"))
+    review.decide(app, user, change.card.id, reworded)
+    review.decide(app, user, wide.card.id, Decision(action="retire"))
+    assert [card.summary for card in cards.list_cards(app, user).cards] == ["Deploy on Tuesday"]
+    assert review.pending(app, user).total == 0
+
+
+def test_a_dismissed_doubt_returns_only_when_something_changes(app, user):
+    check = Check(type="glob_exists", target="setup.py")
+    old = cards.learn(app, user, Learn(summary="Build with setuptools", checks=[check]))
+    cards.learn(app, user, Learn(summary="The dev server is on port 3000"))
+    new = cards.learn(app, user, Learn(summary="The dev server is on port 8080"))
+    found = [(item.kind, item.card.id) for item in review.pending(app, user).items]
+    assert found == [("outdated", old.id), ("contradiction", new.id)]
+    for card in (old, new):
+        review.decide(app, user, card.id, ACCEPT)
+    assert review.pending(app, user).total == 0
+    cards.edit(app, user, new.id, CardEdit(summary="The dev server is on port 9090"))
+    assert [item.kind for item in review.pending(app, user).items] == ["contradiction"]
+
+
+def test_the_command_with_flags_and_at_a_terminal(cuecard, client, home, project):
+    session = FakeSession(through_manager(home), project)
+    for tool in ("make", "yarn", "bun", "tox"):
+        session.prompt(f"never use {tool} in this repo")
+    tox, bun, yarn, make = (item["card"]["id"] for item in cuecard("review")["items"])
+    assert cuecard.run("review", "--accept", tox, "--retire", "nothing").returncode == 1
+    assert client.review().total == 4
+    done = cuecard("review", "--accept", tox, "--retire", bun)
+    assert done == {"accepted": [tox], "retired": [bun]}
+    ours, terminal = pty.openpty()
+    os.write(ours, b"what\ne\nNever use Yarn\nr\n")
+    subprocess.run([CUECARD, "review"], cwd=project, stdin=terminal, stdout=terminal, check=True)
+    shown = os.read(ours, 65536).decode()
+    os.close(ours)
+    os.close(terminal)
+    assert "1/2 draft: a correction from one of your prompts" in shown
+    assert (client.show(yarn).summary, client.show(yarn).status) == ("Never use Yarn", "active")
+    assert client.show(make).status == "retired"
