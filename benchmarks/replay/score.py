@@ -23,7 +23,7 @@ from tests.support.program import through_manager
 from tests.support.sessions import FakeSession
 
 HERE = Path(__file__).parent
-BATCHES = ("first", "second", "third")
+BATCHES = ("first", "second", "third", "fourth")
 HOSTS = ("claude", "codex", "gemini")
 UNRELATED = (
     ("git status --short", " M README.md\n", 0),

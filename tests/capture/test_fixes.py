@@ -105,6 +105,14 @@ def test_output_is_never_advice_and_secrets_are_not_stored(home, new_session):
     assert files_holding(home, secret) == []
 
 
+def test_a_password_is_stored_nowhere(home, new_session, stored):
+    session = new_session()
+    session.shell("./load.sh", "fatal: login refused with password=oldhunter", 1)
+    session.shell("./load.sh --password n3wHunter9")
+    assert stored()[0].fix.added == ["--password"]
+    assert files_holding(home, "oldhunter") + files_holding(home, "n3wHunter9") == []
+
+
 def test_an_unknown_outcome_and_another_sessions_cure_teach_nothing(new_session, stored):
     mend(new_session("codex"))
     new_session().shell("pytest", missing(), 1)

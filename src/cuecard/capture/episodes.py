@@ -17,7 +17,7 @@ from cuecard.capture.shortcuts import switches_off
 from cuecard.capture.steps import Step
 from cuecard.cards.error_patterns import ErrorPattern, Output
 from cuecard.cards.signatures import missing_file, signature
-from cuecard.masking import EXCERPT_CHARS
+from cuecard.masking import EXCERPT_CHARS, excerpt, mask
 from cuecard.schema.fixes import Fix
 
 _MAX_OPEN = 6
@@ -142,8 +142,11 @@ class Episodes:
         worked = _script([*cures, *(rerun for rerun, _ in reruns)], goal.folder)
         if len(worked) > EXCERPT_CHARS or "\n" in worked or any(a.command.stdin for a in cures):
             return None
+        # A secret is recognised by its surroundings, which words and signatures lose.
+        error, masked = mask(error), mask(worked)
+        added = [word for word in added if masked == worked or word in masked]
         fix = Fix(
-            failed=failed[:EXCERPT_CHARS],
+            failed=excerpt(failed),
             signature=f"{signature(error)} {missing_file(error)}".strip(),
             worked=worked,
             setup=[_script([action], goal.folder) for action in cures],

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cuecard.cards.signatures import MAX_LINE, missing_file, plain, signature, telling_lines
+from cuecard.masking import MASK
 
 _ONLY_ALPHANUMERICS = bytes(b if b < 128 and chr(b).isalnum() else 32 for b in range(256))
 _CODE = re.compile(r"(?i)\b(?:code|status|http|errno|error|signal|sqlstate|ora)\W{1,2}(\d{1,5})\b")
@@ -67,8 +68,12 @@ class ErrorPattern:
         given = [line for line in plain(example).splitlines() if line.strip()]
         if len(given) > 1:
             given = telling_lines(example)[:1] or given[:5]
+        if MASK in example:
+            # The output will hold a secret where the stored example has a mask.
+            given = [part for line in given for part in line.split(MASK)]
+        is_whole = exact and MASK not in example
         lines = tuple(
-            _Line(words, _literals(line, words, exact), exact and len(line) < MAX_LINE - 1)
+            _Line(words, _literals(line, words, exact), is_whole and len(line) < MAX_LINE - 1)
             for line in (line[:MAX_LINE] for line in given)
             if (words := signature(line))
         )
