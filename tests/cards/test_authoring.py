@@ -1,6 +1,12 @@
 import pytest
 
-from cuecard.errors import ConflictError, InvalidError, NotFoundError, RefusedError
+from cuecard.errors import (
+    ConflictError,
+    InvalidError,
+    NotFoundError,
+    RefusedError,
+    UnavailableError,
+)
 from cuecard.operations import cards, upkeep
 from cuecard.operations.visits import Caller
 from cuecard.schema.briefing import Search
@@ -169,3 +175,15 @@ def test_an_agent_makes_no_guard_purges_nothing_and_sees_only_its_project(
 def test_a_guard_needs_something_to_stop(learn):
     with pytest.raises(InvalidError, match="--on-command"):
         learn("Stop", guard=True)
+
+
+def test_an_agent_in_a_loop_is_stopped_for_a_minute(agent, clock, learn, monkeypatch):
+    monkeypatch.setattr("cuecard.cards.rate.AGENT_WRITES_A_MINUTE", 5)
+    clock.now = clock.now.replace(second=0)
+    for number in range(5):
+        learn(f"Fact {number}", by=agent)
+    with pytest.raises(UnavailableError, match="within a minute"):
+        learn("One more", by=agent)
+    assert learn("The user's own").status == "recorded"
+    clock.advance(minutes=1)
+    assert learn("One more", by=agent).status == "recorded"

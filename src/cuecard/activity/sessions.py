@@ -1,5 +1,6 @@
 """The sessions that hooks have reported."""
 
+import itertools
 import secrets
 import sqlite3
 from datetime import datetime, timedelta
@@ -15,12 +16,14 @@ LIVE_FOR = timedelta(minutes=10)
 # Hosts can resume a session for about a month, and its ledger has to last as long.
 _KEPT_FOR = timedelta(days=35)
 _MOST_SESSIONS = 5000
+_EXPIRE_EVERY = 50
 
 
 class Sessions:
     def __init__(self, activity: Database, clock: Clock) -> None:
         self._activity = activity
         self._clock = clock
+        self._new_sessions = itertools.count(1)
 
     def note(self, event: Event, workspace: Workspace, hook_parent: int = 0) -> str:
         """Record the event's arrival. Returns the subagent that it belongs to, if any."""
@@ -52,6 +55,9 @@ class Sessions:
                     (workspace.project, workspace.root, workspace.cwd, event.session),
                 )
             connection.execute("INSERT OR REPLACE INTO hosts VALUES (?, ?)", (event.host, now))
+        # Between the hourly clean-ups, so that a flood of sessions cannot outgrow the limit.
+        if not known and next(self._new_sessions) % _EXPIRE_EVERY == 0:
+            self.expire()
         return agent
 
     def get(self, session: str) -> Session | None:

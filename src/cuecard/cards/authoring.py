@@ -8,7 +8,7 @@ from cuecard.cards.checks import validate_checks
 from cuecard.cards.identity import fold, new_id
 from cuecard.cards.matches import validate_matches
 from cuecard.cards.store import CardStore, missing, validated
-from cuecard.errors import InvalidError, RefusedError
+from cuecard.errors import RefusedError
 from cuecard.masking import mask, mask_all
 from cuecard.schema.cards import USER_SHELF, Card, Learn, Origin, project_shelf
 
@@ -28,6 +28,8 @@ def learn(cards: CardStore, request: Learn, origin: Origin, project: str) -> tup
         | {"created_at": now, "updated_at": now}
     )
     validate(card)
+    if origin != "user":
+        cards.agent_writes.count(card.shelf)
     with cards.database.write():
         replaced = _replaced_by(cards, card, project)
         if twin := _twin(cards, card):
@@ -55,6 +57,7 @@ def change(
         if changes.keys() & {*_LISTS, "guard"}:
             validate(validated(dict(card) | changes))
         if origin != "user":
+            cards.agent_writes.count(card.shelf)
             if changes.get("guard"):
                 raise RefusedError(_ONLY_THE_USER)
             if card.status == "draft" and changes.get("status") == "active":
@@ -77,8 +80,6 @@ def change(
 def validate(card: Card) -> None:
     validate_matches(card)
     validate_checks(card.checks)
-    if card.guard and not (card.on_command or card.on_file):
-        raise InvalidError("guard: a guard needs something to stop. Add --on-command or --on-file.")
 
 
 def needs_the_user(card: Card) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cuecard.cards.identity import fingerprint, fold
+from cuecard.cards.rate import WriteRate
 from cuecard.clock import Clock
 from cuecard.errors import ConflictError, NotFoundError, invalid
 from cuecard.masking import holds_secret, mask_all
@@ -44,6 +45,7 @@ class CardStore:
     def __init__(self, database: Database, clock: Clock) -> None:
         self.database = database
         self.clock = clock
+        self.agent_writes = WriteRate(clock)
         self._listeners: list[Callable[[], object]] = []
 
     def get(self, card_id: str) -> Card | None:

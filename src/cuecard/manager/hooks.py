@@ -1,7 +1,6 @@
 """`POST /v1/hooks/{host}`: a host's raw event in, and exactly what the hook prints out."""
 
 import asyncio
-import json
 import logging
 import math
 import time
@@ -11,6 +10,7 @@ from cuecard import hosts
 from cuecard.edge.hook import MAX_EVENT_BYTES
 from cuecard.errors import InvalidError
 from cuecard.manager.asgi import Receive, Scope, Send, header, query, read_body, respond
+from cuecard.manager.bodies import parse_json
 from cuecard.manager.state import Manager
 from cuecard.operations.hooks import answer
 
@@ -38,12 +38,15 @@ class HookDoor:
     def _reply(self, scope: Scope, body: bytes) -> str:
         host = hosts.find(scope["path"].removeprefix(HOOKS_PREFIX)).name
         try:
-            payload = json.loads(body.decode("utf-8-sig", "replace"))
-        except (ValueError, RecursionError):
-            payload = None
-        if not isinstance(payload, dict):
-            log.warning("A %s hook sent %d bytes that are not a JSON object", host, len(body))
+            return self._answer(host, scope, body)
+        except InvalidError as error:
+            log.warning("A %s hook was skipped: %s", host, error)
             return ""
+
+    def _answer(self, host: str, scope: Scope, body: bytes) -> str:
+        payload = parse_json(body)
+        if not isinstance(payload, dict):
+            raise InvalidError(f"Its {len(body)} bytes are not a JSON object.")
         if payload.get("hook_event_name") == PROBE_EVENT:
             return "ok"
         markers = frozenset(header(scope, b"x-cuecard-markers").split(","))
@@ -53,11 +56,7 @@ class HookDoor:
         stub_deadline = _number(header(scope, b"x-cuecard-deadline")) or math.inf
         deadline = time.monotonic() + stub_deadline - time.time()
         parent = int(_number(header(scope, b"x-cuecard-parent")))
-        try:
-            return hosts.render(event, answer(self._app, event, deadline, parent))
-        except InvalidError as error:
-            log.warning("A %s hook was skipped: %s", host, error)
-            return ""
+        return hosts.render(event, answer(self._app, event, deadline, parent))
 
 
 def _number(text: str) -> float:
