@@ -19,7 +19,7 @@ from cuecard.recall.gate import HYBRID, KEYWORDS, Gate, room
 from cuecard.recall.ranking import judge
 
 # The share of unanswerable cues that may get a card. `balanced` leaves a margin under 5%.
-FALSE_RATE = {"quiet": 0.015, "balanced": 0.044, "eager": 0.12}
+FALSE_RATE = {"quiet": 0.015, "balanced": 0.042, "eager": 0.12}
 NEWTON_STEPS = 12
 RIDGE = 0.02
 

@@ -6,7 +6,7 @@ from statistics import median
 
 from benchmarks.support import RUNS, Installation, Prose, Row, installation, seconds
 
-IDLE_S = 10
+IDLE_S = 20
 OUTPUT_BYTES = 30_000
 
 

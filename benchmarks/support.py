@@ -197,6 +197,7 @@ def _embed_at_random(app: App) -> None:
     dice = np.random.default_rng(0)
     with closing(IndexFile(app.home.index)) as file, file.use() as index:
         Indexer(index, app.cards).use_model(encoder, lambda: None)
+        index.keywords.compact()  # As the manager does after a bulk of changes.
         while entries := index.keywords.entries(index.vectors.wanted(5000)):
             vectors = dice.standard_normal((len(entries), encoder.dimensions), np.float32)
             index.vectors.put(list(zip(entries, vectors, strict=True)))

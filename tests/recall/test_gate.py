@@ -162,10 +162,24 @@ def test_shelves_are_searched_together(library):
 def test_the_newest_of_thousands_comes_first_and_the_rest_are_counted(empty):
     empty.add_many({f"n{n}": f"Nightly backup finished as batch {n}" for n in range(10_000)})
     assert empty.recall.wait_for_keywords(60)
+    empty.recall.start()  # Merges the postings meanwhile.
     ranking = empty.search("nightly backup", limit=5)
     assert [hit.id for hit in ranking.hits] == [f"n{n}" for n in range(9999, 9994, -1)]
     assert ranking.matched == 10_000
     assert empty.ids("nightly backup batch 17")[0] == "n17"
+    output = "\n".join(["error: 3 checks", *SMALL_TALK * 2, "Quokka ate the nightly tape"])
+    empty.add("tape", "A quokka eats every tape")
+    assert empty.ids(output, "error") == ["tape"]
+
+
+def test_a_large_shelf_finds_the_same_nearest_card_by_its_shortlist(hybrid, monkeypatch):
+    monkeypatch.setattr("cuecard.recall.vectors._LARGEST_FULL_SCAN", 0)
+    monkeypatch.setattr("cuecard.recall.vectors._SHORTLIST", 0)
+    hybrid.add_many({f"n{n}": f"Sprite sheet {n} has a violet border" for n in range(40)})
+    hybrid.cards.purge("pnpm")  # Moves another vector into its place.
+    hybrid.wait_until(lambda state: not state.pending)
+    assert hybrid.ids("how do we represent currency amounts?")[:1] == ["cents"]
+    assert hybrid.ids("sprite sheet 39")[:1] == ["n39"]
 
 
 def test_similar_names_the_same_fact_on_the_same_shelf(either):

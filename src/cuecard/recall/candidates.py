@@ -1,6 +1,7 @@
 """Finds entries by their terms at a bounded cost, however large the store or the text."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from cuecard.recall.keywords import Corpus, Keywords
@@ -12,9 +13,10 @@ FEWEST_CARDS = 12
 # In a small store "file" or "add" is in one card and would pass for rare.
 _EVERYDAY_SHARE = 0.15
 _RAREST_TERMS = 32
-_MOST_TERMS = 120
-_POSTINGS = 2500
+_MOST_TERMS = 80
+_POSTINGS = 1600
 _TERMS_TOGETHER = 4
+_DIGIT = re.compile(r"\d")
 
 
 class Lookup:
@@ -23,10 +25,7 @@ class Lookup:
     def __init__(self, keywords: Keywords, corpus: Corpus, terms: Iterable[str]) -> None:
         self._keywords = keywords
         self.corpus = corpus
-        distinct = set(terms)
-        self.frequency = keywords.frequencies(corpus, distinct)
-        self.weight = {term: self._rarity(term) for term in distinct}
-        self.greatest_weight = self._rarity("")
+        self.frequency = keywords.frequencies(corpus, set(terms))
 
     def candidates(self, terms: Iterable[str], limit: int) -> list[int]:
         known = sorted(self.frequency.keys() & terms, key=lambda term: (self.frequency[term], term))
@@ -36,7 +35,7 @@ class Lookup:
             postings += self.frequency[term]
             if postings > _POSTINGS:
                 break
-            rarest[term] = self.weight[term]
+            rarest[term] = self.weight(term)
         found = self._keywords.with_any(self.corpus, rarest, limit) if rarest else []
         if len(rarest) < min(len(known), _TERMS_TOGETHER):
             # Terms too common to weigh one by one can still single out a card together.
@@ -52,16 +51,17 @@ class Lookup:
         for term in terms:
             if len(affordable) == _MOST_TERMS:
                 break
-            if 0 < self.frequency[term] <= min(_POSTINGS // 8, 2 * _POSTINGS - postings):
+            if 0 < self.frequency[term] <= min(_POSTINGS // 5, 2 * _POSTINGS - postings):
                 affordable.append(term)
                 postings += self.frequency[term]
         return self._keywords.holders(self.corpus, affordable)
 
-    def _rarity(self, term: str) -> float:
+    def weight(self, term: str) -> float:
+        """BM25's inverse document frequency."""
         frequency: float = self.frequency[term]
         cards = max(self.corpus.cards, FEWEST_CARDS, frequency)
         if term in everyday_terms():
             frequency = max(frequency, cards * _EVERYDAY_SHARE)
-        elif not frequency and any(map(str.isdigit, term)):
+        elif not frequency and _DIGIT.search(term):
             return 0.5  # A count, a time or a hash: no card could be expected to hold it.
         return math.log(1 + (cards - frequency + 0.5) / (frequency + 0.5))

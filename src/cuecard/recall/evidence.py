@@ -14,6 +14,8 @@ from cuecard.recall.query import Query
 _BM25_K1 = 1.2
 _BM25_B = 0.75
 _SPELLING_TERMS = 80
+# In a larger one, a line is not looked up a second time.
+_SMALL_STORE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,20 +53,24 @@ def gather(index: Index, corpus: Corpus, query: Query, depth: int) -> list[Field
 
 def _field(index: Index, lookup: Lookup, piece: Piece, depth: int) -> Field:
     corpus, vectors = lookup.corpus, index.vectors
-    numbers = lookup.candidates(piece.terms, depth)
+    if piece.leads and corpus.cards > _SMALL_STORE:
+        numbers, depth = piece.leads[:depth], depth // 2
+    else:
+        numbers = lookup.candidates(piece.terms, depth)
     meanings: dict[int, float] = {}
     reads_all = vectors is not None and vectors.encoder.multilingual
     if vectors and vectors.count(corpus) and (reads_all or is_english(piece.readings[-1])):
-        scan = vectors.scan(corpus, vectors.encoder.blend(piece.readings, piece.tokens))
-        numbers += scan.nearest(depth)
-        meanings = scan.closeness(numbers)
+        vector = vectors.encoder.blend(piece.readings, piece.tokens)
+        meanings = vectors.closeness(corpus, vector, depth, numbers)
+        numbers += meanings
     cards = max(corpus.cards, FEWEST_CARDS)
-    mass = sum(lookup.weight.values()) or 1
+    weights = {term: lookup.weight(term) for term in piece.terms}
+    mass = sum(weights.values()) or 1
     scale = math.sqrt(mass * math.log(cards + 1))
-    runs = {f" {term} "[at : at + 3] for term in lookup.weight for at in range(len(term))}
+    runs = {f" {term} "[at : at + 3] for term in weights for at in range(len(term))}
     candidates = []
     for entry in index.keywords.entries(numbers):
-        shared = lookup.weight.keys() & entry.terms
+        shared = {term: weights[term] for term in weights.keys() & entry.terms}
         spelt = set(entry.terms[:_SPELLING_TERMS])
         text = f" {' '.join(spelt)} "
         overlap = sum(map(text.__contains__, runs))
@@ -74,17 +80,17 @@ def _field(index: Index, lookup: Lookup, piece: Piece, depth: int) -> Field:
                 entry.id,
                 entry.number,
                 meaning=meanings.get(entry.number) if is_read else None,
-                words=_bm25(lookup, entry, shared) / scale,
+                words=_bm25(corpus, entry, shared) / scale,
                 spelling=overlap / math.sqrt(max(len(runs) * (len(text) - len(spelt) - 1), 1)),
-                coverage=sum(lookup.weight[term] for term in shared - everyday_terms()) / mass,
+                coverage=sum(shared[term] for term in shared.keys() - everyday_terms()) / mass,
             )
         )
     return Field(candidates, cards, piece.rivals, not names_no_subject(piece.terms))
 
 
-def _bm25(lookup: Lookup, entry: Entry, shared: set[str]) -> float:
+def _bm25(corpus: Corpus, entry: Entry, shared: dict[str, float]) -> float:
     # Capped, so that a long detail does not bury the summary above it.
-    length = min(entry.length / lookup.corpus.mean_length, 3)
+    length = min(entry.length / corpus.mean_length, 3)
     saturation = _BM25_K1 * (1 - _BM25_B + _BM25_B * length)
-    counts = ((lookup.weight[term], entry.terms.count(term)) for term in shared)
+    counts = ((weight, entry.terms.count(term)) for term, weight in shared.items())
     return sum(weight * (_BM25_K1 + 1) * count / (count + saturation) for weight, count in counts)

@@ -12,8 +12,8 @@ from cuecard.recall.evidence import Evidence, Field
 from cuecard.recall.query import Sensitivity
 
 RUNNERS_UP = 4
-# What a line pays, in log-odds, for each e-fold of lines that it was chosen from.
-_LINE_COST = 0.6
+# What a line pays, in log-odds, for each e-fold of lines that came close to it.
+_LINE_COST = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,26 +59,26 @@ def room(field: Field) -> float:
 
 
 HYBRID = Gate(
-    meaning=12.438,
-    words=3.481,
-    spelling=5.737,
-    ceiling=1.408,
-    own=0.628,
-    runners_up=-0.37,
-    size=-0.257,
-    bias=-3.639,
-    quiet=1.736,
-    eager=-1.136,
+    meaning=12.249,
+    words=3.531,
+    spelling=5.283,
+    ceiling=1.382,
+    own=0.633,
+    runners_up=-0.346,
+    size=-0.323,
+    bias=-3.453,
+    quiet=1.55,
+    eager=-1.237,
 )
 KEYWORDS = Gate(
     meaning=0.0,
-    words=5.607,
-    spelling=10.33,
-    ceiling=1.039,
-    own=0.607,
-    runners_up=-0.35,
-    size=-0.307,
-    bias=-2.746,
-    quiet=1.433,
-    eager=-1.273,
+    words=5.616,
+    spelling=9.965,
+    ceiling=1.025,
+    own=0.609,
+    runners_up=-0.308,
+    size=-0.315,
+    bias=-2.918,
+    quiet=1.218,
+    eager=-1.246,
 )

@@ -37,6 +37,8 @@ class Index:
         self.vectors: Vectors | None = None
         self.writing = threading.Lock()
         """Held for one batch, and never while giving way."""
+        self.unmerged = 0
+        """Changes indexed since the postings were last merged."""
         self.position = int(self.meta("position"))
         self.store_id = self.meta("store_id")
 

@@ -15,6 +15,7 @@ Pause = Callable[[], object]
 
 _CHANGES_PER_READ = 50
 _CHANGES_PER_WRITE = 500
+_CHANGES_PER_MERGE = 2000
 _LONGEST_PREPARATION_S = 0.1
 # What a search does itself, so that a card just stored is found.
 _INLINE_CHANGES = 50
@@ -86,8 +87,19 @@ class Indexer:
                 if index.vectors:
                     index.vectors.forget(gone)
                 index.store_id, index.position = store_id, position
+                index.unmerged += len(ids)
         finally:
             index.writing.release()
+        return True
+
+    def tidy(self) -> bool:
+        """One step of merging after a bulk of changes. False if there was nothing to do."""
+        index = self._index
+        if index.unmerged < _CHANGES_PER_MERGE:
+            return False
+        with index.writing:
+            if not index.keywords.merge_a_little():
+                index.unmerged = 0
         return True
 
     def embed(self, limit: int, pause: Pause, wait: float = -1) -> bool:

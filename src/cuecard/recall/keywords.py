@@ -113,6 +113,13 @@ class Keywords:
         """FTS5 keeps the terms of deleted entries until its segments are merged."""
         self._database.execute("INSERT INTO postings (postings) VALUES ('optimize')")
 
+    def merge_a_little(self) -> bool:
+        """A step towards one segment, where lookups take half the time. False once it is there."""
+        with self._database.write() as connection:
+            before = connection.total_changes
+            connection.execute("INSERT INTO postings (postings, rank) VALUES ('merge', -64)")
+            return connection.total_changes - before > 1
+
     def _add(self, drafts: Sequence[Draft]) -> None:
         shelves = {name: self._shelf_number(name) for name in {draft.shelf for draft in drafts}}
         rows = [

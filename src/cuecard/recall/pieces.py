@@ -1,11 +1,13 @@
 """Cuts a cue into a few bounded pieces, so that one relevant line among many still hits."""
 
+import heapq
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain, islice
 
 from cuecard.recall.candidates import Lookup
 from cuecard.recall.query import Query
@@ -14,22 +16,28 @@ from cuecard.recall.terms import rough_terms, terms_of
 _READ_FROM_EACH_END = 40_000
 _LONGEST_PIECE = 700
 _LONGEST_LINE = 300
+_OVERLAP = 50
 _COMMAND_WORDS = 6
-_CHOSEN_LINES = 2
+_BRIEF_LINE = 40
+# What the best line and the second best must promise, to be worth a run of the model.
+_LEAST_PROMISE = (0.25, 0.4)
+_MOST_RIVALS = 24
+_LEADS = 20
 _BOILERPLATE_LINES = 12
 
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?;])\s+|(?<=[。！？；])|\s&&\s")
-_FAULT = re.compile(
-    "error|fatal|exception|panic|fail|cannot|can't|could not|unable|denied|refused|not found"
-    "|no such|invalid|missing|timed out"
+_FAULTS = (
+    *("error", "fatal", "exception", "panic", "fail", "cannot", "can't", "could not", "unable"),
+    *("denied", "refused", "not found", "no such", "invalid", "missing", "timed out"),
 )
 _OUTPUT = re.compile(
     r"\A\$ |^(?:E +)?(?:[\w.]*(?:[eE]rror|Exception)|fatal|warning)(?:\[\w+\])?:", re.M
 )
-_FURNITURE = re.compile(r"\x1b\[[0-9;]*[a-zA-Z]|^[ \t]*(?:-->.*|\w{0,5} *[|~+-](?= |$))", re.M)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[a-zA-Z]")
+# The margin of a compiler's excerpt of source.
+_GUTTER = re.compile(r"\n[ \t]*+(?:-->.*|\w{0,5}+ *+[|~+-](?= |$))", re.M)
 _SPOKEN = re.compile(r"[^\W_]+(?:['.][^\W_]+)*")
 _PLAIN_WORD = re.compile(r"[\w+-]+")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +48,16 @@ class Piece:
     tokens: int
     """How far the model reads."""
     rivals: int = 0
-    """For a line, how many it was chosen from. The best of many matches something by chance."""
+    """For a line, how many came close. The best of many matches something by chance."""
+    leads: list[int] = field(default_factory=list)
+    """For a line, the entries for whose sake it was chosen."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    text: str
+    promise: float
+    leads: dict[int, float]
 
 
 def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> list[Piece]:
@@ -54,30 +71,42 @@ def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> list[
         if text.startswith("$ "):
             command, _, text = text[2:].partition("\n")
     if is_output:
-        lines = _distinct(_FURNITURE.sub("", text).splitlines())
-        faults = [place for place, line in enumerate(lines) if _FAULT.search(line.lower())]
+        lines = _distinct(_GUTTER.sub("\n", _COLOUR.sub("", text)).splitlines())
+        faults = _faults(lines)
         gist = _gist_of_output(_plain_words(command), lines, faults)
     else:
         lines, faults = _distinct(_SENTENCE_END.split(text)), []
         gist = Piece(terms_of(text[:_LONGEST_PIECE]), (text[:_LONGEST_PIECE],), tokens=96)
     if len(lines) < 2:
         return [gist]
-    return [gist] + [
-        Piece(terms_of(line), (_spoken(line) if is_output else line,), 40, len(lines))
-        for line in _most_promising(lines, faults, look_up)
-    ]
+    promising = _promising_lines(lines, faults, look_up)
+    pieces = [gist]
+    for line, least in zip(promising, _LEAST_PROMISE, strict=False):
+        if line.promise > least:
+            rivals = sum(other.promise > line.promise / 3 for other in promising[:_MOST_RIVALS])
+            reading = _spoken(line.text) if is_output else line.text
+            leads = heapq.nlargest(_LEADS, line.leads, key=lambda n: (line.leads[n], n))
+            pieces.append(Piece(terms_of(line.text), (reading,), 32, rivals, leads))
+    return pieces
 
 
 def _distinct(lines: Iterable[str]) -> list[str]:
     """One of each line, taking lines that differ only in their numbers as the same."""
-    shapes: dict[str, str] = {}
+    shapes: dict[bytes, str] = {}
     for line in map(str.strip, lines):
-        for start in range(0, len(line), _LONGEST_LINE - 50):
+        # The parts of a long line overlap, so that no phrase is only ever seen cut.
+        for start in range(0, max(len(line) - _OVERLAP, bool(line)), _LONGEST_LINE - _OVERLAP):
             part = line[start : start + _LONGEST_LINE]
-            shapes.setdefault(part.translate(_NO_DIGITS), part)
-            if start + _LONGEST_LINE >= len(line):
-                break
+            shapes.setdefault(part.encode(errors="replace").translate(None, b"0123456789"), part)
     return list(shapes.values())
+
+
+def _faults(lines: Sequence[str]) -> list[int]:
+    """The places of the lines that sound like trouble."""
+    text = "\n".join(lines).lower()
+    lowered = list(enumerate(text.split("\n"))) if lines else []
+    words = [word for word in _FAULTS if word in text]
+    return sorted({place for word in words for place, line in lowered if word in line})
 
 
 def _plain_words(command: str) -> str:
@@ -89,12 +118,15 @@ def _plain_words(command: str) -> str:
 def _gist_of_output(command: str, lines: Sequence[str], faults: Sequence[int]) -> Piece:
     """The line that states the fault counts as much as all that surrounds it."""
     stated = [place for place in faults if _OUTPUT.match(lines[place])] or faults
-    is_short = sum(map(len, lines)) <= _LONGEST_PIECE
-    first = stated[0] if stated else 0 if is_short else max(len(lines) - 3, 0)
-    body = "\n".join([command, *(lines if is_short else lines[first : first + 4])])
-    headline = " ".join([command, *lines[first : first + 1]])
-    readings = dict.fromkeys(map(_spoken, (headline, body[:_LONGEST_PIECE])))
-    return Piece(terms_of(body[:_LONGEST_PIECE]), tuple(readings), tokens=56)
+    if sum(map(len, lines)) > _LONGEST_PIECE:
+        # In a long log the lines around a fault are mostly about something else.
+        first = stated[0] if stated else len(lines) - 1
+        count = 2 if len(lines[first]) < _BRIEF_LINE else 1
+        fault = " ".join([command, *lines[first : first + count]])
+        return Piece(terms_of(fault), (_spoken(fault),), tokens=40)
+    first = stated[0] if stated else 0
+    headline, whole = " ".join([command, *lines[first : first + 1]]), " ".join([command, *lines])
+    return Piece(terms_of(whole), tuple(dict.fromkeys(map(_spoken, (headline, whole)))), tokens=56)
 
 
 def _spoken(text: str) -> str:
@@ -108,25 +140,29 @@ def _spoken(text: str) -> str:
     return " ".join(words)
 
 
-def _most_promising(
+def _promising_lines(
     lines: Sequence[str], faults: Sequence[int], look_up: Callable[[Iterable[str]], Lookup]
-) -> list[str]:
+) -> list[_Line]:
+    """The lines that share rare terms with one card, best first."""
     terms = rough_terms(lines)
-    spread = Counter(term for own in terms for term in own)
+    spread = Counter(chain.from_iterable(terms))
     lookup = look_up(spread)
     of_faults = set().union(*(terms[place] for place in faults))
     telling = [term for term in lookup.frequency if spread[term] <= _BOILERPLATE_LINES]
     telling.sort(key=lambda term: (term not in of_faults, lookup.frequency[term], term))
     holders = lookup.holders(telling)
-    promise = {}
+    weight = cache(lookup.weight)
+    unheard_of = weight("")
+    held = set(holders)
+    found = []
     for line, own in zip(lines, terms, strict=True):
-        shared: dict[int, float] = {}
-        for term in holders.keys() & own:
-            weight = lookup.weight[term]
+        leads: dict[int, float] = {}
+        for term in held & own:
+            gain = weight(term)
             for number in holders[term]:
-                shared[number] = shared.get(number, 0) + weight
-        if shared:
-            # The floor keeps a line of one rare word from beating every sentence.
-            mass = sum(lookup.weight[term] for term in own) + 2 * lookup.greatest_weight
-            promise[line] = max(shared.values()) / math.sqrt(mass)
-    return sorted(promise, key=promise.__getitem__, reverse=True)[:_CHOSEN_LINES]
+                leads[number] = leads.get(number, 0) + gain
+        if leads:
+            # The addition keeps a line of one rare word from beating every sentence.
+            mass = sum(map(weight, own)) + 2 * unheard_of
+            found.append(_Line(line, max(leads.values()) / math.sqrt(mass * unheard_of), leads))
+    return sorted(found, key=lambda line: line.promise, reverse=True)

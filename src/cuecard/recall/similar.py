@@ -21,9 +21,8 @@ def similar_to(index: Index, cards: CardStore, card: Card) -> list[str]:
     numbers = Lookup(index.keywords, corpus, terms).candidates(terms, _DEPTH)
     cosines: dict[int, float] = {}
     if vectors := index.vectors:
-        scan = vectors.scan(corpus, vectors.encoder.embed(text_of(card)))
-        numbers += scan.nearest(_DEPTH)
-        cosines = scan.closeness(numbers)
+        cosines = vectors.closeness(corpus, vectors.encoder.embed(text_of(card)), _DEPTH, numbers)
+        numbers += cosines
     entries = {entry.id: entry for entry in index.keywords.entries(numbers) if entry.id != card.id}
     closeness = {}
     for other in filter(is_recallable, cards.get_many(entries).values()):

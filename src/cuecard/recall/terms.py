@@ -23,7 +23,7 @@ _JOINED = re.compile(r"[^\W_]+(?:[.-][^\W_]+)+")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
 _NEGATION = re.compile(r"(?<=[nN])'(?=[tT]\b)")
 _CLITIC = re.compile(r"(?<=\w)'(?:s|re|ve|ll|d|m)\b")
-_PLAIN = bytes(byte if 97 <= byte <= 122 else 32 for byte in bytes(range(256)).lower())
+_PLAIN = re.sub(rb"[^a-z\n]", b" ", bytes(range(256)).lower())
 _LONGEST_TERM = 48
 _LONGEST_CACHED = 80
 
@@ -38,14 +38,12 @@ def terms_of(text: str) -> list[str]:
 
 def rough_terms(lines: Sequence[str]) -> list[set[str]]:
     """Most of each line's terms at a tenth of the cost: enough to choose lines of a long text."""
-    words = [
-        set(line.encode().translate(_PLAIN).decode().split()) if line.isascii() else None
-        for line in lines
-    ]
-    distinct = [word for word in set().union(*filter(None, words)) - STOP_WORDS if len(word) > 2]
+    plain = "\n".join(lines).encode("ascii", "replace").translate(_PLAIN).decode()
+    words = [line.split() for line in plain.split("\n")]
+    distinct = [word for word in set().union(*words) - STOP_WORDS if len(word) > 2]
     stems = dict(zip(distinct, Stemmer.Stemmer("english", 0).stemWords(distinct), strict=True))
     return [
-        set(terms_of(line)) if own is None else {stems[word] for word in own if word in stems}
+        set(filter(None, map(stems.get, own)) if line.isascii() else terms_of(line))
         for line, own in zip(lines, words, strict=True)
     ]
 

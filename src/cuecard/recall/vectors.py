@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import simsimd
@@ -13,47 +13,50 @@ from cuecard.recall.keywords import Corpus, Entry
 from cuecard.storage.database import Database
 
 _ROWS_PER_READ = 500
-
-
-@dataclass(frozen=True, slots=True)
-class Scan:
-    """A text's cosine distance from every embedded card of a corpus."""
-
-    numbers: NDArray[np.int64]
-    distances: NDArray[np.float64]
-    spread: float
-
-    def nearest(self, limit: int) -> list[int]:
-        if len(self.numbers) <= limit:
-            return list(self.numbers.tolist())
-        return list(self.numbers[np.argpartition(self.distances, limit)[:limit]].tolist())
-
-    def closeness(self, numbers: Sequence[int]) -> dict[int, float]:
-        """1 for the same text and about 0 for an unrelated one, whatever the model."""
-        places = np.isin(self.numbers, numbers).nonzero()
-        values = 1 - self.distances[places] / self.spread
-        return dict(zip(self.numbers[places].tolist(), values.tolist(), strict=True))
+# On a larger shelf, a scan of the vectors' signs chooses the few that are compared in full.
+_LARGEST_FULL_SCAN = 4000
+_SHORTLIST = 400
 
 
 class _Shelf:
     def __init__(self, dimensions: int) -> None:
-        self.count = 0
-        self.numbers = np.empty(16, np.int64)
-        self.rows = np.empty((16, dimensions), np.int8)
+        self.places: dict[int, int] = {}
+        self._numbers = np.empty(16, np.int64)
+        self._rows = np.empty((16, dimensions), np.int8)
+        self._signs = np.empty((16, (dimensions + 7) // 8), np.uint8)
 
     def add(self, number: int, vector: bytes) -> None:
-        if self.count == len(self.numbers):
-            # Unwritten pages of the new half cost no memory.
-            rows = np.empty((2 * self.count, self.rows.shape[1]), np.int8)
-            rows[: self.count] = self.rows
-            self.rows, self.numbers = rows, np.resize(self.numbers, len(rows))
-        self.numbers[self.count], self.rows[self.count] = number, np.frombuffer(vector, np.int8)
-        self.count += 1
+        place = self.places.setdefault(number, len(self.places))
+        if place == len(self._numbers):
+            self._numbers, self._rows = _doubled(self._numbers), _doubled(self._rows)
+            self._signs = _doubled(self._signs)
+        row = np.frombuffer(vector, np.int8)
+        self._numbers[place], self._rows[place] = number, row
+        self._signs[place] = np.packbits(row > 0)
 
     def remove(self, number: int) -> None:
-        for place in np.flatnonzero(self.numbers[: self.count] == number):
-            self.count -= 1
-            self.numbers[place], self.rows[place] = self.numbers[self.count], self.rows[self.count]
+        place, last = self.places.pop(number, None), len(self.places)
+        if place is not None and place != last:
+            self.places[int(self._numbers[last])] = place
+            for array in (self._numbers, self._rows, self._signs):
+                array[place] = array[last]
+
+    def distances(self, row: NDArray[np.int8], limit: int, also: Sequence[int]) -> dict[int, float]:
+        count, shortlist = len(self.places), max(_SHORTLIST, limit)
+        places = np.arange(count)
+        if count > max(_LARGEST_FULL_SCAN, shortlist):
+            signs = np.packbits(row > 0)[np.newaxis]
+            rough = simsimd.cdist(signs, self._signs[:count], "hamming", dtype="bin8")
+            places = np.argpartition(np.asarray(rough).ravel(), shortlist)[:shortlist]
+        if len(places) > limit:
+            places = places[np.argpartition(self._compare(row, places), limit)[:limit]]
+        asked = np.array([self.places[n] for n in also if n in self.places], np.int64)
+        places = np.concatenate([places, asked])
+        found = self._compare(row, places).tolist()
+        return dict(zip(self._numbers[places].tolist(), found, strict=True))
+
+    def _compare(self, row: NDArray[np.int8], places: NDArray[np.int64]) -> NDArray[np.float64]:
+        return np.asarray(simsimd.cdist(row[np.newaxis], self._rows[places], "cosine")).ravel()
 
 
 class Vectors:
@@ -74,7 +77,7 @@ class Vectors:
             give_way()
 
     def count(self, corpus: Corpus) -> int:
-        return sum(shelf.count for shelf in self._shelves_of(corpus))
+        return sum(len(shelf.places) for shelf in self._shelves_of(corpus))
 
     def wanted(self, limit: int) -> list[int]:
         """Entries that lack a vector, newest first."""
@@ -104,18 +107,20 @@ class Vectors:
                 if entry.shelf in self._shelves:
                     self._shelves[entry.shelf].remove(entry.number)
 
-    def scan(self, corpus: Corpus, vector: Floats) -> Scan:
-        wanted = _quantise(vector)[np.newaxis]
-        numbers, distances = [np.empty(0, np.int64)], [np.empty(0)]
+    def closeness(
+        self, corpus: Corpus, vector: Floats, limit: int, also: Sequence[int]
+    ) -> dict[int, float]:
+        """Of the `limit` nearest entries and of `also`: 1 for the same text, about 0 for none."""
+        row = _quantise(vector)
+        distances: dict[int, float] = {}
         with self._lock:
             for shelf in self._shelves_of(corpus):
-                found = simsimd.cdist(wanted, shelf.rows[: shelf.count], "cosine")
-                distances.append(np.asarray(found).ravel())
-                numbers.append(shelf.numbers[: shelf.count])
-            return Scan(np.concatenate(numbers), np.concatenate(distances), self.encoder.spread)
+                distances |= shelf.distances(row, limit, also)
+        kept = {*sorted(distances, key=distances.__getitem__)[:limit], *(distances.keys() & also)}
+        return {number: 1 - distances[number] / self.encoder.spread for number in kept}
 
     def _shelves_of(self, corpus: Corpus) -> list[_Shelf]:
-        return [shelf for shelf in map(self._shelves.get, corpus.shelves) if shelf and shelf.count]
+        return [shelf for shelf in map(self._shelves.get, corpus.shelves) if shelf and shelf.places]
 
     def _hold(self, number: int, shelf: int, vector: bytes) -> None:
         with self._lock:
@@ -127,3 +132,10 @@ class Vectors:
 def _quantise(vector: Floats) -> NDArray[np.int8]:
     scale = 127 / max(float(np.abs(vector).max()), 1e-9)
     return np.asarray(np.rint(vector * scale), np.int8)
+
+
+def _doubled(array: NDArray[Any]) -> NDArray[Any]:
+    """The unwritten half costs no memory yet."""
+    larger = np.empty((2 * len(array), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

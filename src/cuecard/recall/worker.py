@@ -106,7 +106,8 @@ class Worker:
             with self._draining:
                 if indexer.index_keywords(pause):
                     return True
-            return indexer.embed(_VECTORS_PER_WRITE, pause)
+            pause()
+            return indexer.tidy() or indexer.embed(_VECTORS_PER_WRITE, pause)
 
     def _follow_setting(self) -> None:
         name = self._settings.get().recall.model
