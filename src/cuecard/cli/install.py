@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from cuecard.cli import reaction_setup as setup
 from cuecard.cli.common import Json, Yes, client, confirm, emit, group, note, table
 from cuecard.edge.deploy import deploy
 from cuecard.edge.home import Home
@@ -26,11 +27,17 @@ class Scope(StrEnum):
 
 @commands.command()
 def init(
+    key: setup.Key = None,
     host: Annotated[
         list[str] | None,
         typer.Option(help=f"{', '.join(HOSTS)}. Default: all that are installed."),
     ] = None,
     scope: Annotated[Scope, typer.Option(help="All your projects, or this one.")] = Scope.user,
+    provider: setup.Provider = None,
+    model: setup.Model = None,
+    base_url: setup.BaseUrl = None,
+    trigger: setup.Triggers = None,
+    cap: setup.Cap = None,
     approve: Annotated[
         bool | None,
         typer.Option(
@@ -41,12 +48,14 @@ def init(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Give the hosts Cuecard's hooks and MCP server."""
+    """Give the hosts Cuecard's hooks and MCP server, and set up audience reactions."""
     from cuecard.install.init import choose_places, install, offers_approval
     from cuecard.install.preparation import fetch_model, privacy_notice
 
     home = Home()
     places = choose_places(host or [], _project() if scope == "project" else None, os.environ)
+    choices = setup.Choices(key, provider and provider.value, model, base_url, trigger, cap)
+    setup.set_up_reactions(choices, host or [], dry_run=dry_run, yes=yes)
     if approve is None and yes:
         approve = True
     if places and not as_json:
@@ -76,6 +85,7 @@ def uninstall(
     """Take Cuecard out of every host's settings. Your cards stay unless you purge them."""
     from cuecard.install.purge import purge_home
     from cuecard.install.uninstall import installed_places, unwire
+    from cuecard.reactions.keys import Keys
 
     home = Home()
     if purge:
@@ -88,6 +98,7 @@ def uninstall(
     lines = lines or ["No host's settings needed a change."]
     # The receipt is needed for another try at the files that failed.
     if purge and not result.errors:
+        Keys(home).forget()
         if others := purge_home(home):
             note(f"Left in {home.root}, because Cuecard did not write it: {', '.join(others)}")
         result.purged = True

@@ -152,6 +152,7 @@ class Spending(Record):
 
 
 class SaveKey(Request):
+    provider: Literal["openai", "anthropic"]
     key: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]{1,4000}$")]
 
 
@@ -177,6 +178,7 @@ class Votes(Record):
     no_persona: Winner | None = None
     model: str = ""
     tokens: int = 0
+    error: str = ""
 
 
 class Score(Record):

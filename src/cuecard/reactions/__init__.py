@@ -1,0 +1,1 @@
+"""Simulated audiences that read a text with the model that the user chose."""

@@ -1,0 +1,174 @@
+"""Past reactions, those that wait for a session, and what each session has used of its cap."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from cuecard.clock import Clock, from_epoch
+from cuecard.reactions.subjects import Subject
+from cuecard.schema.reactions import PastReaction, Reaction, Status, Trigger
+from cuecard.storage.database import Database
+
+_KEPT_PER_PROJECT = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Open:
+    """A trigger's reaction that has not reached its session yet."""
+
+    id: int
+    agent: str
+    subject: Subject
+    is_ready: bool
+    reaction: Reaction | None
+    """None in a ready one means that there is no model, and `ask` is only suggested."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dues:
+    """What a session has yet to be told, once."""
+
+    cap: bool = False
+    failure: str = ""
+
+
+class History:
+    def __init__(self, activity: Database, clock: Clock) -> None:
+        self._activity = activity
+        self._clock = clock
+
+    def add(self, project: str, session: str | None, status: Status, excerpt: str) -> int:
+        with self._activity.write() as connection:
+            row = (self._clock().timestamp(), project, session, status, excerpt)
+            sql = "INSERT INTO reactions (at, project, session, status, excerpt) VALUES (?,?,?,?,?)"
+            return connection.execute(sql, row).lastrowid or 0
+
+    def tie_to(self, number: int, agent: str, subject: Subject, digest: str) -> None:
+        self._activity.execute(
+            "UPDATE reactions SET agent = ?, trigger = ?, place = ?, subject = ?, digest = ?"
+            " WHERE id = ?",
+            (agent, subject.trigger, subject.place, subject.model_dump_json(), digest, number),
+        )
+
+    def answer(self, number: int, reaction: Reaction, cards: Sequence[str]) -> None:
+        self._activity.execute(
+            "UPDATE reactions SET body = ?, cards = ?,"
+            " status = CASE status WHEN 'asking' THEN 'waiting' ELSE status END WHERE id = ?",
+            (reaction.model_dump_json(), json.dumps(list(cards)), number),
+        )
+
+    def end(self, number: int, status: Status, error: str = "") -> None:
+        sql = "UPDATE reactions SET status = ?, error = ? WHERE id = ?"
+        self._activity.execute(sql, (status, error, number))
+
+    def was_asked(self, project: str, session: str, digest: str) -> bool:
+        """In this session. An attempt that failed does not count."""
+        sql = (
+            "SELECT 1 FROM reactions WHERE project = ? AND digest = ? AND session = ?"
+            " AND status != 'failed'"
+        )
+        return self._activity.value(sql, (project, digest, session)) is not None
+
+    def known(self, project: str, digest: str) -> tuple[Reaction, list[str]] | None:
+        """What another session heard about the same text, and the cards behind it."""
+        sql = "SELECT body, cards FROM reactions WHERE project = ? AND digest = ? AND body != ''"
+        row = self._activity.row(sql, (project, digest))
+        return (Reaction.model_validate_json(row[0]), json.loads(row[1])) if row else None
+
+    def open_in(self, session: str) -> list[Open]:
+        sql = "SELECT * FROM reactions WHERE session = ? AND status IN ('asking', 'waiting')"
+        return [
+            Open(
+                row["id"],
+                row["agent"],
+                Subject.model_validate_json(row["subject"]),
+                row["status"] == "waiting",
+                _reaction(row),
+            )
+            for row in self._activity.rows(f"{sql} ORDER BY id", (session,))
+        ]
+
+    def recent(self, project: str, limit: int, offset: int) -> list[PastReaction]:
+        sql = "SELECT * FROM reactions WHERE project = ? ORDER BY id DESC LIMIT ? OFFSET ?"
+        return [_past(row) for row in self._activity.rows(sql, (project, limit, offset))]
+
+    def take_from_cap(self, session: str, cap: int) -> bool:
+        """The first refusal makes a note about the cap due."""
+        with self._activity.write() as connection:
+            connection.execute(
+                "INSERT OR IGNORE INTO reaction_allowances (session)"
+                " SELECT id FROM sessions WHERE id = ?",
+                (session,),
+            )
+            sql = "UPDATE reaction_allowances SET used = used + 1 WHERE session = ? AND used < ?"
+            if connection.execute(sql, (session, cap)).rowcount:
+                return True
+            sql = "UPDATE reaction_allowances SET cap_note = 'due' WHERE session = ?"
+            connection.execute(f"{sql} AND cap_note = ''", (session,))
+            return False
+
+    def note_failure(self, session: str, error: str) -> None:
+        self._activity.execute(
+            "UPDATE reaction_allowances SET failure_note = 'due', failure = ?"
+            " WHERE session = ? AND failure_note = ''",
+            (error, session),
+        )
+
+    def dues(self, session: str) -> Dues:
+        row = self._activity.row("SELECT * FROM reaction_allowances WHERE session = ?", (session,))
+        if row is None:
+            return Dues()
+        return Dues(row["cap_note"] == "due", row["failure"] * (row["failure_note"] == "due"))
+
+    def cap_was_said(self, session: str) -> None:
+        sql = "UPDATE reaction_allowances SET cap_note = 'said' WHERE session = ?"
+        self._activity.execute(sql, (session,))
+
+    def failure_was_said(self, session: str) -> None:
+        sql = "UPDATE reaction_allowances SET failure_note = 'said' WHERE session = ?"
+        self._activity.execute(sql, (session,))
+
+    def fail_unfinished(self) -> None:
+        """For those that an earlier manager was still waiting on."""
+        if self._activity.value("SELECT 1 FROM reactions WHERE status = 'asking'"):
+            self._activity.execute(
+                "UPDATE reactions SET status = 'failed', error = 'The manager stopped meanwhile.'"
+                " WHERE status = 'asking'"
+            )
+
+    def projects(self) -> list[str]:
+        return [row[0] for row in self._activity.rows("SELECT DISTINCT project FROM reactions")]
+
+    def expire(self, project: str, before: datetime) -> None:
+        self._activity.execute(
+            "DELETE FROM reactions WHERE project = :project AND (at < :before OR id NOT IN"
+            " (SELECT id FROM reactions WHERE project = :project ORDER BY id DESC LIMIT :kept))",
+            {"project": project, "before": before.timestamp(), "kept": _KEPT_PER_PROJECT},
+        )
+
+    def forget_cards(self, ids: Iterable[str]) -> None:
+        """Pools built on a card, and what their readers said, may repeat it."""
+        for table in ("pools", "reactions"):
+            self._activity.execute(
+                f"DELETE FROM {table} WHERE EXISTS (SELECT 1 FROM json_each(cards)"
+                " WHERE value IN (SELECT value FROM json_each(?)))",
+                (json.dumps(list(ids)),),
+            )
+
+    def forget_project(self, project: str) -> None:
+        for table in ("pools", "reactions", "reaction_spending"):
+            self._activity.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
+
+
+def _reaction(row: sqlite3.Row) -> Reaction | None:
+    return Reaction.model_validate_json(row["body"]) if row["body"] else None
+
+
+def _past(row: sqlite3.Row) -> PastReaction:
+    trigger: Trigger | None = row["trigger"]
+    fields = {name: row[name] for name in ("id", "session", "place", "excerpt", "status", "error")}
+    return PastReaction(
+        at=from_epoch(row["at"]), trigger=trigger, reaction=_reaction(row), **fields
+    )

@@ -1,0 +1,130 @@
+"""Puts a text before one typical reader and the personas, and sums up what they say."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from cuecard.reactions import questions
+from cuecard.reactions.gateway import Line
+from cuecard.reactions.parallel import gather
+from cuecard.reactions.questions import Reading
+from cuecard.reactions.replies import Opinion, find_quote, read_opinion, read_panel
+from cuecard.schema.reactions import Leaning, Persona, Reaction, Reader, Winner
+
+WINNERS: dict[Leaning, Winner] = {"positive": "artifact", "negative": "versus", "mixed": "tie"}
+_HARSHEST_FIRST: tuple[Leaning, ...] = ("negative", "mixed", "positive")
+_BOTH_ORDERS: dict[tuple[str, ...], Leaning] = {
+    ("first", "second"): "positive",
+    ("second", "first"): "negative",
+}
+_OBJECTIONS = 2
+Seats = Sequence[Persona | None]
+"""None is the typical reader."""
+
+
+def convene(line: Line, reading: Reading, personas: Sequence[Persona]) -> Reaction:
+    """Raises the first reader's failure if none of them answers."""
+    seats: Seats = [None, *personas]
+    orders = [reading]
+    if len(reading.texts) > 1:
+        orders.append(replace(reading, texts=reading.texts[::-1]))
+    answers, failures = [], []
+    for seat, *results in zip(seats, *_hear(line, orders, seats), strict=True):
+        failures += [result for result in results if isinstance(result, Exception)]
+        opinions = [result for result in results if isinstance(result, Opinion)]
+        if len(opinions) == len(orders):
+            answers.append((_reader(seat, opinions, reading), bool(opinions[0].quote)))
+    if not answers:
+        raise failures[0]
+    readers, notes = _without_invented_quotes(answers)
+    if missing := len(seats) - len(answers):
+        notes.append(f"{missing} of {len(seats)} readers did not answer. {failures[0]}")
+    leaning = readers[0].leaning if readers[0].typical else majority(readers)
+    if not readers[0].typical:
+        notes.append("The typical reader is missing, so the leaning is that of the personas.")
+    return Reaction(
+        leaning=leaning,
+        why=_why(readers, leaning),
+        readers=readers,
+        asked=len(seats),
+        dissent=sum(reader.leaning != leaning for reader in readers),
+        winner=WINNERS[leaning] if len(orders) > 1 else None,
+        model=line.name,
+        notes=notes,
+    )
+
+
+def majority(readers: Sequence[Reader]) -> Leaning:
+    (leaning, votes), *others = Counter(reader.leaning for reader in readers).most_common()
+    return "mixed" if others and others[0][1] == votes else leaning
+
+
+def objections(readers: Sequence[Reader]) -> list[Reader]:
+    """The personas who were not pleased, harshest first, without repeats."""
+    displeased = [r for r in readers if not r.typical and r.leaning != "positive"]
+    displeased.sort(key=lambda reader: _HARSHEST_FIRST.index(reader.leaning))
+    by_reason: dict[str, Reader] = {}
+    for reader in displeased:
+        by_reason.setdefault(reader.reason, reader)
+    return list(by_reason.values())[:_OBJECTIONS]
+
+
+def _hear(line: Line, orders: Sequence[Reading], seats: Seats) -> list[list[Opinion | Exception]]:
+    """For each order, what each seat said."""
+    deadline = time.monotonic() + line.patience_s
+    comparing, size = len(orders) > 1, len(seats)
+
+    def together(reading: Reading) -> list[Opinion | Exception]:
+        reply = line.ask(questions.panel_question(reading, seats), deadline)
+        return read_panel(reply, comparing, size)
+
+    def alone(reading: Reading, seat: Persona | None) -> Opinion:
+        return read_opinion(line.ask(questions.reader_question(reading, seat), deadline), comparing)
+
+    if line.is_host:
+        runs = gather([partial(together, order) for order in orders], deadline, line.stopping)
+        return [[run] * size if isinstance(run, Exception) else run for run in runs]
+    # The typical reader goes first, for a server that answers one call at a time.
+    calls = [partial(alone, order, seat) for seat in seats for order in orders]
+    results = gather(calls, deadline, line.stopping)
+    return [results[n :: len(orders)] for n in range(len(orders))]
+
+
+def _reader(seat: Persona | None, opinions: Sequence[Opinion], reading: Reading) -> Reader:
+    verdicts, reason = tuple(opinion.verdict for opinion in opinions), opinions[0].reason
+    if len(verdicts) == 1:
+        leaning = next(known for known in _HARSHEST_FIRST if known == verdicts[0])
+    else:
+        leaning = _BOTH_ORDERS.get(verdicts, "mixed")
+        if leaning == "mixed" and set(verdicts) != {"tie"}:
+            reason = "The choice changed when the versions were swapped, so it is a tie."
+    return Reader(
+        name=seat.name if seat else "Typical reader",
+        typical=seat is None,
+        quote=find_quote(opinions[0].quote, reading.texts),
+        reason=reason,
+        leaning=leaning,
+        sources=seat.sources if seat else [],
+    )
+
+
+def _without_invented_quotes(
+    answers: Sequence[tuple[Reader, bool]],
+) -> tuple[list[Reader], list[str]]:
+    """`answers` say whether each reader gave a quote at all."""
+    readers = [reader for reader, _ in answers]
+    if not any(reader.quote for reader in readers):
+        return readers, ["No reader quoted the text correctly, so trust these reasons less."]
+    kept = [reader for reader, quoted in answers if reader.quote or not quoted]
+    left_out = len(readers) - len(kept)
+    return kept, [f"Left out {left_out} whose quote is not in the text."] if left_out else []
+
+
+def _why(readers: Sequence[Reader], leaning: Leaning) -> str:
+    lead = next((reader for reader in readers if reader.leaning == leaning), readers[0])
+    against = next((r for r in objections(readers) if r.reason != lead.reason), None)
+    if against is None:
+        return lead.reason
+    return f"{lead.reason.rstrip('.')}. Objection ({against.name}): {against.reason}"
