@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 PINS := --constraints constraints.txt
 
-.PHONY: start check lint test hosts pins
+.PHONY: start check lint test bench soak hosts pins
 
 # Install Cuecard for this user, wire it into the hosts, and show the briefing.
 start: $(UV)
@@ -24,6 +24,13 @@ lint: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 2 --dist worksteal
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks hooks busy_hooks relay
+
+# The load runs and the install matrix.
+soak: .venv/installed
+	$(BIN)/python -m benchmarks soak_kills soak_load soak_installs
 
 # The host CLIs that the real-host tests drive. Without them those tests are skipped.
 hosts: .tools/hosts/installed
