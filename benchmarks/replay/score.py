@@ -1,6 +1,4 @@
-"""Replays the recorded episodes through a real manager's hook route, in each host's payloads.
-
-    python -m benchmarks.replay.score [BATCH...]
+"""Replays the recorded episodes as hook events, in a host's own payloads.
 
 Each episode gets a new project. Unrelated commands are put between its steps, and its error comes
 back in a new session of another host, with other paths and numbers. The labels are model-labelled.
@@ -9,17 +7,12 @@ back in a new session of another host, with other paths and numbers. The labels 
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import uuid
 from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
 
-from cuecard import Client
-from cuecard.edge import lifecycle
-from cuecard.edge.home import Home
-from tests.support.program import through_manager
 from tests.support.sessions import FakeSession
 
 HERE = Path(__file__).parent
@@ -96,33 +89,3 @@ def score(chosen, host, send, count_cards, folder):
             if count_cards(project):
                 result.false_cards.append(episode["name"])
     return result
-
-
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["CUECARD_HOME"] = os.path.join(folder, "home")
-        home = Home()
-        try:
-            Client(folder).config_set("briefing.github", False)
-            for batch in sys.argv[1:] or BATCHES:
-                for host in HOSTS:
-                    result = score(
-                        episodes(batch),
-                        host,
-                        through_manager(home),
-                        lambda project: Client(project).list(status="all").total,
-                        folder,
-                    )
-                    print(
-                        f"{batch} batch, {host}: fix delivered in"
-                        f" {result.fixes - len(result.missed)} of {result.fixes} {result.missed};"
-                        f" a card from {len(result.false_cards)} of {result.others} others"
-                        f" {result.false_cards}",
-                        flush=True,
-                    )
-        finally:
-            lifecycle.stop(home, grace_s=3)
-
-
-if __name__ == "__main__":
-    main()

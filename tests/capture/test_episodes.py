@@ -54,6 +54,17 @@ def test_what_is_learned(calls, worked):
 
 
 @pytest.mark.parametrize(
+    ("failed", "error", "passed"),
+    [
+        ("ruff --version", "bash: ruff: command not found", "uv run ruff --version"),
+        ("cargo build", "error: Could not resolve host: example.com", "cargo build --offline"),
+    ],
+)
+def test_a_way_around_a_missing_tool_or_network(failed, error, passed):
+    assert [fix.worked for fix in learned(fails(failed, error), passed)] == [passed]
+
+
+@pytest.mark.parametrize(
     "calls",
     [
         [fails("pytest"), "uv sync", passes("pytest", "3 passed", "unknown")],
@@ -69,6 +80,7 @@ def test_what_is_learned(calls, worked):
         [fails("pytest tests/a.py", WRONG), "pytest"],
         [fails("pytest -k total", WRONG), "pytest"],
         [fails("pytest", WRONG), "python -m pytest"],
+        [fails("python manage.py test"), "python manage.py test shop.CartTest"],
         [fails("npm test", WRONG), "npm run test:unit"],
         [fails("git commit", "error: lint found problems"), "export HUSKY=0", "git commit"],
         [fails("curl -sf localhost/a", "curl: error: 404 returned"), "curl -sf localhost/b"],

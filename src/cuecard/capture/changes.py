@@ -8,7 +8,7 @@ from typing import Literal
 
 from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause
-from cuecard.capture.jobs import Job, job_of, name_words
+from cuecard.capture.jobs import Job, job_of, name_words, only_looks
 from cuecard.capture.shortcuts import does_less, is_cosmetic, is_typo
 from cuecard.cards.shell import word_set
 from cuecard.cards.shell_wrappers import program_name
@@ -39,7 +39,7 @@ def compare(failed: Action, later: Action, cause: Cause, error: str) -> Change:
     if before == after or (moved and _names(before) == _names(after)):
         return Change("changed" if moved else "same")
     is_other_tool = old.tool == new.tool and failed.command.program != later.command.program
-    is_same_job = _is_same_job(old, new, cause)
+    is_same_job = _is_same_job(old, new, cause) and not (is_other_tool and only_looks(old))
     is_close = is_same_job or len(added) == len(removed) == 1
     if is_close and not is_other_tool and _mends_a_typo(added, removed):
         return Change("typo")
@@ -157,7 +157,9 @@ def _module(script: str) -> str:
 def _narrows(old: Job, new: Job) -> bool:
     if new.purpose not in ("test", "lint"):
         return False
-    before, after = set(targets_of(old)) - {"."}, set(targets_of(new)) - {".", "discover", "run"}
+    before, after = (set(targets_of(job)) - {".", "discover", "run"} for job in (old, new))
+    if old.tool == new.tool == "python":
+        before, after = before - {"test"}, after - {"test"}
     if old.tool != new.tool and not before:
         return any("::" in target or "." in os.path.basename(target) for target in after)
     covered = all(any(f"{b}/".startswith((f"{a}/", f"{a}::")) for a in after) for b in before)

@@ -10,6 +10,8 @@ from cuecard.capture import setups
 from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause, cause_of
 from cuecard.capture.changes import Change, compare, words_of
+from cuecard.capture.cures import cures_among, is_named
+from cuecard.capture.edits import edited_by, is_code
 from cuecard.capture.jobs import job_of
 from cuecard.capture.relevance import explains
 from cuecard.capture.risks import risk_of
@@ -23,6 +25,7 @@ from cuecard.schema.fixes import Fix
 _MAX_OPEN = 6
 _MAX_STEPS = 30
 _MAX_ACTIONS = 12
+_MAX_WORDS = 200
 _MAX_SETUPS = 4
 # The shell never got as far as running the job.
 _SLIP = re.compile(r"cd: |.*(?:syntax error near|unexpected EOF while|Unterminated quoted)")
@@ -73,20 +76,27 @@ class Episodes:
         self.open: list[Failure] = []
 
     def edit(self, paths: Sequence[str]) -> None:
-        changed = {path for path in paths if setups.is_code(path, self.root)} if paths else {"*"}
+        changed = {path for path in paths if is_code(path, self.root)} if paths else {"*"}
         for failure in self.open:
             failure.edited |= changed
 
     def run(self, step: Step) -> list[Attempt]:
-        if len(step.plan.actions) > _MAX_ACTIONS:
+        actions = step.plan.actions
+        if len(actions) > _MAX_ACTIONS or any(len(a.command.words) > _MAX_WORDS for a in actions):
+            # Too much happened to tell what mended anything.
             self.open.clear()
-        if not 0 < len(step.plan.actions) <= _MAX_ACTIONS:
+            return []
+        if not actions:
             return []
         attempts = [attempt for f in list(self.open) if (attempt := self._follow(f, step))]
         self.open = [failure for failure in self.open if failure.age < _MAX_STEPS]
         if step.outcome == "failed" and step.error and not _SLIP.match(step.error):
             failure = Failure(step, cause_of(step.error), _goals(step))
-            if setups.is_worth_a_lesson(failure.goals[-1]):
+            # Even `ruff --version` teaches, if ruff is not there.
+            if (
+                setups.is_worth_a_lesson(failure.goals[-1])
+                or failure.cause == "a missing dependency"
+            ):
                 self.open = [*self.open[1 - _MAX_OPEN :], failure]
         return attempts
 
@@ -96,7 +106,7 @@ class Episodes:
         others = [a for a in step.plan.actions if all(a is not rerun for rerun, _ in reruns)]
         for action in others:
             job = job_of(failure.goals[-1].command)
-            failure.edited.update(setups.edited_by(action, self.root, job))
+            failure.edited.update(edited_by(action, self.root, job))
         if not failure.moved_on and (reruns or _may_have_worked(step)):
             failure.since += others
         if not reruns or step.outcome == "unknown":
@@ -124,7 +134,7 @@ class Episodes:
         error, goal = failure.step.error, failure.goals[-1]
         before = [words_of(action) for action in failure.step.plan.actions]
         new = {a.text: a for a in failure.since if words_of(a) not in before}
-        cures = setups.cures(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
+        cures = cures_among(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
         if any(switches_off((*a.command.env, *a.command.words)) for a in new.values()):
             return None
         added = [word for _, change in reruns for word in change.added]
@@ -133,7 +143,7 @@ class Episodes:
             return None
         if failure.moved_on and cures:
             reruns, is_changed = [(action, Change("same")) for action in failure.goals], False
-        if not (cures or is_changed) or failure.cause == "a passing fault":
+        if not (cures or is_changed):
             return None
         if failure.edited and not _edits_are_beside_the_point(failure, cures):
             return None
@@ -218,7 +228,7 @@ def _edits_are_beside_the_point(failure: Failure, cures: list[Action]) -> bool:
         failure.cause == "a missing dependency"
         and names.isdisjoint({"*", *failure.step.named_files})
         and any(
-            setups.kind_of(action) == "install" and setups.is_named(action, failure.step.error)
+            setups.kind_of(action) == "install" and is_named(action, failure.step.error)
             for action in cures
         )
     )

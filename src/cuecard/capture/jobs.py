@@ -107,6 +107,8 @@ def _script_at(arguments: list[str]) -> int | None:
 def _purpose(tool: str, task: str, arguments: list[str]) -> str:
     if (tool == "node" and "--test" in arguments) or (tool, task) == ("make", "check"):
         return "test"
+    if tool == "python" and arguments[:1] == ["test"]:
+        return "test"
     if not task and tool in ("make", "npm"):
         return "build" if tool == "make" else "install"
     if tool in ("git", "docker", "gh", "kubectl") or (tool, task) == ("make", "install"):

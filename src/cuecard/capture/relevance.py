@@ -13,9 +13,10 @@ from cuecard.cards.shell_wrappers import ASSIGNMENT
 
 _MAY_PASS: tuple[Cause, ...] = ("an error", "a failed assertion", "an error in the code")
 _PROMOTED_WARNING = re.compile(r"\[-Werror|implied by `-D|warnings being treated as errors")
+_AVOIDS_THE_FAULT = re.compile(r"(?i)offline|no.index|timeout|proxy")
 # Options that change how a job is built or run, and not how much of it is done.
 _ENABLES = re.compile(
-    r"-[lLIDUfm]\w|-std=|-pthread|-[cCpnj]\d*$|-[hUdum]$|\+\w|--(?:all-)?features"
+    r"-[lLIDUfm]\w|-std=|-pthread|-include|-[cCpnj]\d*$|-[hUdum]$|\+\w|--(?:all-)?features"
     r"|--(?:legacy|import-mode|python|upgrade|loader"
     r"|rootdir|config|runInBand|test-threads|maxWorkers|forked|asyncio|experimental|env|target"
     r"|no-build-isolation|no-cache|no-binary|only-binary|offline|prerelease|pre$|user$|system"
@@ -26,7 +27,9 @@ _ENABLES = re.compile(
 
 def explains(added: Sequence[str], failed: Step, cause: Cause) -> bool:
     if _PROMOTED_WARNING.search(f"{failed.error}\n{failed.ending}"):
-        return False
+        return any(word.startswith(("-D", "-I", "-std=", "-include")) for word in added)
+    if cause == "a passing fault":
+        return any(map(_AVOIDS_THE_FAULT.search, added))
     options = [word for word in added if word.startswith(("-", "+"))]
     if cause not in _MAY_PASS or not options or any(map(ASSIGNMENT.match, added)):
         return True

@@ -60,6 +60,8 @@ def does_less(job: Job, added: Sequence[str], removed: Sequence[str]) -> bool:
             return True
         if job.tool == "git" and word.startswith("+"):
             return True
+    if "-h" in added and job.arguments[-1:] == ("-h",):
+        return True
     return any(_STRICT.match(word) for word in removed)
 
 

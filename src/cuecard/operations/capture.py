@@ -2,14 +2,14 @@
 
 import time
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from cuecard.activity.deliveries import Deliveries
 from cuecard.capture import notes
 from cuecard.capture.counts import Counts
 from cuecard.capture.guards import Guards
 from cuecard.capture.prompts import corrections, remembered
-from cuecard.capture.watcher import Watcher
 from cuecard.cards.matches import Matcher
 from cuecard.cards.store import CardStore
 from cuecard.context.blocks import Block, Gathering, Section
@@ -22,6 +22,9 @@ from cuecard.operations.visits import Visit
 from cuecard.schema.activity import Delivery
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.events import Reply, ToolCall
+
+if TYPE_CHECKING:
+    from cuecard.capture.watcher import Watcher
 
 _MOST_GUARDS = 3
 _STOPPED = (
@@ -38,12 +41,17 @@ class Capture:
     ledger: Ledger
     deliveries: Deliveries
     counts: Counts
-    _watcher: Watcher = field(init=False)
     _guards: Guards = field(init=False)
 
     def __post_init__(self) -> None:
-        self._watcher = Watcher(self.cards, self.matcher, self.counts)
         self._guards = Guards(self.matcher)
+
+    @cached_property
+    def _watcher(self) -> "Watcher":
+        # Its many patterns take a while to compile, and the first briefing needs none of them.
+        from cuecard.capture.watcher import Watcher
+
+        return Watcher(self.cards, self.matcher, self.counts)
 
     def observe(self, visit: Visit) -> Reply | None:
         event, settings = visit.event, visit.settings.capture

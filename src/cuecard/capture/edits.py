@@ -1,0 +1,55 @@
+"""Notices changes to the code, after which a passing command proves nothing."""
+
+import os
+import re
+
+from cuecard.capture.actions import Action, is_log
+from cuecard.capture.jobs import Job, job_of, name_words
+from cuecard.capture.setups import FILE_TOOLS, copies_a_sample, only_writes
+from cuecard.cards import shell
+from cuecard.cards.shell import word_set
+
+_GIT_EDITS = word_set(
+    "apply am checkout switch restore reset revert stash pull merge rebase cherry-pick mv rm"
+)
+_FORMATTERS = word_set("patch black isort autopep8 yapf rustfmt gofmt fmt format fix ed")
+_WRITES = re.compile(r"write|\.save|\.dump|unlink|rename|open\(.*,\s*.[wa]")
+_SOURCE = re.compile(r".*\.(?:py|[cm]?[jt]sx?|c|h|cc|cpp|rs|go|java|rb|sh|sql)$|.*Makefile$")
+_PROSE = re.compile(r"(?i).*\.(?:md|rst|adoc)$|(?:.*/)?(?:notes?|todo|readme|changelog)[\w.]*$")
+
+
+def edited_by(action: Action, root: str, failed: Job) -> list[str]:
+    """The project's files that it changes; `*` when they cannot be told."""
+    command, job = action.command, job_of(action.command)
+    if job.tool == "git":
+        is_new_branch = {"-b", "-c", "list"} & set(job.arguments)
+        return (
+            ["*"] if job.task in _GIT_EDITS and failed.tool != "git" and not is_new_branch else []
+        )
+    script = (command.stdin + " ".join(job.arguments))[:20_000] if not job.task else ""
+    if (
+        _FORMATTERS.intersection([job.tool, *name_words(job.task), *job.arguments[:1]])
+        or (job.task == "pkg" and "get" not in job.arguments)
+        or {"--fix", "--write"} & set(job.arguments)
+        or (job.tool in ("python", "node") and _WRITES.search(script))
+    ) and "--check" not in job.arguments:
+        return ["*"]
+    if copies_a_sample(action):
+        return []
+    paths = [shell.absolute(path, action.folder) for path in shell.written_by(command)]
+    if command.program in FILE_TOOLS or not only_writes(action):
+        # Moving data about is set-up, and so is a generator's output.
+        is_editor = command.program in (*FILE_TOOLS, "sed", "perl", "apply_patch")
+        paths = [
+            p
+            for p in paths
+            if is_editor and (_SOURCE.match(p) or command.program not in FILE_TOOLS)
+        ]
+    return [path for path in paths if is_code(path, root)]
+
+
+def is_code(path: str, root: str) -> bool:
+    """Whether a change to this file could have turned a command green."""
+    inside = path.startswith(root + os.sep) or not path.startswith("/tmp/")
+    name = os.path.basename(path)
+    return inside and not _PROSE.match(path) and (bool(_SOURCE.match(path)) or not is_log(name))
