@@ -68,9 +68,13 @@ class Sessions:
         found = self.get(session)
         return bool(found and found.live)
 
-    def recent(self, limit: int, offset: int = 0) -> list[Session]:
-        sql = "SELECT * FROM sessions ORDER BY last_event_at DESC LIMIT ? OFFSET ?"
-        return [self._session(row) for row in self._activity.rows(sql, (limit, offset))]
+    def recent(self, limit: int, offset: int = 0, project: str | None = None) -> list[Session]:
+        rows = self._activity.rows(
+            "SELECT * FROM sessions WHERE ?1 IS NULL OR project = ?1"
+            " ORDER BY last_event_at DESC LIMIT ?2 OFFSET ?3",
+            (project, limit, offset),
+        )
+        return [self._session(row) for row in rows]
 
     def token_of(self, session: str) -> str | None:
         """A secret that lets a plain GET read what this session may see."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli import cards, context, exchange, install, projects, review, runs, service
+from cuecard.cli import cards, console, context, exchange, install, projects, review, runs, service
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
 from cuecard.storage.faults import explain
@@ -25,6 +25,7 @@ for commands in (
     runs.commands,
     exchange.commands,
     review.commands,
+    console.commands,
     projects.commands,
     service.commands,
 ):

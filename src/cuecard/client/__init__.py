@@ -1,6 +1,7 @@
 """`cuecard.Client`: the CLI's operations, typed, for Python programs."""
 
 from cuecard.client.cards import CardCalls
+from cuecard.client.console import ConsoleCalls
 from cuecard.client.context import ContextCalls
 from cuecard.client.exchange import ExchangeCalls
 from cuecard.client.projects import ProjectCalls
@@ -11,6 +12,7 @@ from cuecard.client.service import ServiceCalls
 
 class Client(
     CardCalls,
+    ConsoleCalls,
     ContextCalls,
     ExchangeCalls,
     ProjectCalls,

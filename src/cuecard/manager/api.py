@@ -10,7 +10,16 @@ from starlette.exceptions import HTTPException
 
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError, invalid
-from cuecard.manager.routes import cards, context, exchange, projects, review, runs, service
+from cuecard.manager.routes import (
+    cards,
+    console,
+    context,
+    exchange,
+    projects,
+    review,
+    runs,
+    service,
+)
 from cuecard.manager.state import Manager
 
 ROUTERS = (
@@ -21,6 +30,7 @@ ROUTERS = (
     review.router,
     projects.router,
     service.router,
+    console.router,
 )
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass, field
 
+from cuecard.console.sign_ins import SignIns
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
 from cuecard.manager.faults import as_refusal
@@ -22,6 +23,7 @@ class Manager:
     in_flight: int = 0
     last_used: float = field(default_factory=time.monotonic)
     must_stop: bool = False
+    sign_ins: SignIns = field(default_factory=SignIns)
 
     def status(self) -> ManagerStatus:
         return ManagerStatus(
