@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 PINS := --constraints constraints.txt
 
-.PHONY: start check lint test bench soak hosts pins
+.PHONY: start check lint test bench soak docs hosts pins
 
 # Install Cuecard for this user, wire it into the hosts, and show the briefing.
 start: $(UV)
@@ -31,6 +31,9 @@ bench: .venv/installed
 # The load runs and the install matrix.
 soak: .venv/installed
 	$(BIN)/python -m benchmarks soak_kills soak_load soak_installs
+
+docs: .venv/installed
+	$(BIN)/python -m tests.support.cli_reference > docs/cli.md
 
 # The host CLIs that the real-host tests drive. Without them those tests are skipped.
 hosts: .tools/hosts/installed
