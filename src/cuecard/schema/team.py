@@ -35,6 +35,11 @@ class Sync(Request):
     """The caller's `CUECARD_TEAM_URL`, for a manager that was started without it."""
 
 
+class ShareRole(Request):
+    role: str
+    replace_persona: bool = False
+
+
 class SkippedCard(Record):
     id: str
     reason: str

@@ -1,0 +1,1 @@
+"""Exchanges cards with a team's PostgreSQL server, in the background."""

@@ -1,0 +1,213 @@
+"""The thread that owns the connection to one server. Nothing else ever waits on the network."""
+
+import contextlib
+import logging
+import random
+import selectors
+import socket
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
+from cuecard.errors import CuecardError, UnavailableError
+from cuecard.storage.faults import explain
+from cuecard.team.address import parse_url
+from cuecard.team.failures import OfflineError, StoppedError
+
+if TYPE_CHECKING:
+    from cuecard.team.server import Server
+
+log = logging.getLogger(__name__)
+
+# Finds a dead connection, and news that a standby or a pooler could not announce.
+HEARTBEAT_S = 30.0
+SILENT_AFTER_S = 5.0
+_FIRST_RETRY_S = 0.25
+
+
+class Work(Protocol):
+    url: str
+
+    def is_wanted(self) -> bool:
+        """False while there is no reason to hold a connection."""
+
+    def run(self, server: "Server", has_news: bool) -> bool:
+        """False if some of it failed, and should soon be tried again."""
+
+
+class Link:
+    def __init__(self, work: Work, is_automatic: Callable[[], bool]) -> None:
+        """Until `is_automatic`, it works only on request."""
+        self._work, self._is_automatic = work, is_automatic
+        self._server: Server | None = None
+        self._bell, self._rope = socket.socketpair()
+        self._rope.setblocking(False)
+        self._state = threading.Condition()
+        self._requested = self._served = 0
+        self._has_news = True
+        self._is_dialling = False
+        self.stopping = False
+        self.is_working = False
+        self.problem: CuecardError | None = None
+        self.failures = 0
+        self.shown = ""
+        """The server's address, once its URL has been read."""
+        self._thread = threading.Thread(target=self._run, name="team", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def nudge(self) -> None:
+        """Something changed here. This does not cut short the wait after a failure."""
+        with contextlib.suppress(OSError):
+            self._rope.send(b"!")
+
+    def request(self) -> int:
+        """Ask for a whole round that begins after now. Returns the ticket for `wait`."""
+        with self._state:
+            self._requested += 1
+            self.nudge()
+            return self._requested
+
+    def wait(self, ticket: int, timeout: float | None = None) -> bool:
+        with self._state:
+            self._state.wait_for(lambda: self._served >= ticket or self.stopping, timeout)
+            return self._served >= ticket
+
+    def silence(self) -> OfflineError | None:
+        """Tells of a server that hangs, long before its connection is given up."""
+        server = self._server
+        asked_at = server.connection.asked_at if server else None
+        if asked_at is None or time.monotonic() < asked_at + SILENT_AFTER_S:
+            return None
+        return OfflineError(f"{self.shown} does not answer. Check the server.")
+
+    def stop(self) -> None:
+        """Returns once the thread cannot touch the store again."""
+        with self._state:
+            self.stopping = True
+            self._state.notify_all()
+        self.nudge()
+        # A look-up or a handshake cannot be interrupted, so that thread is left behind.
+        while self._thread.is_alive() and not self._is_dialling:
+            if server := self._server:
+                server.connection.abort()
+            self._thread.join(0.01)
+
+    def _run(self) -> None:
+        with self._bell, self._rope:
+            while not self.stopping:
+                ticket = self._requested
+                if ticket > self._served or self._is_automatic():
+                    self._attempt(is_requested=ticket > self._served)
+                with self._state:
+                    self._served = ticket
+                    self._state.notify_all()
+                self._sleep()
+            self._hang_up()
+
+    def _attempt(self, is_requested: bool) -> None:
+        has_news, self._has_news = self._has_news or is_requested, False
+        try:
+            self.failures = 0 if self._exchange(has_news) else self.failures + 1
+            self.problem = None
+        except StoppedError:
+            pass
+        except Exception as error:
+            self._hang_up()
+            if not self.stopping:
+                self._note(error)
+        finally:
+            self.is_working = False
+
+    def _exchange(self, has_news: bool) -> bool:
+        if not self._work.is_wanted():
+            self._hang_up()
+            return True
+        if self._server:
+            self.is_working = True
+            try:
+                return self._work.run(self._server, has_news)
+            except OfflineError:
+                # The server may only have been restarted since we last spoke.
+                self._hang_up()
+        self.is_working = False
+        server = self._dial()
+        self.is_working = True
+        return self._work.run(server, True)
+
+    def _dial(self) -> "Server":
+        self._is_dialling = True
+        try:
+            self._check_running()
+            address = parse_url(self._work.url)
+            self.shown = address.shown
+            from cuecard.team.connection import Connection
+            from cuecard.team.migrate import require_current
+            from cuecard.team.server import Server
+
+            self._server = Server(Connection(address), self._hear_news)
+        finally:
+            self._is_dialling = False
+        self._check_running()
+        require_current(self._server.connection)
+        return self._server
+
+    def _check_running(self) -> None:
+        if self.stopping:
+            raise StoppedError
+
+    def _hang_up(self) -> None:
+        server, self._server = self._server, None
+        if server:
+            server.connection.close()
+
+    def _hear_news(self) -> None:
+        self._has_news = True
+
+    def _note(self, error: Exception) -> None:
+        known = error if isinstance(error, CuecardError) else explain(error)
+        problem = known or UnavailableError(
+            f"Team sync failed with {type(error).__name__}. See the manager's log."
+        )
+        if str(problem) != str(self.problem):
+            log.warning("%s", problem, exc_info=None if known else error)
+        self.problem = problem
+        self.failures += 1
+
+    def _sleep(self) -> None:
+        if not self._is_automatic():
+            self._listen(None, None)
+        elif self.problem:
+            self._sleep_until_retry()
+        elif not self._has_news:
+            timeout = self._retry_delay() if self.failures else HEARTBEAT_S
+            self._has_news = not self._listen(self._server, timeout) or self._has_news
+
+    def _sleep_until_retry(self) -> None:
+        retry_at = time.monotonic() + self._retry_delay()
+        while not self.stopping and self._requested == self._served:
+            if not self._listen(None, max(retry_at - time.monotonic(), 0)):
+                return
+
+    def _retry_delay(self) -> float:
+        # Spread out, so that a restarted server does not meet all its clients at once.
+        longest = min(_FIRST_RETRY_S * 2.0 ** min(self.failures - 1, 10), HEARTBEAT_S)
+        return random.uniform(longest / 2, longest)
+
+    def _listen(self, server: "Server | None", timeout: float | None) -> bool:
+        """False if the time ran out."""
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._bell, selectors.EVENT_READ)
+            if server:
+                selector.register(server.connection.socket, selectors.EVENT_READ)
+            ready = [key.fileobj for key, _ in selector.select(timeout)]
+        if self._bell in ready:
+            self._bell.recv(4096)
+        if server and server.connection.socket in ready:
+            try:
+                server.read_news()
+            except CuecardError:
+                self._hang_up()
+        return bool(ready)
