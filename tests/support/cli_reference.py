@@ -1,5 +1,9 @@
 """Writes docs/cli.md from the commands themselves: `make docs`."""
 
+import enum
+import typing
+from pathlib import Path
+
 import typer
 
 from cuecard.cli.main import app
@@ -31,7 +35,6 @@ def _sections(path, group):
 def _section(path, command):
     usage, rows = [path], []
     for parameter in command.params:
-        choices = getattr(parameter.type, "choices", None)
         if parameter.param_type_name == "argument":
             label = (parameter.metavar or parameter.name).upper().strip("[]")
             usage.append(label if parameter.required else f"[{label}]")
@@ -40,7 +43,7 @@ def _section(path, command):
         else:
             label = ", ".join([*parameter.opts, *parameter.secondary_opts])
             if not parameter.is_flag:
-                label += " " + ("|".join(map(str, choices)) if choices else "VALUE")
+                label += " " + _value_name(parameter.type_descriptor.annotation)
             label += " ..." if parameter.multiple else ""
         text = " ".join(
             filter(None, [parameter.help, "Required." if _is_needed(parameter) else ""])
@@ -49,6 +52,14 @@ def _section(path, command):
             rows.append(f"- `{label}`" + (f": {text}" if text else ""))
     summary = " ".join((command.help or "").split())
     return "\n\n".join(filter(None, [f"## `{' '.join(usage)}`", summary, "\n".join(rows)])) + "\n"
+
+
+def _value_name(annotation):
+    if typing.get_origin(annotation) is typing.Literal:
+        return "|".join(typing.get_args(annotation))
+    if isinstance(annotation, enum.EnumType):
+        return "|".join(member.value for member in annotation)
+    return {int: "N", float: "NUMBER", Path: "PATH"}.get(annotation, "TEXT")
 
 
 def _is_needed(parameter):
