@@ -5,6 +5,7 @@ from datetime import timedelta
 from cuecard.cards.store import CardStore
 from cuecard.schema.capture import CaptureSettings
 from cuecard.schema.cards import Card
+from cuecard.schema.team import CONFLICT_SOURCE
 
 
 def tidy(cards: CardStore, shelf: str, settings: CaptureSettings) -> None:
@@ -16,6 +17,8 @@ def tidy(cards: CardStore, shelf: str, settings: CaptureSettings) -> None:
     for draft in cards.newest([shelf], status="draft"):
         # The user asked for these, and their dates are the file's.
         if draft.origin == "import" or (draft.origin == "user" and not draft.proposal):
+            continue
+        if draft.source == CONFLICT_SOURCE:
             continue
         kept[draft.origin] = kept.get(draft.origin, 0) + 1
         if draft.updated_at < oldest or kept[draft.origin] > settings.max_drafts:

@@ -77,6 +77,14 @@ class CardStore:
         condition = "shelf = ? AND has_checks AND status = 'active'"
         return self._select(condition, (shelf,), "cards_with_checks")
 
+    def proposals_for(self, shelf: str, ids: Iterable[str]) -> list[Card]:
+        """Cards that propose a change to one of these, including those that were turned down."""
+        condition = (
+            "shelf = ? AND status IN ('draft', 'retired')"
+            f" AND json_extract(body, '$.proposal.card') {_IN}"
+        )
+        return self._select(condition, (shelf, json.dumps(list(ids))))
+
     def newest(
         self,
         shelves: Sequence[str],
@@ -184,6 +192,11 @@ class CardStore:
             connection.execute("UPDATE cards SET body = ? WHERE id = ?", (body, card_id))
         return card
 
+    def note_author(self, ids: Iterable[str], author: str) -> None:
+        """Like `note`, for many cards at once."""
+        sql = f"UPDATE cards SET body = json_set(body, '$.author', ?) WHERE id {_IN}"
+        self.database.execute(sql, (author, json.dumps(list(ids))))
+
     def purge(self, card_id: str) -> None:
         """Delete a card and its revisions. `Database.scrub` then clears the journal."""
         with self.database.write() as connection:
@@ -263,6 +276,11 @@ def _filter(
     wanted = {name: value for name, value in (("status", status), ("kind", kind)) if value}
     condition = " AND ".join([f"shelf {_IN}", *(f"{name} = ?" for name in wanted)])
     return condition, [json.dumps(list(shelves)), *wanted.values()]
+
+
+def masked(card: Card) -> Card:
+    """The card as `put` would store it."""
+    return _masked(card)[0]
 
 
 def _masked(card: Card) -> tuple[Card, str]:

@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli import cards, console, context, exchange, install, projects, review, runs, service
+from cuecard.cli import (
+    cards,
+    console,
+    context,
+    exchange,
+    install,
+    projects,
+    review,
+    runs,
+    service,
+    team,
+)
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
 from cuecard.storage.faults import explain
@@ -26,6 +37,7 @@ for commands in (
     exchange.commands,
     review.commands,
     console.commands,
+    team.commands,
     projects.commands,
     service.commands,
 ):

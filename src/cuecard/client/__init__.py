@@ -8,6 +8,7 @@ from cuecard.client.projects import ProjectCalls
 from cuecard.client.review import ReviewCalls
 from cuecard.client.runs import RunCalls
 from cuecard.client.service import ServiceCalls
+from cuecard.client.team import TeamCalls
 
 
 class Client(
@@ -19,5 +20,6 @@ class Client(
     ReviewCalls,
     RunCalls,
     ServiceCalls,
+    TeamCalls,
 ):
     """Talks to the manager, and starts it when needed. Failures raise `CuecardError`."""

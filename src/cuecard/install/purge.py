@@ -23,6 +23,7 @@ _OURS = (
     "settings.toml",
     "start-failure",
     "store.db*",
+    "team-servers.json*",
     "token",
 )
 

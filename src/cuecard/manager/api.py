@@ -19,6 +19,7 @@ from cuecard.manager.routes import (
     review,
     runs,
     service,
+    team,
 )
 from cuecard.manager.state import Manager
 
@@ -28,6 +29,7 @@ ROUTERS = (
     runs.router,
     exchange.router,
     review.router,
+    team.router,
     projects.router,
     service.router,
     console.router,

@@ -19,6 +19,7 @@ def workspace_of(app: App, caller: Caller) -> Workspace:
     workspace = app.projects.locate(cwd)
     if caller.origin == "agent" and is_paused(app, workspace.project):
         raise RefusedError(PAUSED)
+    app.team.notice(workspace)
     return workspace
 
 

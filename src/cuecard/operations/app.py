@@ -1,6 +1,7 @@
 """Puts the parts together. The manager holds one `App`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from cuecard.activity.deliveries import Deliveries
 from cuecard.activity.sessions import Sessions
@@ -11,6 +12,7 @@ from cuecard.cards.matches import Matcher
 from cuecard.cards.store import CardStore
 from cuecard.clock import Clock, system_clock
 from cuecard.context.blocks import Section
+from cuecard.context.cues import kind_of
 from cuecard.context.engine import Engine
 from cuecard.context.ledger import Ledger
 from cuecard.context.offers import Offers
@@ -21,7 +23,8 @@ from cuecard.edge.home import Home
 from cuecard.exchange.desk import ImportDesk
 from cuecard.operations.arrivals import Arrivals
 from cuecard.operations.capture import Capture
-from cuecard.operations.visits import Observer
+from cuecard.operations.purging import erase_traces
+from cuecard.operations.visits import Observer, Visit
 from cuecard.pace import Pace
 from cuecard.projects.github import GitHub
 from cuecard.projects.identity import Projects
@@ -36,6 +39,7 @@ from cuecard.runs.store import RunStore
 from cuecard.schema.cards import project_shelf
 from cuecard.settings import SettingsFile
 from cuecard.storage.opening import open_activity, open_store
+from cuecard.team.service import Team
 
 
 class App:
@@ -76,13 +80,20 @@ class App:
         self.on_project_forgotten: list[Callable[[str], object]] = []
         self.observers.append(self.capture.observe)
         self.on_project_forgotten.append(counts.forget)
+        self.team = Team(
+            home, self.cards, self.projects, self.settings, self.pace, partial(erase_traces, self)
+        )
+        self.observers.append(self._join_team)
+        self.on_settings_change.append(self.team.wake)
 
     def start(self) -> None:
         """Begin the background work."""
         self.recall.start()
+        self.team.start()
 
     def close(self) -> None:
         end_programs()
+        self.team.close()
         self.imports.close()
         self.recall.close()
         self.activity.close()
@@ -91,7 +102,10 @@ class App:
     def is_busy(self) -> bool:
         """Whether background work should keep an idle manager alive."""
         embeddings = self.recall.embeddings()
-        return embeddings.ready and embeddings.pending > 0
+        return (embeddings.ready and embeddings.pending > 0) or self.team.is_busy()
+
+    def _join_team(self, visit: Visit) -> None:
+        self.team.notice(visit.workspace, wait=kind_of(visit.event) == "session_start")
 
     def _engine(self) -> Engine:
         learned = learnings.Learnings(self.cards, self.recall, self.runs, self.offers)

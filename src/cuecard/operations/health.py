@@ -1,10 +1,10 @@
 """What the manager can say about its own health."""
 
 from pathlib import Path
-from typing import Any
 
 from cuecard.operations.access import PAUSED, is_paused
 from cuecard.operations.app import App
+from cuecard.operations.team_health import team_findings
 from cuecard.operations.visits import Caller
 from cuecard.schema.manager import Diagnosis, Finding
 from cuecard.storage.backups import automatic_backups
@@ -27,11 +27,8 @@ def diagnose(app: App, caller: Caller) -> Diagnosis:
         workspace = app.projects.locate(caller.cwd)
         detail = PAUSED if is_paused(app, workspace.project) else workspace.root
         checks.append(Finding(name="project", ok=True, detail=detail))
+        checks += team_findings(app, workspace)
     return Diagnosis(checks=checks, hosts_fired=app.sessions.hosts_fired())
-
-
-def sync_health(app: App, project: str) -> dict[str, Any]:
-    return {"status": "not_configured"}
 
 
 def _store(app: App) -> Finding:

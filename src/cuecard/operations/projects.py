@@ -41,6 +41,7 @@ def link(app: App, caller: Caller, request: Link) -> Project:
         with app.store.write():
             if app.projects.link(workspace, project):
                 _move(app, workspace.project, project)
+        app.team.tidy()
         if app.settings.get(workspace.project).paused:
             app.settings.set("paused", True, project)
     return show(app, caller)
@@ -54,9 +55,12 @@ def forget(app: App, caller: Caller) -> Project:
     for listener in app.on_project_forgotten:
         listener(project)
     with app.store.write():
+        # In the same transaction, or the team would hear of these purges.
+        app.team.leave(project)
         for card_id in ids:
             app.cards.purge(card_id)
         app.runs.store.forget_project(project)
+    app.team.tidy()
     app.sessions.forget_project(project)
     app.deliveries.forget_project(project)
     app.recall.scrub()

@@ -3,25 +3,28 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cuecard.cards.store import erase_from_copy
-from cuecard.operations.app import App
 from cuecard.schema.cards import Card
 from cuecard.storage.backups import automatic_backups
 
+if TYPE_CHECKING:
+    from cuecard.operations.app import App
 
-def purge_cards(app: App, cards: Sequence[Card]) -> None:
+
+def purge_cards(app: "App", cards: Sequence[Card]) -> None:
     """Drafts that propose a change to one of the cards repeat its text, and go with it."""
     ids = {card.id for card in cards}
-    drafts = app.cards.newest(list({card.shelf for card in cards}), status="draft")
-    ids |= {draft.id for draft in drafts if draft.proposal and draft.proposal.card in ids}
+    for shelf in {card.shelf for card in cards}:
+        ids |= {draft.id for draft in app.cards.proposals_for(shelf, ids)}
     with app.store.write():
         for card_id in ids:
             app.cards.purge(card_id)
     erase_traces(app, ids, [card.summary for card in cards])
 
 
-def erase_traces(app: App, ids: set[str], summaries: Sequence[str] = ()) -> None:
+def erase_traces(app: "App", ids: set[str], summaries: Sequence[str] = ()) -> None:
     """For cards that are already gone from the card table."""
     app.deliveries.forget_cards(ids)
     for summary in summaries:

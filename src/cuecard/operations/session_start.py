@@ -15,7 +15,7 @@ from cuecard.context.text import BYTES_PER_TOKEN, one_line
 from cuecard.operations import runs
 from cuecard.operations.access import PAUSED, is_paused, workspace_of
 from cuecard.operations.app import App
-from cuecard.operations.health import sync_health
+from cuecard.operations.team_health import sync_health
 from cuecard.operations.visits import Caller
 from cuecard.schema.briefing import AssertionHealth, Brief, Learning, SessionStart
 from cuecard.schema.runs import RunState
