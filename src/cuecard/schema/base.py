@@ -20,6 +20,9 @@ class Request(Record):
 
 
 def _in_utc(moment: datetime) -> datetime:
+    # Times at the calendar's ends overflow when they are converted or compared.
+    if not 1 < moment.year < 9999:
+        return datetime(min(max(moment.year, 2), 9998), 1, 1, tzinfo=UTC)
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
