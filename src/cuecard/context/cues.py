@@ -8,6 +8,7 @@ from cuecard.schema.activity import AgentContext, CueKind
 from cuecard.schema.cards import USER_SHELF, project_shelf
 from cuecard.schema.events import Event
 from cuecard.schema.projects import Workspace
+from cuecard.schema.roles import Role
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +23,7 @@ class Cue:
     context: AgentContext | None = None
     session: str | None = None
     """Set even when no hook has reported the session, which then has no `context`."""
-    role: str | None = None
+    role: Role | None = None
     event: Event | None = None
     lead: tuple[str, ...] = ()
     """Our own sentences for the model, which go first and are never cut."""

@@ -26,16 +26,22 @@ class Policy:
     """Archives plans and opens consolidation work."""
 
 
-TOOL = Policy(("cued", "reactions"), CUE_BYTES)
-PROMPT = replace(TOOL, maintains=True)
+TOOL = Policy(("persona", "required_reads", "cued", "reactions", "role_overview"), CUE_BYTES)
+PROMPT = Policy((*TOOL.sections, "consolidation"), CUE_BYTES, maintains=True)
+MESSAGE = replace(PROMPT, skips_seen=False)
 BRIEFING = Policy(
-    ("run", "cued", "reactions", "learnings", "molecule", "commits", "github", "reminder"),
+    (
+        *("persona", "run", "required_reads", "cued", "reactions", "role_overview"),
+        *("consolidation", "learnings", "molecule", "commits", "github", "reminder"),
+    ),
     BRIEFING_BYTES,
     learnings=10,
     briefs=True,
     maintains=True,
 )
-SUBAGENT = Policy(("cued", "learnings"), CUE_BYTES, learnings=5, briefs=True)
+SUBAGENT = Policy(
+    ("persona", "required_reads", "cued", "learnings"), CUE_BYTES, learnings=5, briefs=True
+)
 SESSION_START = Policy(("recall", "learnings", "auto_recall"), 4000, learnings=8, skips_seen=False)
 SESSION_START_VERBOSE = replace(SESSION_START, budget=24_000, learnings=25)
 

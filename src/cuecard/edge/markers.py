@@ -2,15 +2,20 @@
 
 import re
 
-_MARKER = re.compile(r"\[(?:cue|rabi):(?:(use|bind) +([^\[\]\n]{1,80})|(status|refresh|off))\]")
+_MARKER = re.compile(
+    r"\[(?:cue|rabi):(?:(use|bind) +([^\[\]\s][^\[\]\n]{0,99})|(status|refresh|off))\]"
+)
 _FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
 _TICKS = re.compile(r"`+")
 _HOST_TEXT = re.compile(r"<(/?)(task-notification|system-reminder|hook_context|hook_prompt)\b")
 
+# These hold a tool's or a hook's output, which could close any tag early.
+_HOST_PROMPTS = ("<task-notification>", "<hook_prompt", "Stop hook feedback:")
+
 
 def find_markers(prompt: str) -> list[tuple[str, str]]:
     """`(action, role)` for each marker outside code, quoted lines and text that a host added."""
-    if "[cue:" not in prompt and "[rabi:" not in prompt:
+    if ("[cue:" not in prompt and "[rabi:" not in prompt) or prompt.startswith(_HOST_PROMPTS):
         return []
     return [
         ("use", found[2].strip()) if found[1] else (found[3], "")
@@ -26,7 +31,7 @@ def _without_host_text(prompt: str) -> str:
             kept.append(prompt[start : tag.start()])
             inside = tag[2]
         elif tag[1] and tag[2] == inside:
-            start, inside = tag.end() + 1, ""
+            start, inside = tag.end() + prompt.startswith(">", tag.end()), ""
     return "\n".join(kept if inside else [*kept, prompt[start:]])
 
 

@@ -14,7 +14,8 @@ def marker_diagnostic(host: str, name: str, event: bytes) -> bytes:
     payload = json.loads(event)
     parts = payload["output"]["parts"] if host == "opencode" else [{"text": payload["prompt"]}]
     prompt = "\n".join(part.get("text", "") for part in parts if not part.get("synthetic"))
-    if not find_markers(prompt) or "cursor_version" in payload:
+    is_subagents = any(payload.get(field) for field in ("agent_id", "parentAgentId"))
+    if not find_markers(prompt) or is_subagents or "cursor_version" in payload:
         return b""
     if host == "copilot":
         return json.dumps({"additionalContext": _TEXT}).encode()

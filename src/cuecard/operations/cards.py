@@ -1,16 +1,25 @@
 """Saving, finding, reading, changing and forgetting cards."""
 
 import time
+from typing import Any
 
 from cuecard.cards import authoring
 from cuecard.context.offers import CHECK_TIME_S
 from cuecard.context.text import delivered_ids
 from cuecard.errors import InvalidError
-from cuecard.operations.access import require_user, shelves_of, visible_card, workspace_of
+from cuecard.operations.access import (
+    policy_of,
+    require_user,
+    role_of,
+    shelves_of,
+    visible_card,
+    workspace_of,
+)
 from cuecard.operations.app import App
 from cuecard.operations.purging import purge_cards
 from cuecard.operations.visits import Caller
 from cuecard.recall import Query
+from cuecard.roles import knowledge
 from cuecard.schema.briefing import Recalled, Recollection, Search
 from cuecard.schema.cards import (
     Card,
@@ -58,7 +67,7 @@ def recall(app: App, caller: Caller, request: Search) -> Recollection:
     sensitivity = app.settings.get(workspace.project).recall.sensitivity
     shelves = shelves_of(app, caller)
     ranking = app.recall.search(
-        Query(shelves, request.query, "search", "", request.limit, sensitivity)
+        Query(shelves, request.query, "search", "", request.limit, sensitivity, patient=True)
     )
     cards = app.cards.get_many(hit.id for hit in ranking.hits)
     deadline = time.monotonic() + CHECK_TIME_S
@@ -90,15 +99,22 @@ def list_cards(
 ) -> CardList:
     shelves = shelves_of(app, caller)
     if role:
-        if role_shelf(role) not in shelves:
-            require_user(caller, "list the cards of a role that this session is not bound to")
-        shelves = [role_shelf(role)]
+        shelves = [role_shelf(_listed_role(app, caller, role))]
+    elif caller.origin == "user" and status == "draft":
+        # A role belongs to no project, so its drafts would otherwise wait unseen.
+        shelves += [role_shelf(name) for name in app.roles.ids()]
     cards = app.cards.newest(shelves, kind=kind, status=status, limit=limit, offset=offset)
     return CardList(cards=cards, total=app.cards.count(shelves, kind=kind, status=status))
 
 
 def read(app: App, caller: Caller, card_id: str) -> Card:
-    return visible_card(app, caller, card_id)
+    """An agent's read of a role's card is noted. The user's look at it changes nothing."""
+    card = visible_card(app, caller, card_id)
+    if card.scope != "role" or caller.origin == "user":
+        return card
+    if caller.session:
+        app.required_reads.note_read(caller.session, card.id)
+    return app.catalog.touch(card, recalled=False)
 
 
 def history(app: App, caller: Caller, card_id: str) -> History:
@@ -122,14 +138,31 @@ def edit(app: App, caller: Caller, card_id: str, request: CardEdit) -> Card:
         if request.feedback:
             count = getattr(app.cards.require(card_id), request.feedback)
             app.cards.note(card_id, **{request.feedback: count + 1})
-        return authoring.change(app.cards, card_id, changes, caller.origin, request.revision)
+        return change(app, caller, card, changes, request.revision)
 
 
 def forget(app: App, caller: Caller, card_id: str, *, purge: bool = False) -> Card:
     """Retires the card, which keeps its history; a purge erases it."""
     card = visible_card(app, caller, card_id)
     if not purge:
-        return authoring.change(app.cards, card_id, {"status": "retired"}, caller.origin)
+        return change(app, caller, card, {"status": "retired"})
     require_user(caller, "purge a card")
+    knowledge.refuse_if_mirrored(card)
     purge_cards(app, [card])
     return card.model_copy(update={"status": "retired"})
+
+
+def change(
+    app: App, caller: Caller, card: Card, changes: dict[str, Any], based_on: int | None = None
+) -> Card:
+    """Every change to a card that the caller may see goes through here, whatever its kind."""
+    if card.scope != "role":
+        return authoring.change(app.cards, card.id, changes, caller.origin, based_on)
+    policy = policy_of(app, caller, card.role or "")
+    return knowledge.change(app.cards, card.id, changes, caller.origin, policy, based_on)
+
+
+def _listed_role(app: App, caller: Caller, name: str) -> str:
+    """The user can still list the cards of a role that has been removed."""
+    is_orphaned = not app.roles.get(name) and app.cards.count([role_shelf(name)], status=None)
+    return name if caller.origin == "user" and is_orphaned else role_of(app, caller, name).id

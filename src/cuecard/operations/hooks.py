@@ -37,17 +37,18 @@ def answer(app: App, event: Event, deadline: float = math.inf, hook_parent: int 
         denial = "\n".join(reply.denial for reply in replies if reply.denial)
         lead = tuple(reply.context for reply in replies if reply.context)
         return Reply(
-            context="" if denial else _context(app, visit, lead),
+            context="" if denial else _context(app, visit, lead, steps),
             notice=" ".join(reply.notice for reply in replies if reply.notice),
             denial=denial,
         )
 
 
-def _context(app: App, visit: Visit, lead: tuple[str, ...]) -> str:
+def _context(app: App, visit: Visit, lead: tuple[str, ...], steps: Steps) -> str:
     event, tool = visit.event, visit.event.tool
     kind = kind_of(event)
     if kind is None or (kind == "session_start" and not event.carries_context):
         return ""
+    bound = app.bindings.role_of(event.session)
     cue = Cue(
         kind,
         visit.workspace,
@@ -57,6 +58,7 @@ def _context(app: App, visit: Visit, lead: tuple[str, ...]) -> str:
         output=tool.output if tool and tool.kind == "shell" else "",
         context=visit.context,
         session=event.session,
+        role=steps.run("role", partial(app.roles.get, bound)) if bound else None,
         event=event,
         lead=lead,
         api_base=api_base(app, event.session),

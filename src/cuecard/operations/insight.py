@@ -1,22 +1,25 @@
 """What would be delivered, what was, and to whom."""
 
 import os
+from dataclasses import replace
 
 from cuecard.context import policies
 from cuecard.context.cues import Cue
+from cuecard.context.role_text import ROLE_HEADING
 from cuecard.context.text import tokens
 from cuecard.errors import InvalidError
-from cuecard.operations.access import PAUSED, is_paused, shelves_of, workspace_of
+from cuecard.operations.access import PAUSED, is_paused, role_of, shelves_of, workspace_of
 from cuecard.operations.app import App
+from cuecard.operations.packets import with_role
 from cuecard.operations.visits import Caller
-from cuecard.schema.activity import DeliveryList, Preview, SessionList
+from cuecard.schema.activity import Delivery, DeliveryList, Preview, SessionList
 from cuecard.schema.briefing import Previewed
 from cuecard.schema.manager import Stats
 from cuecard.schema.projects import Workspace
 
 
 def preview(app: App, caller: Caller, request: Preview) -> Previewed:
-    """What a new session would get. It changes nothing."""
+    """What a new session would get; for a role and a prompt, what `deliver` would. No changes."""
     workspace = workspace_of(app, caller)
     if is_paused(app, workspace.project):
         return Previewed(text="", cards=[], advisories=[PAUSED])
@@ -24,6 +27,10 @@ def preview(app: App, caller: Caller, request: Preview) -> Previewed:
     policy = policies.for_hook(
         "startup" if cue.kind == "session_start" else "", cue.kind == "prompt"
     )
+    if request.role:
+        cue = with_role(app, caller, cue, role_of(app, caller, request.role))
+        if cue.kind == "prompt":
+            cue, policy = replace(cue, kind="message"), policies.MESSAGE
     composed = app.engine.compose(cue, policies.preview_of(policy))
     return Previewed(
         text=composed.text,
@@ -39,6 +46,8 @@ def why(app: App, caller: Caller, session: str | None = None, limit: int = 20) -
     anywhere = session and caller.origin == "user"
     project = None if anywhere else workspace_of(app, caller).project
     found = app.deliveries.recent(project=project, session=session, limit=limit)
+    if caller.origin == "agent":
+        found = [d for d in found if _is_open_to(app, caller, d)]
     return DeliveryList(deliveries=found)
 
 
@@ -47,7 +56,8 @@ def sessions(app: App, caller: Caller, limit: int = 100, offset: int = 0) -> Ses
     if caller.origin == "agent":
         project = workspace_of(app, caller).project
         found = [session for session in found if session.project == project]
-    return SessionList(sessions=found)
+    bound = [s.model_copy(update={"role": app.bindings.role_of(s.id)}) for s in found]
+    return SessionList(sessions=bound)
 
 
 def stats(app: App, caller: Caller) -> Stats:
@@ -64,6 +74,14 @@ def stats(app: App, caller: Caller) -> Stats:
         days=days[-30:],
         capture=app.capture.counts.totals(project),
     )
+
+
+def _is_open_to(app: App, caller: Caller, delivery: Delivery) -> bool:
+    """What went to another session, or to a message, may hold a role that this agent lacks."""
+    if delivery.session and delivery.session == caller.session:
+        return True
+    cards = app.cards.get_many(choice.id for choice in delivery.cards + delivery.near_misses)
+    return ROLE_HEADING not in delivery.text and all(c.scope != "role" for c in cards.values())
 
 
 def _cue(workspace: Workspace, request: Preview) -> Cue:

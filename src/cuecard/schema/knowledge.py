@@ -1,11 +1,12 @@
 """The fields that a role's memories and plans add to a card, and the requests that write them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from cuecard.schema.base import Record, Request, Time
 
+Text = Annotated[str, StringConstraints(strip_whitespace=True)]
 RoleKind = Literal["memory", "plan", "skill"]
 StepStatus = Literal["not_started", "in_progress", "done"]
 PlanStatus = Literal["not_started", "in_progress", "paused", "done"]
@@ -81,6 +82,8 @@ class PlanFields(Request):
 
     status: PlanStatus | None = None
     steps: list[StepFields] | None = None
+    step_status: dict[str, StepStatus] | None = None
+    """By step id, to move steps on without repeating the list."""
     current_step_id: str | None = None
     current_step: str | None = None
     next_action: str | None = None
@@ -92,15 +95,15 @@ class PlanFields(Request):
 
 
 class NewMemory(Request):
-    title: str
-    focus: str
+    title: Text
+    focus: Text
     keywords: list[str]
-    content: str
+    content: Text
 
 
 class NewKnowledge(NewMemory):
     kind: RoleKind = "memory"
-    content: str = ""
+    content: Text = ""
     source: str | None = None
     plan: PlanFields | None = None
 
@@ -108,10 +111,10 @@ class NewKnowledge(NewMemory):
 class KnowledgeEdit(Request):
     """Fields left out stay as they are."""
 
-    title: str | None = None
-    focus: str | None = None
+    title: Text | None = None
+    focus: Text | None = None
     keywords: list[str] | None = None
-    content: str | None = None
+    content: Text | None = None
     plan: PlanFields | None = None
     revision: int | None = None
     """The revision that the edit is based on. It is refused if the card has changed since."""

@@ -1,7 +1,7 @@
 """Roles, their bindings and their settings."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
@@ -37,7 +37,7 @@ class Limits(Request):
 
 
 class RolePolicy(Request):
-    cues: list[RoleCue] = ["session_start", "prompt", "before_tool", "after_tool", "message"]
+    cues: list[RoleCue] = Field(default_factory=lambda: list(get_args(RoleCue)))
     required_reads: int = Field(3, ge=1, le=12)
     persona_chars: int = Field(1600, ge=800, le=6000)
     input_chars: int = Field(12_000, ge=1000, le=200_000)

@@ -1,0 +1,144 @@
+"""Ranks a role's cards for a cue: those that it names first, then those that recall is sure of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import islice
+
+from cuecard.cards.store import CardStore
+from cuecard.context.blocks import Gathering, Item
+from cuecard.context.offers import Offers, choose
+from cuecard.context.role_cues import is_entry, signal
+from cuecard.context.sections.cued import SIMILAR, similarity_kind
+from cuecard.context.text import one_line
+from cuecard.recall import Query, Recall
+from cuecard.roles.catalog import Catalog, Named
+from cuecard.roles.lifecycle import awaits_archiving
+from cuecard.schema.activity import Choice
+from cuecard.schema.cards import Card, role_shelf
+from cuecard.schema.roles import RolePolicy
+
+COMMON_KEYWORD = "common_keyword"
+_ACTIVE_POINTS = 5
+Candidate = tuple[Card, Choice]
+
+
+@dataclass(frozen=True, slots=True)
+class Relevant:
+    new: list[Item]
+    again: list[Candidate]
+    """Named by this cue, and last given in an earlier turn."""
+    omitted: int
+
+
+@dataclass(frozen=True)
+class Relevance:
+    cards: CardStore
+    catalog: Catalog
+    recall: Recall
+    offers: Offers
+
+    def find(self, gathering: Gathering, role: str, policy: RolePolicy) -> Relevant:
+        """What the context has seen is set aside before the cut, so it never hides a new card."""
+        cue, limit, now = gathering.cue, policy.required_reads, self.cards.clock()
+        text = signal(cue, policy)
+        named = self.catalog.named_in(role, text) if text.strip() else []
+        live = [each for each in named if not awaits_archiving(each.listing, policy, now)]
+        live.sort(key=lambda n: (self._points(n, policy), n.listing.last_used, n.listing.id))
+        strong = [each for each in reversed(live) if not each.is_weak]
+        # A common keyword only ever offers its first few cards, and never at a tool call.
+        weak = [each for each in reversed(live) if each.is_weak][: limit * is_entry(cue)]
+        new = [each for each in strong if not _has_seen(gathering, each)]
+        wanted = self._waiting(gathering, role, {each.listing.id for each in new})
+        items = self.offers.items([*wanted, *self._first(gathering, new, policy)], cue, limit)
+        omitted = len(wanted) + len(new) - len(items) if len(items) == limit else 0
+        if len(items) < limit and text.strip():
+            taken = {each.listing.id for each in strong} | {item.key for item in items}
+            similar = self._similar(gathering, role, policy, taken)
+            taken |= {card.id for card, _ in similar}
+            weak = [n for n in weak if not _has_seen(gathering, n) and n.listing.id not in taken]
+            rest = similar + self._first(gathering, weak, policy)
+            items += self.offers.items(rest, cue, limit - len(items))
+        earlier = [
+            each
+            for each in strong
+            if cue.context and _has_seen(gathering, each)
+            if gathering.seen[each.listing.id].turn < cue.context.turn
+        ]
+        return Relevant(items, self._first(gathering, earlier, policy), omitted)
+
+    def _points(self, named: Named, policy: RolePolicy) -> int:
+        listing = named.listing
+        is_fresh = self.cards.clock() - listing.last_used <= timedelta(hours=policy.edit_hours)
+        is_active = (
+            is_fresh if listing.state == "recent" else listing.state in ("in_progress", "active")
+        )
+        return named.points + _ACTIVE_POINTS * is_active
+
+    def _first(
+        self, gathering: Gathering, named: list[Named], policy: RolePolicy
+    ) -> list[Candidate]:
+        def candidates() -> Iterator[Candidate]:
+            for each in named:
+                card = self.cards.get(each.listing.id)
+                if card and self.offers.allows(card, gathering):
+                    names = sorted(each.names, key=lambda n: (n[0] == "keyword", n))
+                    parts = [f"keyword {text}" if p == "keyword" else p for p, text in names]
+                    reason = COMMON_KEYWORD if each.is_weak else names[0][0]
+                    why = one_line(f"matches the {', '.join(parts)}", 160)
+                    yield card, choose(card, reason, why, self._points(each, policy), 1)
+
+        return list(islice(candidates(), policy.required_reads))
+
+    def _waiting(self, gathering: Gathering, role: str, named: set[str]) -> list[Candidate]:
+        return [
+            (card, choice)
+            for choice in gathering.waiting
+            if choice.id not in named and (card := self.cards.get(choice.id))
+            if card.shelf == role_shelf(role) and card.status == "active"
+            if not gathering.has_seen(card.id, card.revision)
+            and self.offers.allows(card, gathering)
+        ]
+
+    def _similar(
+        self, gathering: Gathering, role: str, policy: RolePolicy, taken: set[str]
+    ) -> list[Candidate]:
+        cue, settings = gathering.cue, gathering.settings.recall
+        kind = similarity_kind(cue)
+        room = settings.session_cap - sum(e.reason == SIMILAR for e in gathering.seen.values())
+        if kind is None or room <= 0 or not (listings := self.catalog.listings(role)):
+            return []
+        now = self.cards.clock()
+        exclude = taken | {
+            each.id
+            for each in listings
+            if (each.id in gathering.seen and gathering.has_seen(each.id, each.revision))
+            or (each.state == "done" and awaits_archiving(each, policy, now))
+        }
+        text = signal(cue, policy) if kind == "prompt" else cue.command
+        text, command = (cue.output, cue.command) if kind == "error" else (text, "")
+        query = Query(
+            [role_shelf(role)],
+            text,
+            kind,
+            command,
+            sensitivity=settings.sensitivity,
+            exclude=exclude,
+        )
+        hits = self.recall.search(query).hits
+        cards = self.cards.get_many(hit.id for hit in hits)
+        candidates = []
+        for hit in hits:
+            card = cards.get(hit.id)
+            if card and card.status == "active" and self.offers.allows(card, gathering):
+                why = f"resembles the {kind}" + ("" if hit.confident else ", but not enough")
+                choice = choose(card, SIMILAR, why, round(hit.score, 3), round(hit.confidence, 3))
+                if hit.confident:
+                    candidates.append((card, choice))
+                else:
+                    gathering.near_misses.append(choice)
+        return candidates[:room]
+
+
+def _has_seen(gathering: Gathering, named: Named) -> bool:
+    return gathering.has_seen(named.listing.id, named.listing.revision)

@@ -1,0 +1,31 @@
+"""What a model must be told about its binding. Each waits until a reply has really carried it."""
+
+from cuecard.storage.database import Database
+
+_MOST_WAITING = 5
+
+
+class Announcements:
+    def __init__(self, activity: Database) -> None:
+        self._activity = activity
+
+    def add(self, session: str, text: str) -> None:
+        """A session that no hook has reported has no model to tell."""
+        with self._activity.write() as connection:
+            connection.execute(
+                "INSERT INTO announcements SELECT NULL, id, ? FROM sessions WHERE id = ?",
+                (text, session),
+            )
+            connection.execute(
+                "DELETE FROM announcements WHERE id IN (SELECT id FROM announcements"
+                " WHERE session = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+                (session, _MOST_WAITING),
+            )
+
+    def waiting(self, session: str) -> dict[int, str]:
+        """By number, oldest first."""
+        sql = "SELECT id, text FROM announcements WHERE session = ? ORDER BY id"
+        return dict(map(tuple, self._activity.rows(sql, (session,))))
+
+    def remove(self, number: int) -> None:
+        self._activity.execute("DELETE FROM announcements WHERE id = ?", (number,))

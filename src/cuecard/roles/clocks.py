@@ -1,0 +1,42 @@
+"""Where a memory or a plan stands in its lifecycle."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from cuecard.schema.cards import Card
+from cuecard.schema.roles import RolePolicy
+
+MemoryState = Literal["active", "eligible", "due", "consolidated_source", "consolidated"]
+
+
+def is_consolidated(card: Card) -> bool:
+    return card.memory is not None and card.memory.tier == "consolidated"
+
+
+def is_summed_up(card: Card) -> bool:
+    return card.memory is not None and card.memory.consolidated_at is not None
+
+
+def is_recent_memory(card: Card) -> bool:
+    return card.kind == "memory" and not is_consolidated(card) and not is_summed_up(card)
+
+
+def last_used(card: Card) -> datetime:
+    """The clock of consolidation. Reading a memory does not move it; being recalled does."""
+    return max(card.updated_at, card.recalled_at or card.updated_at)
+
+
+def is_in_edit_window(card: Card, policy: RolePolicy, now: datetime) -> bool:
+    last_seen = max(card.updated_at, card.viewed_at or card.updated_at)
+    return now - last_seen <= timedelta(hours=policy.edit_hours)
+
+
+def memory_state(card: Card, policy: RolePolicy, now: datetime) -> MemoryState:
+    if is_consolidated(card):
+        return "consolidated"
+    if is_summed_up(card):
+        return "consolidated_source"
+    idle = now - last_used(card)
+    if idle >= timedelta(hours=policy.due_hours):
+        return "due"
+    return "eligible" if idle > timedelta(hours=policy.eligible_hours) else "active"

@@ -1,0 +1,132 @@
+"""Writing a role's memories, plans and skills, under the rules of each kind."""
+
+from typing import Any
+
+from cuecard.cards import authoring
+from cuecard.cards.identity import new_id
+from cuecard.cards.store import CardStore, validated
+from cuecard.errors import ConflictError, InvalidError
+from cuecard.roles import clocks
+from cuecard.roles.mirror import is_mirrored
+from cuecard.roles.plans import changed_plan, new_plan
+from cuecard.roles.validation import refusal, tidy_keywords, validate
+from cuecard.schema.cards import Card, Origin
+from cuecard.schema.knowledge import KnowledgeEdit, Memory, NewKnowledge, Plan, PlanFields
+from cuecard.schema.roles import RolePolicy
+
+_LEARNINGS_ONLY = ("scope", "type", "on_command", "on_file", "on_error", "checks", "guard")
+
+
+def compose(
+    cards: CardStore, role: str, request: NewKnowledge, origin: Origin, policy: RolePolicy
+) -> Card:
+    """A valid card that is not stored yet."""
+    if request.plan and request.kind != "plan":
+        raise refusal("plan", f"a {request.kind} has no steps or status")
+    now = cards.clock()
+    is_plan = request.kind == "plan"
+    # The role's limits are checked first, so that a refusal names the fields of the request.
+    card = Card.model_construct(
+        id=new_id(),
+        kind=request.kind,
+        summary=request.title,
+        detail=request.content,
+        focus=request.focus,
+        keywords=tidy_keywords(request.keywords),
+        source=request.source,
+        memory=Memory() if request.kind == "memory" else None,
+        plan=new_plan(request.title, request.plan or PlanFields(), now) if is_plan else None,
+        scope="role",
+        role=role,
+        origin=origin,
+        created_at=now,
+        updated_at=now,
+    )
+    validate(card, policy.limits)
+    return validated(dict(card))
+
+
+def changes_of(cards: CardStore, card: Card, request: KnowledgeEdit) -> dict[str, Any]:
+    changes: dict[str, Any] = {"summary": request.title, "focus": request.focus}
+    changes["detail"] = request.content
+    if request.keywords is not None:
+        changes["keywords"] = tidy_keywords(request.keywords)
+    if request.plan and card.kind != "plan":
+        raise refusal("plan", f"a {card.kind} has no steps or status")
+    if request.plan:
+        changes["plan"] = changed_plan(card.plan or Plan(), request.plan, cards.clock())
+    return {name: value for name, value in changes.items() if value is not None}
+
+
+def change(
+    cards: CardStore,
+    card_id: str,
+    changes: dict[str, Any],
+    origin: Origin,
+    policy: RolePolicy,
+    based_on: int | None = None,
+) -> Card:
+    """Like `authoring.change`, for a role's card."""
+    with cards.database.write():
+        card = cards.revise(card_id, {}, based_on=based_on)
+        changes = {name: value for name, value in changes.items() if getattr(card, name) != value}
+        if not changes:
+            return card
+        refuse_if_mirrored(card)
+        if name := next(filter(changes.__contains__, _LEARNINGS_ONLY), None):
+            raise InvalidError(f"{name}: a role's card cannot have that changed. Use its keywords.")
+        if card.proposal:
+            if changes.get("status") == "active":
+                _refuse_if_outdated(card, cards.require(card.proposal.card))
+        elif origin != "user" or changes.keys() != {"status"}:
+            _refuse_if_closed(cards, card, policy)
+        elif changes["status"] == "active":
+            changes |= _revived(card)
+        validate(card.model_copy(update=changes), policy.limits, card)
+        changed = authoring.change(cards, card_id, changes, origin)
+        is_edited = changed.kind == "memory" and changed.status == "active"
+        return cards.note(changed.id, viewed_at=cards.clock()) if is_edited else changed
+
+
+def refuse_if_mirrored(card: Card) -> None:
+    """Once its file is gone, a mirrored card is retired and may be purged."""
+    if is_mirrored(card) and card.status != "retired":
+        raise ConflictError(f"This skill is kept by hand. Change or delete {card.source} instead.")
+
+
+def _refuse_if_closed(cards: CardStore, card: Card, policy: RolePolicy) -> None:
+    _refuse_if_immutable(card)
+    if card.status == "archived":
+        raise ConflictError(
+            f"The {card.kind} {card.id} is archived."
+            f" The user can bring it back with `cuecard edit {card.id} --status active`."
+        )
+    if card.kind == "memory" and not clocks.is_in_edit_window(card, policy, cards.clock()):
+        raise ConflictError(
+            f"The {policy.edit_hours:g}-hour edit window of memory {card.id} has closed. Read it"
+            f" first, with the `read` tool or `cuecard memory reopen {card.id}`, to reopen it."
+        )
+
+
+def _refuse_if_immutable(card: Card) -> None:
+    if card.kind == "memory" and not clocks.is_recent_memory(card):
+        raise ConflictError(
+            f"The memory {card.id} is consolidated, and so immutable."
+            " Save the correction as a new memory."
+        )
+
+
+def _refuse_if_outdated(draft: Card, card: Card) -> None:
+    _refuse_if_immutable(card)
+    # A proposed plan holds every step, and would undo whatever was done since.
+    if draft.proposal and "plan" in draft.proposal.changes and card.updated_at > draft.created_at:
+        raise ConflictError(
+            f"revision: the plan {card.id} has changed since this draft was made."
+            f" Drop the draft with `cuecard forget {draft.id}`."
+        )
+
+
+def _revived(card: Card) -> dict[str, Any]:
+    if card.plan and card.plan.archived_at:
+        return {"plan": card.plan.model_copy(update={"archived_at": None})}
+    return {"memory": Memory()} if clocks.is_summed_up(card) else {}

@@ -1,0 +1,43 @@
+"""What time alone does to a role: finished plans are archived, and consolidation falls due."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from cuecard.cards.store import CardStore
+from cuecard.roles.catalog import Catalog, Listing
+from cuecard.roles.consolidation import Consolidator
+from cuecard.schema.roles import RolePolicy
+
+_PLANS_AT_ONCE = 50
+
+
+def awaits_archiving(listing: Listing, policy: RolePolicy, now: datetime) -> bool:
+    return listing.state == "done" and now - listing.last_used > timedelta(
+        hours=policy.archive_hours
+    )
+
+
+@dataclass(frozen=True)
+class Lifecycle:
+    cards: CardStore
+    catalog: Catalog
+    consolidator: Consolidator
+
+    def advance(self, role: str, policy: RolePolicy) -> None:
+        """Quick enough for a cue."""
+        now = self.cards.clock()
+        done = [each for each in self.catalog.listings(role) if awaits_archiving(each, policy, now)]
+        if done:
+            with self.cards.database.write(flush=False):
+                for listing in done[:_PLANS_AT_ONCE]:
+                    card = self.cards.get(listing.id)
+                    if card and card.plan and card.revision == listing.revision:
+                        plan = card.plan.model_copy(update={"archived_at": now})
+                        self.cards.revise(card.id, {"status": "archived", "plan": plan})
+        self.consolidator.open(role, policy)
+
+    def tidy(self, role: str, policy: RolePolicy) -> None:
+        """For the hourly upkeep, which also reaches roles that no session uses."""
+        self.advance(role, policy)
+        if work := self.consolidator.open(role, policy):
+            self.consolidator.finish_if_unattended(work, policy)

@@ -1,0 +1,113 @@
+"""The limits on what is written to a role's card. Nothing is ever cut to fit."""
+
+from collections.abc import Iterable
+
+from cuecard.errors import InvalidError
+from cuecard.schema.cards import Card
+from cuecard.schema.knowledge import Plan
+from cuecard.schema.roles import Limits
+
+_PLAN_TEXTS = ("current_step", "next_action", "waiting_for", "blocked_by")
+
+
+def refusal(field: str, cause: str) -> InvalidError:
+    return InvalidError(f"{field}: {cause}. Correct it and try again; nothing was stored.")
+
+
+def tidy_keywords(keywords: Iterable[str]) -> list[str]:
+    kept: dict[str, str] = {}
+    for keyword in filter(None, (" ".join(keyword.split()) for keyword in keywords)):
+        kept.setdefault(keyword.casefold(), keyword)
+    return list(kept.values())
+
+
+def validate(card: Card, limits: Limits, before: Card | None = None) -> None:
+    """An edit answers only for what it changes, because an imported card may break the limits."""
+
+    def is_new(name: str) -> bool:
+        return before is None or getattr(before, name) != getattr(card, name)
+
+    if is_new("summary"):
+        _line("title", card.summary, limits.title)
+    if is_new("focus"):
+        _line("focus", card.focus, limits.focus)
+    if is_new("keywords"):
+        _keywords(card.keywords, limits)
+    if is_new("source"):
+        _length("source", card.source or "", limits.source)
+    if is_new("detail") and card.kind != "plan" and not card.detail:
+        raise refusal("content", "it is empty")
+    if is_new("detail") and card.kind == "memory":
+        _length("content", card.detail, limits.memory_content)
+    if is_new("plan") and card.plan:
+        _plan(card.plan, limits, (before and before.plan) or Plan())
+    most = {"plan": limits.plan_text, "skill": limits.skill_text}.get(card.kind, limits.memory_text)
+    total, earlier = _all_text(card), _all_text(before) if before else 0
+    if total > max(most, earlier) and (earlier <= most or is_new("detail")):
+        raise refusal("content", f"all text comes to {total:,} characters; the limit is {most:,}")
+
+
+def _length(field: str, text: str, limit: int) -> None:
+    if len(text) > limit:
+        raise refusal(field, f"it has {len(text):,} characters; the limit is {limit:,}")
+
+
+def _line(field: str, text: str, limit: int) -> None:
+    if len(text.splitlines()) != 1:
+        raise refusal(field, "it must be one line" if text else "it is empty")
+    _length(field, text, limit)
+
+
+def _keywords(keywords: list[str], limits: Limits) -> None:
+    if not 1 <= len(keywords) <= limits.keywords:
+        raise refusal("keywords", f"there are {len(keywords)}; give 1 to {limits.keywords}")
+    for number, keyword in enumerate(keywords):
+        _length(f"keywords.{number}", keyword, limits.keyword)
+        if not any(map(str.isalnum, keyword)):
+            raise refusal(f"keywords.{number}", "it has no letter or digit")
+
+
+def _plan(plan: Plan, limits: Limits, before: Plan) -> None:
+    for name in _PLAN_TEXTS:
+        if getattr(plan, name) != getattr(before, name):
+            _length(name, getattr(plan, name), getattr(limits, name))
+    if not before.steps and not plan.steps and before != Plan():
+        return
+    if not 1 <= len(plan.steps) <= max(limits.steps, len(before.steps)):
+        raise refusal("steps", f"there are {len(plan.steps)}; give 1 to {limits.steps}")
+    known = {(s.id, s.title, s.detail, s.waiting_for, s.blocked_by) for s in before.steps}
+    for number, step in enumerate(plan.steps):
+        if (step.id, step.title, step.detail, step.waiting_for, step.blocked_by) not in known:
+            _line(f"steps.{number}.id", step.id, limits.step_title)
+            _line(f"steps.{number}.title", step.title, limits.step_title)
+            _length(f"steps.{number}.detail", step.detail, limits.step_detail)
+            _length(f"steps.{number}.waiting_for", step.waiting_for, limits.waiting_for)
+            _length(f"steps.{number}.blocked_by", step.blocked_by, limits.blocked_by)
+    _progress(plan)
+
+
+def _progress(plan: Plan) -> None:
+    if len({step.id for step in plan.steps}) < len(plan.steps):
+        raise refusal("steps", "two of them have the same id")
+    under_way = [step.id for step in plan.steps if step.status == "in_progress"]
+    if plan.status in ("in_progress", "paused"):
+        if len(under_way) != 1:
+            raise refusal(
+                "steps", f"exactly one must be in_progress while the plan is {plan.status}"
+            )
+        if plan.current_step_id != under_way[0]:
+            raise refusal("current_step_id", "it must name the step that is in_progress")
+    elif plan.status == "done" and any(step.status != "done" for step in plan.steps):
+        raise refusal("steps", "all must be done before the plan is")
+    elif under_way:
+        raise refusal("steps", "none may be in_progress while the plan is not_started")
+    elif plan.current_step_id:
+        raise refusal("current_step_id", f"a plan that is {plan.status} has no current step")
+
+
+def _all_text(card: Card) -> int:
+    parts = [card.summary, card.focus, card.detail, card.source or "", *card.keywords]
+    if card.plan:
+        parts += [getattr(card.plan, name) for name in _PLAN_TEXTS]
+        parts += [s.title + s.detail + s.waiting_for + s.blocked_by for s in card.plan.steps]
+    return sum(map(len, parts))
