@@ -59,6 +59,8 @@ class SettingsFile:
 
         if project and key.startswith(USER_WIDE):
             raise InvalidError(f"{key} applies to all projects. Set it without --project.")
+        if not project and key in ("reactions", "reactions.triggers"):
+            raise InvalidError(f"Each project opts in by itself. Set {key} with --project.")
         parts = key.split(".")
         typed = _typed(parts, value)
         with self._lock:

@@ -13,6 +13,7 @@ from cuecard.cli import (
     exchange,
     install,
     projects,
+    reactions,
     review,
     runs,
     service,
@@ -38,6 +39,7 @@ for commands in (
     review.commands,
     console.commands,
     team.commands,
+    reactions.commands,
     projects.commands,
     service.commands,
 ):

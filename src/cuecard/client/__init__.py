@@ -5,6 +5,7 @@ from cuecard.client.console import ConsoleCalls
 from cuecard.client.context import ContextCalls
 from cuecard.client.exchange import ExchangeCalls
 from cuecard.client.projects import ProjectCalls
+from cuecard.client.reactions import ReactionCalls
 from cuecard.client.review import ReviewCalls
 from cuecard.client.runs import RunCalls
 from cuecard.client.service import ServiceCalls
@@ -17,6 +18,7 @@ class Client(
     ContextCalls,
     ExchangeCalls,
     ProjectCalls,
+    ReactionCalls,
     ReviewCalls,
     RunCalls,
     ServiceCalls,

@@ -24,6 +24,7 @@ from cuecard.exchange.desk import ImportDesk
 from cuecard.operations.arrivals import Arrivals
 from cuecard.operations.capture import Capture
 from cuecard.operations.purging import erase_traces
+from cuecard.operations.reaction_parts import ReactionParts
 from cuecard.operations.visits import Observer, Visit
 from cuecard.pace import Pace
 from cuecard.projects.github import GitHub
@@ -74,6 +75,11 @@ class App:
         self.capture = Capture(
             self.cards, self.matcher, self.offers, self.ledger, self.deliveries, counts
         )
+        self.github = GitHub(self.activity, clock)
+        self.reactions = ReactionParts(
+            home, self.settings, self.activity, self.cards, self.github, self.trails, self.runs,
+            self.pace,
+        )  # fmt: skip
         self.engine = self._engine()
         self.observers: list[Observer] = []
         self.on_settings_change: list[Callable[[], object]] = [self.recall.wake]
@@ -85,6 +91,8 @@ class App:
         )
         self.observers.append(self._join_team)
         self.on_settings_change.append(self.team.wake)
+        self.observers.append(self.reactions.observer)
+        self.on_project_forgotten.append(self.reactions.service.forget_project)
 
     def start(self) -> None:
         """Begin the background work."""
@@ -95,12 +103,15 @@ class App:
         end_programs()
         self.team.close()
         self.imports.close()
+        self.reactions.close()
         self.recall.close()
         self.activity.close()
         self.store.close()
 
     def is_busy(self) -> bool:
         """Whether background work should keep an idle manager alive."""
+        if self.reactions.background.is_busy():
+            return True
         embeddings = self.recall.embeddings()
         return (embeddings.ready and embeddings.pending > 0) or self.team.is_busy()
 
@@ -117,7 +128,8 @@ class App:
             "auto_recall": learned.for_the_run,
             "molecule": molecule.molecule,
             "commits": repository.commits,
-            "github": repository.OpenWork(GitHub(self.activity, self.clock)),
+            "github": repository.OpenWork(self.github),
+            "reactions": self.reactions.section,
             "reminder": reminder.reminder,
         }
         sections["cued"] = self.capture.counting(sections["cued"])

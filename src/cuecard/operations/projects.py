@@ -79,4 +79,5 @@ def _move(app: App, source: str, target: str) -> None:
         app.cards.put(card.model_copy(update={"project": target, "revision": card.revision + 1}))
     for run in app.runs.store.newest(source):
         app.runs.store.put(run.model_copy(update={"project": target}))
+    app.reactions.audiences.move(source, target)
     app.projects.remove(source)

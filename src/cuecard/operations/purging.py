@@ -27,6 +27,7 @@ def purge_cards(app: "App", cards: Sequence[Card]) -> None:
 def erase_traces(app: "App", ids: set[str], summaries: Sequence[str] = ()) -> None:
     """For cards that are already gone from the card table."""
     app.deliveries.forget_cards(ids)
+    app.reactions.history.forget_cards(ids)
     for summary in summaries:
         # The text may also stand in the excerpt of the prompt that it was taken from.
         as_stored = json.dumps(summary[:80], ensure_ascii=False)[1:-1]

@@ -23,6 +23,7 @@ def tidy(app: App) -> None:
         app.deliveries.expire(project, now - max(kept, _SHORTEST_RECORD))
         trail = timedelta(hours=settings.trail.hours if settings.trail.enabled else 0)
         app.trails.expire(project, now - min(kept, trail))
+    app.reactions.expire()
     app.sessions.expire()
     expire_drafts(app)
     app.activity.scrub()

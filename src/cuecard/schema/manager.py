@@ -7,6 +7,7 @@ from pydantic import Field
 from cuecard.schema.activity import Day
 from cuecard.schema.base import Record, Request, Time
 from cuecard.schema.capture import CaptureStats
+from cuecard.schema.reactions import Spending
 from cuecard.schema.recall import Embeddings
 
 
@@ -57,6 +58,7 @@ class Stats(Record):
     cards_delivered: int
     tokens: int
     days: list[Day]
+    reactions: Spending = Field(default_factory=Spending)
     capture: CaptureStats = Field(default_factory=CaptureStats)
 
 

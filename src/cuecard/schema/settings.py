@@ -4,6 +4,7 @@ from pydantic import Field
 
 from cuecard.schema.base import Request
 from cuecard.schema.capture import CaptureSettings
+from cuecard.schema.reactions import ReactionSettings
 from cuecard.schema.recall import RecallSettings
 from cuecard.schema.roles import RoleSettings
 
@@ -36,5 +37,6 @@ class Settings(Request):
     recall: RecallSettings = Field(default_factory=RecallSettings)
     roles: RoleSettings = Field(default_factory=RoleSettings)
     capture: CaptureSettings = Field(default_factory=CaptureSettings)
+    reactions: ReactionSettings = Field(default_factory=ReactionSettings)
     activity: ActivitySettings = Field(default_factory=ActivitySettings)
     trail: TrailSettings = Field(default_factory=TrailSettings)

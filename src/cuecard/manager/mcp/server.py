@@ -17,14 +17,15 @@ from cuecard.context.text import visible
 from cuecard.edge import __version__
 from cuecard.errors import NotFoundError
 from cuecard.manager.asgi import Receive, Scope, Send, query
+from cuecard.manager.mcp.reactions import ASK, ASK_INSTRUCTIONS, REASON8_TOOLS
 from cuecard.manager.mcp.tool import Tool
 from cuecard.manager.mcp.tools import INSTRUCTIONS, TOOLS
 from cuecard.manager.mcp.trw import TRW_TOOLS
 from cuecard.manager.state import Manager
 from cuecard.operations.visits import Caller
 
-DEFAULT_TOOLS = (*TOOLS,)
-COMPAT_TOOLS = {"trw": TRW_TOOLS}
+DEFAULT_TOOLS = (*TOOLS, ASK)
+COMPAT_TOOLS = {"trw": TRW_TOOLS, "reason8": REASON8_TOOLS}
 
 
 class McpDoor:
@@ -33,7 +34,7 @@ class McpDoor:
         server: Server[Any] = Server(
             hosts.SERVER,
             version=__version__,
-            instructions=INSTRUCTIONS,
+            instructions=f"{INSTRUCTIONS} {ASK_INSTRUCTIONS}",
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
