@@ -37,6 +37,9 @@ class Listeners:
 
 def listen(home: Home, wanted_port: int) -> Listeners:
     tcp = _loopback(wanted_port)
+    # asyncio sets this only on sockets that name their protocol. Without it, each reply on a kept
+    # connection waits 40 ms between its head and its body.
+    tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = tcp.getsockname()[1]
     if sys.platform == "win32":
         return Listeners([tcp], None, port)
