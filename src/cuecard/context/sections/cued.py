@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cuecard.cards.matches import Matcher
-from cuecard.cards.shell import displays_only
+from cuecard.cards.shell import displays_only, is_silent, read, word_set
 from cuecard.cards.store import CardStore
 from cuecard.context.blocks import Block, Gathering
 from cuecard.context.cues import Cue
@@ -15,6 +15,7 @@ from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card
 
 SIMILAR = "similar"
+_READERS = word_set("cat bat head tail less more nl sed grep rg ls git")
 Candidates = list[tuple[Card, Choice]]
 
 
@@ -116,9 +117,20 @@ def similarity_kind(cue: Cue) -> Literal["prompt", "command", "error"] | None:
     """File reads, successful output and a host's own prompts get exact matches only."""
     if cue.kind in ("prompt", "message"):
         return "prompt" if cue.event is None or cue.event.from_user else None
-    if cue.kind == "command" or cue.kind == "error":
-        return None if cue.command and displays_only(cue.command) else cue.kind
+    if cue.kind == "command":
+        return None if _only_reads(cue.command) else "command"
+    if cue.kind == "error":
+        # Without a failing status, an error in a displayed file is only a quotation.
+        tool = cue.event.tool if cue.event else None
+        has_failed = tool is not None and tool.outcome == "failed"
+        return "error" if has_failed or not displays_only(cue.command) else None
     return None
+
+
+def _only_reads(command: str) -> bool:
+    """The shell's spelling of the host's read and search tools."""
+    steps = read(command)
+    return displays_only(command) and all(s.program in _READERS or is_silent(s) for s in steps)
 
 
 def is_disliked(card: Card) -> bool:
