@@ -72,6 +72,7 @@ def remove(app: App, caller: Caller, name: str, *, purge: bool = False) -> Remov
     role = name if is_orphaned else app.roles.require(name).id
     with app.store.write():
         app.roles.remove(role)
+        app.team.leave_role(role)
         bound = [app.binder.unbind(binding.session) for binding in app.bindings.all(role)]
     cards = list(app.cards.each(role_shelf(role)))
     if purge:
