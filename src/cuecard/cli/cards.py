@@ -178,7 +178,7 @@ def describe(card: Card) -> str:
         "checks": [f"{c.type} {c.target} {c.pattern}".strip() for c in card.checks],
         "guard": card.guard and "yes",
         "plan": card.plan and card.plan.status,
-        "steps": card.plan and [f"{step.title} ({step.status})" for step in card.plan.steps],
+        "steps": card.plan and [f"{s.id} {s.title} ({s.status})" for s in card.plan.steps],
         "expires": card.expires_at and card.expires_at.isoformat(),
         "revision": f"{card.revision}, {_age(card)}",
     }

@@ -7,6 +7,7 @@ from typing import Any
 
 from cuecard.hosts import claude
 from cuecard.hosts.fields import Fields
+from cuecard.hosts.gemini_log import is_unlogged
 from cuecard.hosts.keys import keyed
 from cuecard.hosts.tools import exited, finished
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
@@ -50,6 +51,7 @@ def parse(payload: Fields, name: str) -> Event | None:
         carries_context=carries,
         source="compact" if name == "PreCompress" else event.source,
         prompt=_without_hook_context(event.prompt),
+        may_continue=is_unlogged(payload.path("transcript_path"), event.session, event.prompt),
         answer=payload.text("prompt_response"),
         tool=call,
     )

@@ -89,7 +89,13 @@ def caller_with_token(app: App, token: str) -> Caller | None:
     session = app.sessions.with_token(token)
     if session:
         return Caller("agent", session=session.id)
-    return None
+    holder = app.packet_tokens.holder(token, app.roles.ids(), app.projects.ids())
+    if holder is None:
+        return None
+    role, project = holder
+    if is_paused(app, project):
+        raise RefusedError(PAUSED)
+    return Caller("agent", shelves=(project_shelf(project), USER_SHELF, role_shelf(role)))
 
 
 def _agent_may_see(app: App, caller: Caller, card: Card) -> bool:

@@ -16,12 +16,17 @@ from cuecard.context.cues import kind_of
 from cuecard.context.engine import Engine
 from cuecard.context.ledger import Ledger
 from cuecard.context.offers import Offers
+from cuecard.context.relevance import Relevance
 from cuecard.context.sections import learnings, molecule, reminder, repository
 from cuecard.context.sections.cued import Cued
+from cuecard.context.sections.persona import Persona
+from cuecard.context.sections.required_reads import Required
+from cuecard.context.sections.role_state import RoleState
 from cuecard.context.sections.unfinished import Unfinished
 from cuecard.edge.home import Home
 from cuecard.exchange.desk import ImportDesk
 from cuecard.operations.arrivals import Arrivals
+from cuecard.operations.binder import Binder
 from cuecard.operations.capture import Capture
 from cuecard.operations.purging import erase_traces
 from cuecard.operations.reaction_parts import ReactionParts
@@ -31,8 +36,14 @@ from cuecard.projects.github import GitHub
 from cuecard.projects.identity import Projects
 from cuecard.projects.programs import end_programs
 from cuecard.recall import Recall
+from cuecard.roles.announcements import Announcements
 from cuecard.roles.bindings import Bindings
+from cuecard.roles.catalog import Catalog
+from cuecard.roles.consolidation import Consolidator
 from cuecard.roles.consolidation_store import ConsolidationStore
+from cuecard.roles.lifecycle import Lifecycle
+from cuecard.roles.packet_tokens import PacketTokens
+from cuecard.roles.reads import RequiredReads
 from cuecard.roles.registry import Roles
 from cuecard.runs.handoff import Handoff
 from cuecard.runs.lifecycle import Runs
@@ -71,6 +82,15 @@ class App:
         self.consolidations = ConsolidationStore(self.store)
         self.ledger = Ledger(self.activity, clock)
         self.offers = Offers(self.checker, clock)
+        self.catalog = Catalog(self.cards)
+        self.consolidator = Consolidator(self.cards, self.catalog, self.consolidations)
+        self.lifecycle = Lifecycle(self.cards, self.catalog, self.consolidator)
+        self.required_reads = RequiredReads(self.activity)
+        self.packet_tokens = PacketTokens(self.store, clock)
+        self.announcements = Announcements(self.activity)
+        self.binder = Binder(
+            self.roles, self.bindings, self.ledger, self.required_reads, self.announcements
+        )
         counts = Counts(self.activity)
         self.capture = Capture(
             self.cards, self.matcher, self.offers, self.ledger, self.deliveries, counts
@@ -81,7 +101,7 @@ class App:
             self.pace,
         )  # fmt: skip
         self.engine = self._engine()
-        self.observers: list[Observer] = []
+        self.observers: list[Observer] = [self.binder.observe]
         self.on_settings_change: list[Callable[[], object]] = [self.recall.wake]
         self.on_project_forgotten: list[Callable[[str], object]] = []
         self.observers.append(self.capture.observe)
@@ -120,7 +140,15 @@ class App:
 
     def _engine(self) -> Engine:
         learned = learnings.Learnings(self.cards, self.recall, self.runs, self.offers)
+        relevance = Relevance(self.cards, self.catalog, self.recall, self.offers)
+        role_state = RoleState(self.cards, self.catalog, self.lifecycle, self.offers)
         sections: dict[str, Section] = {
+            "persona": Persona(self.announcements),
+            "required_reads": Required(
+                self.cards, self.catalog, relevance, self.required_reads, self.offers
+            ),
+            "role_overview": role_state.overview,
+            "consolidation": role_state.consolidation,
             "run": Unfinished(self.runs, self.handoff, self.clock),
             "cued": Cued(self.cards, self.matcher, self.recall, self.offers),
             "recall": learned.focused,

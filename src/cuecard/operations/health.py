@@ -19,6 +19,8 @@ def diagnose(app: App, caller: Caller) -> Diagnosis:
         Finding(name="settings", ok=not problem, detail=problem or app.home.settings),
         _embeddings(app),
     ]
+    if problems := app.roles.problems() + [p for r in app.roles.list() for p in r.problems]:
+        checks.append(Finding(name="roles", ok=False, detail=" ".join(problems[:3])))
     wanted = app.settings.get().manager.port
     if wanted and not app.url.endswith(f":{wanted}"):
         detail = f"The manager is not on port {wanted}. Free it, then run `cuecard manager stop`."

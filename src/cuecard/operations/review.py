@@ -3,7 +3,6 @@
 from typing import Any
 
 from cuecard.capture import drafts, review
-from cuecard.cards import authoring
 from cuecard.errors import ConflictError
 from cuecard.operations import cards
 from cuecard.operations.access import require_user, shelves_of, workspace_of
@@ -36,7 +35,7 @@ def decide(app: App, caller: Caller, card_id: str, decision: Decision) -> Card:
         if decision.edit:
             cards.edit(app, caller, card_id, decision.edit)
         changes = _accepted(card) if decision.action == "accept" else {"status": "retired"}
-        decided = authoring.change(app.cards, card_id, changes, "user")
+        decided = cards.change(app, caller, card, changes)
     if decision.action == "accept" and card.status == "active":
         for item in _doubts(app, caller):
             if card_id in (item.card.id, item.other and item.other.id):

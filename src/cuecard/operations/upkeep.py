@@ -25,6 +25,8 @@ def tidy(app: App) -> None:
         app.trails.expire(project, now - min(kept, trail))
     app.reactions.expire()
     app.sessions.expire()
+    for role in [] if app.settings.get().paused else app.roles.ids():
+        app.lifecycle.tidy(role, app.roles.policy(role))
     expire_drafts(app)
     app.activity.scrub()
     if app.cards.shelves():

@@ -78,6 +78,8 @@ class Event:
     """Without any hook context that the host put in front."""
     from_user: bool = True
     """False for text that the host itself sends as a prompt."""
+    may_continue: bool = False
+    """If this prompt directly follows a stop, a hook wrote it. Judged only if it has a marker."""
     answer: str = ""
     tool: ToolCall | None = None
 

@@ -18,6 +18,7 @@ from cuecard.edge import __version__
 from cuecard.errors import NotFoundError
 from cuecard.manager.asgi import Receive, Scope, Send, query
 from cuecard.manager.mcp.reactions import ASK, ASK_INSTRUCTIONS, REASON8_TOOLS
+from cuecard.manager.mcp.roles import ROLE_TOOLS
 from cuecard.manager.mcp.tool import Tool
 from cuecard.manager.mcp.tools import INSTRUCTIONS, TOOLS
 from cuecard.manager.mcp.trw import TRW_TOOLS
@@ -26,6 +27,11 @@ from cuecard.operations.visits import Caller
 
 DEFAULT_TOOLS = (*TOOLS, ASK)
 COMPAT_TOOLS = {"trw": TRW_TOOLS, "reason8": REASON8_TOOLS}
+DEFAULT_TOOLS = (
+    *TOOLS,
+    *ROLE_TOOLS,
+)
+COMPAT_TOOLS = {"trw": TRW_TOOLS}
 
 
 class McpDoor:
