@@ -93,7 +93,7 @@ class Engine:
 
     def _gather(self, gathering: Gathering, steps: Steps) -> dict[str, Block]:
         blocks = {}
-        for name in filter(self.sections.__contains__, gathering.policy.sections):
+        for name in gathering.policy.sections:
             if block := steps.run(name, partial(self.sections[name], gathering)):
                 blocks[name] = block
                 gathering.chosen |= {item.card.id for item in block.items if item.card}

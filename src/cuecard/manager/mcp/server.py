@@ -25,13 +25,8 @@ from cuecard.manager.mcp.trw import TRW_TOOLS
 from cuecard.manager.state import Manager
 from cuecard.operations.visits import Caller
 
-DEFAULT_TOOLS = (*TOOLS, ASK)
+DEFAULT_TOOLS = (*TOOLS, *ROLE_TOOLS, ASK)
 COMPAT_TOOLS = {"trw": TRW_TOOLS, "reason8": REASON8_TOOLS}
-DEFAULT_TOOLS = (
-    *TOOLS,
-    *ROLE_TOOLS,
-)
-COMPAT_TOOLS = {"trw": TRW_TOOLS}
 
 
 class McpDoor:
