@@ -1,0 +1,221 @@
+import pytest
+
+from cuecard.errors import ConflictError, InvalidError, RefusedError
+from cuecard.operations import cards, consolidation, knowledge, review, upkeep
+from cuecard.schema.capture import Decision
+from cuecard.schema.cards import CardEdit
+from cuecard.schema.knowledge import ConsolidationResult, KnowledgeEdit
+
+SUMMARY = {"title": "Summed up", "focus": "money", "keywords": ["money"], "content": "All of it."}
+
+
+def plan(status=None, steps=None, **fields):
+    listed = None if steps is None else [{"title": "t"} | step for step in steps]
+    return {"kind": "plan", "plan": {"status": status, "steps": listed, **fields}}
+
+
+def result(*memories):
+    return ConsolidationResult(memories=list(memories or [SUMMARY]))
+
+
+@pytest.mark.parametrize(
+    ("field", "fields"),
+    [
+        ("title", {"title": "x" * 81}),
+        ("title", {"title": " "}),
+        ("focus", {"focus": "two\nlines"}),
+        ("focus", {"focus": "x" * 81}),
+        ("keywords", {"keywords": [" "]}),
+        ("keywords", {"keywords": [f"k{n}" for n in range(25)]}),
+        ("keywords.0", {"keywords": ["k" * 33]}),
+        ("keywords.1", {"keywords": ["ok", "--"]}),
+        ("content", {"content": ""}),
+        ("content", {"content": "x" * 4001}),
+        ("content", {"content": "x" * 4000, "keywords": [f"{n:032}" for n in range(24)]}),
+        ("content", {"kind": "skill", "content": "x" * 70_000}),
+        ("source", {"source": "x" * 241}),
+        ("plan", {"plan": {"status": "done"}}),
+        ("steps", plan(steps=[])),
+        ("steps", plan(steps=[{}] * 101)),
+        ("steps", plan(steps=[{"id": "a"}, {"id": "a"}])),
+        ("steps", plan("in_progress", [{}])),
+        ("steps", plan("paused", [{"status": "in_progress"}] * 2)),
+        ("steps", plan("done", [{"status": "done"}, {}])),
+        ("steps.0.title", plan(steps=[{"title": "x" * 121}])),
+        ("steps.1.detail", plan(steps=[{}, {"detail": "x" * 601}])),
+        ("current_step_id", plan(None, [{"status": "in_progress"}, {}], current_step_id="s2")),
+        ("current_step_id", plan(None, [{}], current_step_id="s1")),
+        ("next_action", plan(next_action="x" * 601)),
+    ],
+)
+def test_a_refusal_names_the_field_and_stores_nothing(app, add, field, fields):
+    with pytest.raises(InvalidError, match=f"^{field}: "):
+        add("refund", **fields)
+
+    assert app.cards.shelves() == []
+
+
+def test_limits_count_code_points_and_a_role_may_raise_them(app, add):
+    card = add("vat", title="😀" * 80, keywords=[" VAT ", "vat", "tax"], content="語" * 4000)
+    app.settings.set("roles.overrides.Writer.limits.title", 100)
+
+    assert card.keywords == ["VAT", "tax"]
+    assert add("vat", title="x" * 100, role="Writer").role == "Writer"
+    with pytest.raises(InvalidError, match="title"):
+        add("vat", title="x" * 100)
+
+
+def test_the_generic_edit_applies_the_limits_and_the_revision(app, user, add):
+    card = add("refund")
+
+    for field, edit in {"title": {"summary": "x" * 81}, "scope": {"scope": "user"}}.items():
+        with pytest.raises(InvalidError, match=field):
+            cards.edit(app, user, card.id, CardEdit(**edit))
+    assert cards.edit(app, user, card.id, CardEdit(detail="New.", revision=1)).viewed_at
+    with pytest.raises(ConflictError, match="revision"):
+        knowledge.edit(app, user, card.id, KnowledgeEdit(content="Stale.", revision=1))
+    assert app.cards.get(card.id).detail == "New."
+
+
+def test_a_plan_keeps_its_history_and_is_archived_72_hours_after_it_is_done(
+    app, user, add, bound, clock
+):
+    card, session = add("cart", **plan(steps=[{}, {}])), bound()
+
+    for moves in ({"s1": "in_progress"}, {"s1": "done", "s2": "in_progress"}, {"s2": "done"}):
+        knowledge.edit(app, user, card.id, KnowledgeEdit(plan={"step_status": moves}))
+
+    plans = [revision.plan for revision in cards.history(app, user, card.id).revisions]
+    assert [p.current_step_id for p in plans] == [None, "s1", "s2", None]
+    assert plans[-1].status == "done"
+    assert plans[-1].steps[0].started_at == plans[1].steps[0].started_at is not None
+    clock.advance(hours=71)
+    assert card.id in session.prompt("cart")
+    clock.advance(hours=2)
+    assert session.before("echo cart") == ""
+    assert app.cards.get(card.id).status == "active"
+    assert session.prompt("cart") == ""
+    assert app.cards.get(card.id).status == "archived"
+    assert app.cards.get(card.id).plan.archived_at
+
+
+def test_reading_reopens_the_edit_window_but_does_not_delay_consolidation(
+    app, user, add, bound, clock
+):
+    agent = bound().caller
+    card = add("refund", caller=agent)
+    clock.advance(hours=25)
+    cards.read(app, user, card.id)
+
+    for attempt in (
+        lambda: cards.edit(app, user, card.id, CardEdit(detail="Late.")),
+        lambda: cards.forget(app, agent, card.id),
+    ):
+        with pytest.raises(ConflictError, match="edit window"):
+            attempt()
+    clock.advance(hours=48)
+    assert cards.read(app, agent, card.id).recalled_at is None
+    assert consolidation.open_work(app, user, "Reviewer").consolidation.inputs == [card.id]
+    assert cards.edit(app, agent, card.id, CardEdit(detail="In time.")).revision == 2
+
+
+def test_the_manager_opens_due_work_and_offers_it_once(app, user, add, bound, clock):
+    session = bound()
+    oldest, recalled = add("aa"), add("bb")
+    clock.advance(hours=47)
+    eligible = add("cc")
+    clock.advance(hours=2)
+    add("dd")
+    clock.advance(hours=22)
+    assert "consolidate" not in session.prompt("bb")
+
+    clock.advance(hours=20)
+
+    assert "consolidation is due for 2" in session.prompt("Hello")
+    assert session.prompt("Hello again") == ""
+    [work] = consolidation.list_work(app, user, "Reviewer").consolidations
+    assert work.inputs == [oldest.id, eligible.id]
+    assert app.cards.get(recalled.id).recalled_at
+
+
+def test_a_result_is_stored_once_with_links_and_spares_an_edited_input(
+    app, user, add, bound, clock
+):
+    session = bound()
+    kept, edited = add("aa"), add("bb")
+    clock.advance(hours=73)
+    work = consolidation.open_work(app, session.caller, None).consolidation
+    knowledge.reopen(app, user, edited.id)
+    knowledge.edit(app, user, edited.id, KnowledgeEdit(content="Newer."))
+
+    with pytest.raises(InvalidError, match=r"^memories\.1\.focus"):
+        consolidation.complete(app, user, work.id, result(SUMMARY, SUMMARY | {"focus": ""}))
+    assert app.cards.count(["role:Reviewer"], status=None) == 2
+    done = consolidation.complete(app, session.caller, work.id, result())
+
+    assert consolidation.complete(app, user, work.id, result(SUMMARY, SUMMARY)) == done
+    [output] = done.outputs
+    assert (output.memory.tier, output.memory.inputs) == ("consolidated", [kept.id])
+    assert done.consolidation.skipped == [edited.id]
+    assert app.cards.get(kept.id).detail == kept.detail
+    assert app.cards.get(edited.id).memory.consolidated_at is None
+    text = session.prompt("aa bb money")
+    assert [card.id in text for card in (kept, edited, output)] == [False, True, True]
+    for card in (kept, output):
+        with pytest.raises(ConflictError, match="immutable"):
+            cards.edit(app, user, card.id, CardEdit(detail="Changed."))
+    with pytest.raises(ConflictError, match="immutable"):
+        cards.forget(app, session.caller, output.id)
+    assert cards.forget(app, user, output.id).status == "retired"
+
+
+def test_superseded_work_is_closed(app, user, add, clock):
+    add("aa")
+    clock.advance(hours=25)
+    with pytest.raises(ConflictError, match="72 hours"):
+        consolidation.open_work(app, user, "Reviewer")
+    first = consolidation.open_work(app, user, "Reviewer", force=True).consolidation
+    add("bb")
+    assert consolidation.open_work(app, user, "Reviewer", force=True).consolidation == first
+    clock.advance(hours=25)
+
+    consolidation.open_work(app, user, "Reviewer", force=True)
+
+    assert [w.status for w in app.consolidations.of("Reviewer")] == ["requested", "superseded"]
+    with pytest.raises(ConflictError, match="superseded"):
+        consolidation.complete(app, user, first.id, result())
+
+
+def test_with_no_agent_the_manager_consolidates_word_for_word(app, user, add, clock):
+    made = [add("aa", content="First."), add("bb", content="Second."), add("cc", focus="other")]
+    clock.advance(hours=73)
+    upkeep.tidy(app)
+    assert cards.list_cards(app, user, role="Reviewer").total == 3
+
+    clock.advance(hours=169)
+    upkeep.tidy(app)
+
+    left = cards.list_cards(app, user, role="Reviewer").cards
+    assert sorted(len(card.memory.inputs) for card in left) == [1, 2]
+    for card in made:
+        assert any(card.detail in c.detail and card.keywords[0] in c.keywords for c in left)
+
+
+def test_an_agents_change_to_the_users_plan_waits_and_cannot_undo_later_work(app, user, add, bound):
+    agent, card = bound().caller, add("cart", **plan(steps=[{}, {}]))
+
+    def propose(step):
+        moves = KnowledgeEdit(plan={"step_status": {step: "in_progress"}})
+        return knowledge.edit(app, agent, card.id, moves)
+
+    first, second = propose("s1"), propose("s2")
+
+    assert app.cards.get(card.id) == card
+    assert cards.list_cards(app, user, status="draft").total == 2
+    with pytest.raises(RefusedError):
+        cards.edit(app, agent, first.id, CardEdit(status="active"))
+    assert (
+        review.decide(app, user, first.id, Decision(action="accept")).plan.current_step_id == "s1"
+    )
+    with pytest.raises(ConflictError, match="has changed since"):
+        review.decide(app, user, second.id, Decision(action="accept"))
