@@ -1,6 +1,6 @@
 """Fits the gate to labelled recall sets, and reports the gate that is in the source.
 
-    python -m benchmarks.fit_gate DATA_DIR [--cache FILE]
+    python -m benchmarks.fit_gate DATA_DIR
 
 Paste the two `Gate(...)` lines into `cuecard/recall/gate.py`. See `recall_sets.py` for the format.
 """
@@ -152,11 +152,10 @@ def report_unseen(trials: list[Trial], keywords: Gate) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="a folder of sets")
-    parser.add_argument("--cache", type=Path, help="keeps the model's vectors between runs")
     options = parser.parse_args()
     if len(list(options.data.glob("*/notes.jsonl"))) < 2:
         parser.error(f"{options.data} needs at least two SET/notes.jsonl files")
-    with_model, on_keywords = run_trials(options.data, options.cache)
+    with_model, on_keywords = run_trials(options.data)
     report("With the model", with_model, (HYBRID, KEYWORDS))
     report("On keywords alone", on_keywords, (HYBRID, KEYWORDS))
     keywords = fit(on_keywords)

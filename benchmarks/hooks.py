@@ -4,7 +4,9 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
+from benchmarks.relay import Relay
 from benchmarks.support import RUNS, Installation, Prose, Row, installation, seconds
+from cuecard.install.commands import server_words
 
 IDLE_S = 20
 OUTPUT_BYTES = 30_000
@@ -28,7 +30,9 @@ def at_size(size: int, cue_bar: float, failure_bar: float, memory_bar: float) ->
         ):
             events = [make(cuecard, prose) for _ in range(RUNS)]
             yield cuecard.compare(cuecard.hook, events).row(f"{label}: {name}", bar)
+        # Memory is taken with the HTTP API and the MCP server loaded too.
         cuecard.run("recall", prose.words(8))
+        Relay(cuecard, server_words(cuecard.home)).close()
         manager = cuecard.manager
         yield Row(f"{label}: manager's memory", manager.memory_info().rss / 1e6, "MB", memory_bar)
         time.sleep(1)

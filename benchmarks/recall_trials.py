@@ -1,10 +1,8 @@
 """Runs labelled queries through the real index once, so that any gate can then be scored."""
 
-import dbm
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, MutableMapping
-from contextlib import nullcontext
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -40,24 +38,20 @@ class Trial:
 class RememberingEncoder(Encoder):
     """The same text appears in stores of five sizes."""
 
-    def __init__(self, files: ModelFiles, memory: MutableMapping) -> None:
-        self._memory = memory
+    def __init__(self, files: ModelFiles) -> None:
+        self._memory: dict[tuple[str, int], Floats] = {}
         super().__init__(files)
 
     def embed(self, text: str, longest: int = CARD_TOKENS) -> Floats:
-        key = f"{longest} {text}".encode()
-        if key not in self._memory:
-            self._memory[key] = super().embed(text, longest).tobytes()
-        return np.frombuffer(self._memory[key], np.float32)
+        if (text, longest) not in self._memory:
+            self._memory[text, longest] = super().embed(text, longest)
+        return self._memory[text, longest]
 
 
-def run_trials(data: Path, cache: Path | None) -> tuple[list[Trial], list[Trial]]:
+def run_trials(data: Path) -> tuple[list[Trial], list[Trial]]:
     """Every case with the model, and every case on keywords alone."""
     projects, cases = arrange(data)
-    with (
-        tempfile.TemporaryDirectory() as root,
-        dbm.open(str(cache), "c") if cache else nullcontext({}) as memory,
-    ):
+    with tempfile.TemporaryDirectory() as root:
         home, now = Home(root), system_clock()
         cards = CardStore(open_store(home), system_clock)
         cards.put_many(
@@ -79,7 +73,7 @@ def run_trials(data: Path, cache: Path | None) -> tuple[list[Trial], list[Trial]
             while indexer.index_keywords(_carry_on):
                 pass
             on_keywords = trials()
-            encoder = RememberingEncoder(find_model(home, RecallSettings().model), memory)
+            encoder = RememberingEncoder(find_model(home, RecallSettings().model))
             indexer.use_model(encoder, _carry_on)
             while indexer.embed(200, _carry_on):
                 pass

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -95,6 +96,17 @@ def test_a_damaged_index_is_rebuilt(library, start):
         file.seek(start)
         file.write(b"\xff" * (os.path.getsize(library.home.index) - start))
     assert library.ids("pnpm") == ["pnpm"]
+
+
+def test_damage_to_the_store_is_not_blamed_on_the_index(library):
+    page = library.cards.database.value("SELECT rootpage FROM sqlite_master WHERE name = 'cards'")
+    library.restart()
+    with open(library.home.store, "r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    with pytest.raises(sqlite3.DatabaseError, match="malformed"):
+        library.search("pnpm")
+    assert not library.recall.wait_for_keywords(60)
 
 
 def test_a_replaced_store_gets_a_new_index(library):

@@ -103,8 +103,12 @@ class Recall:
                 return action(index)
         except BadIndexError:
             self.wake()
-        with self._file.use() as index:
-            return action(index)
+        try:
+            with self._file.use() as index:
+                return action(index)
+        except BadIndexError as error:
+            # Damage that outlives a new index is the store's, and must be reported as such.
+            raise error.__cause__ or error from None
 
     def _catch_up(self, index: Index) -> int:
         indexer = Indexer(index, self._cards)

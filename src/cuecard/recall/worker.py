@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _VECTORS_PER_WRITE = 16
 _RETRY_S = 10
+_QUICK_REBUILDS = 2
 _AT_WORK_S = 0.5
 _REST_S = 0.02
 # The hook that started the manager is answered before the imports take the interpreter lock.
@@ -67,7 +68,7 @@ class Worker:
     def drain_keywords(self, timeout: float) -> bool:
         """Index keywords in the caller's thread, taking turns with any other that does."""
         deadline = time.monotonic() + timeout
-        goal = self._cards.last_change
+        goal, rebuilds = self._cards.last_change, 0
         while not self._stopping.is_set():
             try:
                 with self._file.use() as index:
@@ -80,20 +81,24 @@ class Worker:
                         indexer.index_keywords(self._pace.give_way)
             except BadIndexError:
                 self.wake()
-                if time.monotonic() > deadline:
+                rebuilds += 1
+                if rebuilds > _QUICK_REBUILDS:
                     break
         return False
 
     def _run(self) -> None:
         if self._settings.get().recall.model:
             self._stopping.wait(_HEAD_START_S)
+        rebuilds = 0
         while not self._stopping.is_set():
             self._woken.clear()
             try:
                 if not self._step():
+                    rebuilds = 0
                     self._woken.wait()
             except BadIndexError:
-                self._stopping.wait(_HEAD_START_S)
+                rebuilds += 1
+                self._stopping.wait(_RETRY_S if rebuilds > _QUICK_REBUILDS else 0)
             except Exception:  # A full disk, say. Searches go on with what is indexed.
                 log.exception("Indexing failed, and will be tried again")
                 self._settled.set()
