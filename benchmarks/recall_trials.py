@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-import numpy as np
-
 from benchmarks.recall_sets import Case, arrange
 from cuecard.cards.store import CardStore
 from cuecard.clock import system_clock

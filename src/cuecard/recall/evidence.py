@@ -63,10 +63,9 @@ def _field(index: Index, lookup: Lookup, piece: Piece, depth: int) -> Field:
         vector = vectors.encoder.blend(piece.readings, piece.tokens)
         meanings = vectors.closeness(corpus, vector, depth, numbers)
         numbers += meanings
-    cards = max(corpus.cards, FEWEST_CARDS)
     weights = {term: lookup.weight(term) for term in piece.terms}
     mass = sum(weights.values()) or 1
-    scale = math.sqrt(mass * math.log(cards + 1))
+    scale = math.sqrt(mass * math.log(max(corpus.cards, FEWEST_CARDS) + 1))
     runs = {f" {term} "[at : at + 3] for term in weights for at in range(len(term))}
     candidates = []
     for entry in index.keywords.entries(numbers):
@@ -85,7 +84,7 @@ def _field(index: Index, lookup: Lookup, piece: Piece, depth: int) -> Field:
                 coverage=sum(shared[term] for term in shared.keys() - everyday_terms()) / mass,
             )
         )
-    return Field(candidates, cards, piece.rivals, not names_no_subject(piece.terms))
+    return Field(candidates, corpus.cards, piece.rivals, not names_no_subject(piece.terms))
 
 
 def _bm25(corpus: Corpus, entry: Entry, shared: dict[str, float]) -> float:

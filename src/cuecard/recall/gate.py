@@ -55,7 +55,7 @@ class Gate:
 
 def room(field: Field) -> float:
     """Chance matches get closer as a store grows, and level off near a thousand cards."""
-    return 1 + math.log(min(field.cards, 1000))
+    return 1 + math.log(min(max(field.cards, 4), 1000))
 
 
 HYBRID = Gate(
