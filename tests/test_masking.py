@@ -42,7 +42,7 @@ def test_secrets_are_masked_once_and_for_all(template, secret):
         "The token is refreshed hourly; password: required",
         "export API_KEY=$API_KEY and PGPASSWORD=${DB_PASSWORD}",
         "token = os.environ.get(name)",
-        "git clone ssh://git@example.org:22/a.git at commit 3f2a9c01d4e5b6a7c8d9e0f1a2b3c4d5e6f7a8b9",
+        "git clone ssh://git@example.org:22/a.git at 3f2a9c01d4e5b6a7c8d9e0f1a2b3c4d5e6f7a8b9",
         "max_tokens=100000 and http://localhost:8080/a@b",
     ],
 )
