@@ -13,7 +13,7 @@ from cuecard.context.sections.cued import SIMILAR, similarity_kind
 from cuecard.context.text import one_line
 from cuecard.recall import Query, Recall
 from cuecard.roles.catalog import Catalog, Named
-from cuecard.roles.lifecycle import awaits_archiving
+from cuecard.roles.lifecycle import to_archive
 from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card, role_shelf
 from cuecard.schema.roles import RolePolicy
@@ -43,8 +43,15 @@ class Relevance:
         cue, limit, now = gathering.cue, policy.required_reads, self.cards.clock()
         text = signal(cue, policy)
         named = self.catalog.named_in(role, text) if text.strip() else []
-        live = [each for each in named if not awaits_archiving(each.listing, policy, now)]
-        live.sort(key=lambda n: (self._points(n, policy), n.listing.last_used, n.listing.id))
+        # These count as archived already, so that a preview agrees with a cue that archives them.
+        past = {each.id for each in to_archive(self.catalog, role, policy, now)}
+        live = [each for each in named if each.listing.id not in past]
+        fresh = now - timedelta(hours=policy.edit_hours)
+        for each in live:
+            state, is_fresh = each.listing.state, each.listing.last_used >= fresh
+            if state in ("in_progress", "active") or (state == "recent" and is_fresh):
+                each.points += _ACTIVE_POINTS
+        live.sort(key=lambda n: (n.points, n.listing.last_used, n.listing.id))
         strong = [each for each in reversed(live) if not each.is_weak]
         # A common keyword only ever offers its first few cards, and never at a tool call.
         weak = [each for each in reversed(live) if each.is_weak][: limit * is_entry(cue)]
@@ -54,7 +61,7 @@ class Relevance:
         omitted = len(wanted) + len(new) - len(items) if len(items) == limit else 0
         if len(items) < limit and text.strip():
             taken = {each.listing.id for each in strong} | {item.key for item in items}
-            similar = self._similar(gathering, role, policy, taken)
+            similar = self._similar(gathering, role, text, taken | past)
             taken |= {card.id for card, _ in similar}
             weak = [n for n in weak if not _has_seen(gathering, n) and n.listing.id not in taken]
             rest = similar + self._first(gathering, weak, policy)
@@ -67,14 +74,6 @@ class Relevance:
         ]
         return Relevant(items, self._first(gathering, earlier, policy), omitted)
 
-    def _points(self, named: Named, policy: RolePolicy) -> int:
-        listing = named.listing
-        is_fresh = self.cards.clock() - listing.last_used <= timedelta(hours=policy.edit_hours)
-        is_active = (
-            is_fresh if listing.state == "recent" else listing.state in ("in_progress", "active")
-        )
-        return named.points + _ACTIVE_POINTS * is_active
-
     def _first(
         self, gathering: Gathering, named: list[Named], policy: RolePolicy
     ) -> list[Candidate]:
@@ -86,7 +85,7 @@ class Relevance:
                     parts = [f"keyword {text}" if p == "keyword" else p for p, text in names]
                     reason = COMMON_KEYWORD if each.is_weak else names[0][0]
                     why = one_line(f"matches the {', '.join(parts)}", 160)
-                    yield card, choose(card, reason, why, self._points(each, policy), 1)
+                    yield card, choose(card, reason, why, each.points, 1)
 
         return list(islice(candidates(), policy.required_reads))
 
@@ -101,21 +100,16 @@ class Relevance:
         ]
 
     def _similar(
-        self, gathering: Gathering, role: str, policy: RolePolicy, taken: set[str]
+        self, gathering: Gathering, role: str, scored: str, taken: set[str]
     ) -> list[Candidate]:
         cue, settings = gathering.cue, gathering.settings.recall
         kind = similarity_kind(cue)
         room = settings.session_cap - sum(e.reason == SIMILAR for e in gathering.seen.values())
-        if kind is None or room <= 0 or not (listings := self.catalog.listings(role)):
+        seen = self.catalog.revisions(role, gathering.seen)
+        if kind is None or room <= 0 or seen is None:
             return []
-        now = self.cards.clock()
-        exclude = taken | {
-            each.id
-            for each in listings
-            if (each.id in gathering.seen and gathering.has_seen(each.id, each.revision))
-            or (each.state == "done" and awaits_archiving(each, policy, now))
-        }
-        text = signal(cue, policy) if kind == "prompt" else cue.command
+        exclude = taken | {i for i, revision in seen.items() if gathering.has_seen(i, revision)}
+        text = scored if kind == "prompt" else cue.command
         text, command = (cue.output, cue.command) if kind == "error" else (text, "")
         query = Query(
             [role_shelf(role)],

@@ -2,8 +2,10 @@
 
 import threading
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Literal
 
 from cuecard.cards.store import CardStore
@@ -14,8 +16,10 @@ from cuecard.schema.cards import Card, Kind, role_shelf
 
 Name = tuple[Literal["id", "title", "keyword"], str]
 
-_POINTS = {"id": 100, "title": 80}
-_KEYWORD_POINTS = 20
+Start = str | tuple[str, str]
+"""A name's only word, or its first two."""
+
+_POINTS = {"id": 100, "title": 80, "keyword": 20}
 _MOST_KEYWORDS = 3
 # A keyword on more cards than this says too little about any one of them.
 _COMMON = 12
@@ -37,23 +41,21 @@ class Named:
     """A card that a text names."""
 
     listing: Listing
-    names: list[Name] = field(default_factory=list)
-    is_weak: bool = True
+    names: list[Name]
+    is_weak: bool
     """Only one keyword fits, and many cards share it."""
-
-    @property
-    def points(self) -> int:
-        keywords = sum(part == "keyword" for part, _ in self.names)
-        points = sum(_POINTS.get(part, 0) for part, _ in self.names)
-        return points + _KEYWORD_POINTS * min(keywords, _MOST_KEYWORDS)
+    keywords: int = 0
+    points: int = 0
 
 
 class _Shelf:
     def __init__(self) -> None:
         self.change = 0
         self.listings: dict[str, Listing] = {}
-        self.by_word: dict[str, dict[Name, set[str]]] = defaultdict(lambda: defaultdict(set))
-        """Each name stands under its longest word."""
+        self.by_state: dict[str, dict[str, Listing]] = defaultdict(dict)
+        self.by_start: dict[Start, dict[Name, set[str]]] = {}
+        self.earliest: dict[str, datetime] = {}
+        """By state. No card in it was last used before then."""
 
     def add(self, card: Card) -> None:
         state = "active"
@@ -64,19 +66,22 @@ class _Shelf:
         listing = Listing(
             card.id, card.kind, card.revision, state, clocks.last_used(card), _names(card)
         )
-        self.listings[card.id] = listing
+        self.listings[card.id] = self.by_state[state][card.id] = listing
+        self.earliest[state] = min(self.earliest.get(state, listing.last_used), listing.last_used)
         for name in listing.names:
-            self.by_word[_longest_word(name)][name].add(card.id)
+            self.by_start.setdefault(_start(name), {}).setdefault(name, set()).add(card.id)
 
     def remove(self, card_id: str) -> None:
-        listing = self.listings.pop(card_id, None)
-        for name in listing.names if listing else ():
-            word = _longest_word(name)
-            self.by_word[word][name].discard(card_id)
-            if not self.by_word[word][name]:
-                del self.by_word[word][name]
-            if not self.by_word[word]:
-                del self.by_word[word]
+        if not (listing := self.listings.pop(card_id, None)):
+            return
+        del self.by_state[listing.state][card_id]
+        for name in listing.names:
+            names = self.by_start[_start(name)]
+            names[name].discard(card_id)
+            if not names[name]:
+                del names[name]
+            if not names:
+                del self.by_start[_start(name)]
 
 
 class Catalog:
@@ -85,26 +90,42 @@ class Catalog:
         self._lock = threading.Lock()
         self._shelves: dict[str, _Shelf] = {}
 
-    def listings(self, role: str) -> list[Listing]:
+    def listings(self, role: str, state: str) -> list[Listing]:
         with self._lock:
-            return list(self._current(role).listings.values())
+            return list(self._current(role).by_state[state].values())
+
+    def revisions(self, role: str, ids: Iterable[str]) -> dict[str, int] | None:
+        """Of those of `ids` that are the role's. None if it has no cards at all."""
+        with self._lock:
+            listings = self._current(role).listings
+            return {i: listings[i].revision for i in ids if i in listings} if listings else None
+
+    def unused_since(self, role: str, state: str, cutoff: datetime) -> list[Listing]:
+        """Nearly always there are none, and that is known without looking at each."""
+        with self._lock:
+            shelf = self._current(role)
+            listings = shelf.by_state[state].values()
+            if not listings or shelf.earliest[state] > cutoff:
+                return []
+            shelf.earliest[state] = min(each.last_used for each in listings)
+            return [each for each in listings if each.last_used <= cutoff]
 
     def named_in(self, role: str, text: str) -> list[Named]:
         """The cards whose id, title or keywords stand in `text` as whole words."""
         text = folded(text)
+        words = words_of(text)
         found: dict[str, Named] = {}
         with self._lock:
             shelf = self._current(role)
-            for word in shelf.by_word.keys() & set(words_of(text)):
-                for (part, phrase), ids in shelf.by_word[word].items():
-                    if not occurs(phrase, text, "-_" if part == "id" else ""):
+            for start in filter(shelf.by_start.__contains__, {*words, *pairwise(words)}):
+                for name, ids in shelf.by_start[start].items():
+                    part, phrase = name
+                    is_one_word = part != "id" and phrase == start
+                    if not is_one_word and not occurs(phrase, text, "-_" * (part == "id")):
                         continue
-                    is_common = part == "keyword" and len(ids) > _COMMON
                     for card_id in ids:
-                        named = found.get(card_id) or Named(shelf.listings[card_id])
-                        named.is_weak = is_common and not named.names
-                        named.names.append((part, phrase))
-                        found[card_id] = named
+                        named = found.get(card_id) or Named(shelf.listings[card_id], [], False)
+                        found[card_id] = _with_name(named, name, len(ids))
         return list(found.values())
 
     def touch(self, card: Card, *, recalled: bool) -> Card:
@@ -157,5 +178,16 @@ def _is_telling(part: str, phrase: str) -> bool:
     return phrase not in ENGLISH_WORDS and bool(words_of(phrase))
 
 
-def _longest_word(name: Name) -> str:
-    return max(words_of(name[1]), key=len)
+def _start(name: Name) -> Start:
+    first, *rest = words_of(name[1])
+    return (first, rest[0]) if rest else first
+
+
+def _with_name(named: Named, name: Name, shared_by: int) -> Named:
+    is_keyword = name[0] == "keyword"
+    named.is_weak = is_keyword and shared_by > _COMMON and not named.names
+    named.names.append(name)
+    named.keywords += is_keyword
+    if not is_keyword or named.keywords <= _MOST_KEYWORDS:
+        named.points += _POINTS[name[0]]
+    return named

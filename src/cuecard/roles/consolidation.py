@@ -103,14 +103,13 @@ class Consolidator:
         return next(filter(self.unchanged_inputs, self._records.requested(role)), None)
 
     def _cohort(self, role: str, policy: RolePolicy, force: bool = False) -> list[Listing]:
-        recent = [each for each in self._catalog.listings(role) if each.state == "recent"]
-        if not recent:
+        now, due = self._cards.clock(), timedelta(hours=policy.due_hours)
+        if not force and not self._catalog.unused_since(role, "recent", now - due):
             return []
-        now, oldest = self._cards.clock(), min(each.last_used for each in recent)
-        if not force and now - oldest < timedelta(hours=policy.due_hours):
-            return []
+        recent = self._catalog.listings(role, "recent")
+        oldest = min((each.last_used for each in recent), default=now)
         # Fixed by when the work fell due, however late it is opened.
-        start = now if force else oldest + timedelta(hours=policy.due_hours)
+        start = now if force else oldest + due
         eligible = timedelta(hours=policy.eligible_hours)
         idle = [
             each

@@ -11,10 +11,8 @@ from cuecard.schema.roles import RolePolicy
 _PLANS_AT_ONCE = 50
 
 
-def awaits_archiving(listing: Listing, policy: RolePolicy, now: datetime) -> bool:
-    return listing.state == "done" and now - listing.last_used > timedelta(
-        hours=policy.archive_hours
-    )
+def to_archive(catalog: Catalog, role: str, policy: RolePolicy, now: datetime) -> list[Listing]:
+    return catalog.unused_since(role, "done", now - timedelta(hours=policy.archive_hours))
 
 
 @dataclass(frozen=True)
@@ -26,8 +24,7 @@ class Lifecycle:
     def advance(self, role: str, policy: RolePolicy) -> None:
         """Quick enough for a cue."""
         now = self.cards.clock()
-        done = [each for each in self.catalog.listings(role) if awaits_archiving(each, policy, now)]
-        if done:
+        if done := to_archive(self.catalog, role, policy, now):
             with self.cards.database.write(flush=False):
                 for listing in done[:_PLANS_AT_ONCE]:
                     card = self.cards.get(listing.id)

@@ -3,6 +3,7 @@
 import hashlib
 import heapq
 from dataclasses import dataclass
+from operator import attrgetter
 
 from cuecard.cards.store import CardStore
 from cuecard.context.blocks import Block, Gathering, Item
@@ -11,7 +12,7 @@ from cuecard.context.role_cues import served
 from cuecard.context.role_text import line_form
 from cuecard.context.sections.persona import lacks_persona
 from cuecard.edge.markers import find_markers
-from cuecard.roles.catalog import Catalog
+from cuecard.roles.catalog import Catalog, Listing
 from cuecard.roles.lifecycle import Lifecycle
 
 _GROUPS = (("in_progress", "paused", "not_started"), ("recent", "consolidated"), ("active",))
@@ -31,19 +32,20 @@ class RoleState:
         if not serving or not lacks_persona(gathering):
             return None
         is_start = gathering.policy.briefs and not find_markers(gathering.cue.text)
-        listings = [e for e in self.catalog.listings(serving[0].id) if e.id not in gathering.chosen]
         items, total = [], 0
         for states in _GROUPS if is_start else (("in_progress",),):
-            group = [each for each in listings if each.state in states]
-            total += len(group)
-            ranks = {state: -place for place, state in enumerate(states)}
-            ranked = [(ranks[each.state], each.last_used, each.id, each.state) for each in group]
-            for *_, card_id, state in heapq.nlargest(_PER_GROUP, ranked):
-                if (card := self.cards.get(card_id)) and self.offers.allows(card, gathering):
-                    line = line_form(card, state.replace("_", " "), with_path=False)
-                    items.append(
-                        Item([line], choice=choose(card, "role", "is among the role's latest"))
-                    )
+            group: list[Listing] = []
+            for state in states:
+                listings = self.catalog.listings(serving[0].id, state)
+                total += len(listings)
+                most = _PER_GROUP + len(gathering.chosen)
+                group += heapq.nlargest(most, listings, key=attrgetter("last_used"))
+            total -= sum(each.id in gathering.chosen for each in group)
+            for each in [each for each in group if each.id not in gathering.chosen][:_PER_GROUP]:
+                if (card := self.cards.get(each.id)) and self.offers.allows(card, gathering):
+                    line = line_form(card, each.state.replace("_", " "), with_path=False)
+                    choice = choose(card, "role", "is among the role's latest")
+                    items.append(Item([line], choice=choice))
         left_out = "({count} more; the `role` tool lists them.)"
         return Block("The role's cards", items, total - len(items), left_out) if items else None
 
