@@ -10,16 +10,19 @@ from cuecard.team.versions import Base, Version
 
 _IN = "IN (SELECT value FROM json_each(?))"
 _SCAN_STEP = 1000
-_HAS_BASE = "EXISTS (SELECT 1 FROM team_bases WHERE share = :share AND card = id)"
-# Cards that may need sending. `Outbox` has the last word on each.
+_IS_KNOWN = """(
+    EXISTS (SELECT 1 FROM team_bases WHERE share = :share AND card = id)
+    OR EXISTS (SELECT 1 FROM team_skipped WHERE share = :share AND card = id)
+)"""
+# Cards that may need sending. `outgoing` has the last word on each.
 _CHANGED = f"""
     SELECT id FROM cards WHERE change > :after AND change <= :until AND (
-        {_HAS_BASE} OR +shelf = :shelf AND status = 'active'
+        {_IS_KNOWN} OR +shelf = :shelf AND status = 'active'
         AND (json_type(body, '$.fix') IS NULL OR json_extract(body, '$.fix.accepted'))
         AND (:since IS NULL OR julianday(json_extract(body, '$.created_at'))
             >= julianday(:since, 'unixepoch'))
     )
-    UNION ALL SELECT id FROM purges WHERE change > :after AND change <= :until AND {_HAS_BASE}
+    UNION ALL SELECT id FROM purges WHERE change > :after AND change <= :until AND {_IS_KNOWN}
 """
 
 
@@ -99,6 +102,12 @@ class Books:
         sql = "SELECT card, reason FROM team_skipped WHERE share = ? ORDER BY card LIMIT ?"
         rows = self._store.rows(sql, (share.id, limit))
         return [SkippedCard(id=card, reason=reason) for card, reason in rows]
+
+    def skipped_and_changed(self, share: Share) -> list[str]:
+        """What stood in the way of these may have gone."""
+        both = "team_skipped CROSS JOIN team_queue USING (share, card)"
+        sql = f"SELECT card FROM {both} WHERE share = ?"
+        return [row[0] for row in self._store.rows(sql, (share.id,))]
 
     def note_skipped(self, share: Share, seen: Iterable[str], reasons: dict[str, str]) -> None:
         sql = f"DELETE FROM team_skipped WHERE share = ? AND card {_IN}"

@@ -15,7 +15,7 @@ from cuecard.team.versions import Base, Row, Version
 Parsed = Card | str | None
 """A row's card; or why it is unfit; or None for a row without a body."""
 
-_ID_TAKEN = "A card of another project or scope has this id on this machine."
+_ID_TAKEN = "A draft, or a card of another project or scope, has this id on this machine."
 
 
 class Intake:
@@ -42,7 +42,8 @@ class Intake:
             self.changed += len(self._new)
         self._books.agree(self._share, self._bases.values())
         self._books.note_skipped(self._share, ids, self._skipped)
-        self._requeue([card for card in ids if card in held or card in gone], gone)
+        self._books.dequeue(self._share, ids)
+        self._requeue(self._bases.keys() - {card.id for card in self._new}, gone)
 
     def _take_one(
         self, version: Version, theirs: Parsed, ours: Card | None, gone: set[str]
@@ -55,7 +56,6 @@ class Intake:
             self._bases[card_id] = replace(base, confirmed=base.version == version)
         elif base and base.version.state == "purged":
             self._bases[card_id] = replace(base, confirmed=False)
-            self._books.enqueue(self._share, [card_id])
         elif card_id in gone:
             pass  # Our purge is on its way.
         elif ours and not is_shareable(self._share, ours):
@@ -78,9 +78,14 @@ class Intake:
             self.changed += 1
 
     def _leave_alone(self, version: Version, ours: Card, base: Base | None) -> None:
-        if base and base.version.state == "shared" and is_taken_back(self._share, ours):
-            self._bases[ours.id] = Base(version, words=base.words)  # Our withdrawal follows it.
-        elif ours.shelf != self._share.shelf and version.state == "shared":
+        if base and is_taken_back(self._share, ours):
+            was_revived = base.version.state == "withdrawn" and version.descends_from(base.version)
+            if version.state == "withdrawn" or not was_revived:
+                # Our withdrawal goes on top of it, if it is not one itself.
+                self._bases[ours.id] = Base(version, words=base.words)
+                return
+            self._bases[ours.id] = replace(base, confirmed=True)
+        if version.state == "shared":
             self._skipped[ours.id] = _ID_TAKEN
 
     def _withdraw(self, version: Version, ours: Card) -> None:
@@ -109,8 +114,9 @@ class Intake:
                 self._agree(version, ours)
             return
         ancestor = ours if is_behind else None
-        # Without a base, ours may be from an old backup, and must not be sent unasked.
-        if base and not is_behind:
+        # Without a base, ours may be from an old backup; after a withdrawal, a discarded draft.
+        # Neither may be sent unasked.
+        if base and not is_behind and (base.version.state == "shared" or ours.status == "active"):
             ancestor = common_ancestor(reversed(self._cards.history(ours.id)), known)
         kept, lost = merge(ours, theirs, ancestor)
         credit = {"origin": ours.origin, "author": ours.author}
@@ -128,13 +134,10 @@ class Intake:
     def _agree(self, version: Version, card: Card) -> None:
         self._bases[card.id] = Base(version, digest(card), words_digest(card))
 
-    def _requeue(self, ids: list[str], gone: set[str]) -> None:
+    def _requeue(self, ids: set[str], gone: set[str]) -> None:
         held = self._cards.get_many(ids)
-        known = [card for card in ids if card in self._bases]
-        waiting = {
-            card
-            for card in known
-            if outgoing(self._share, held.get(card), self._bases[card], card in gone)
-        }
-        self._books.enqueue(self._share, waiting)
-        self._books.dequeue(self._share, set(known) - waiting)
+        share, bases = self._share, self._bases
+        waiting = [
+            card for card in ids if outgoing(share, held.get(card), bases[card], card in gone)
+        ]
+        self._books.enqueue(share, waiting)

@@ -58,6 +58,8 @@ class Round:
         survey = self._server.survey(share.name, share.seen)
         self._scan()
         self._pull(survey)
+        if again := self._books.skipped_and_changed(share):
+            self._take(self._server.fetch(survey, again))
         # A row that the server refuses is merged, and goes out again in the next pass.
         for _ in range(_PASSES if survey.may_write else 0):
             self._scan()
@@ -81,14 +83,17 @@ class Round:
             rows = self._server.pull(survey, position, _ROWS_PER_PULL)
             # Saved before any row is, so that a restore during a long pull is noticed.
             self._shares.update(self._share, head=latest.head, token=latest.token)
-            for start in range(0, len(rows), _ROWS_PER_TRANSACTION):
-                batch = rows[start : start + _ROWS_PER_TRANSACTION]
-                self._take(batch, position=batch[-1].position)
+            self._take(rows, in_order=True)
             position = rows[-1].position if len(rows) == _ROWS_PER_PULL else latest.head
             if not rows or rows[-1].position != position:
                 self._shares.update(self._share, position=position)
 
-    def _take(self, rows: Sequence[Row], **progress: int) -> None:
+    def _take(self, rows: Sequence[Row], *, in_order: bool = False) -> None:
+        for start in range(0, len(rows), _ROWS_PER_TRANSACTION):
+            batch = rows[start : start + _ROWS_PER_TRANSACTION]
+            self._take_batch(batch, {"position": batch[-1].position} if in_order else {})
+
+    def _take_batch(self, rows: Sequence[Row], progress: dict[str, int]) -> None:
         batch = [(row, self._parsed(row)) for row in rows]
         share = self._share
         with self._shares.writing(share):

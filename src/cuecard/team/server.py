@@ -111,16 +111,17 @@ class Server:
             )
             return [_row(*row) for row in rows.fetchall()]
 
+    def fetch(self, survey: Survey, ids: list[str]) -> list[Row]:
+        with self.connection.talking() as pg:
+            return _fetch(pg, survey, ids)
+
     def push(self, name: str, seen: Commit, rows: Sequence[Row]) -> Pushed:
         """Writes each row that descends from the server's. One writer at a time has the shelf."""
         with self.connection.talking() as pg, pg.transaction():
             pg.execute("SELECT FROM cuecard.shelves WHERE name = %s FOR NO KEY UPDATE", [name])
             survey = _survey(pg, name, seen)
-            found = pg.execute(
-                f"SELECT {_COLUMNS} FROM cuecard.cards WHERE shelf = %s AND id = ANY(%b)",
-                [survey.shelf, [row.version.card for row in rows]],
-            )
-            held = {row[0]: _row(*row) for row in found.fetchall()}
+            found = _fetch(pg, survey, [row.version.card for row in rows])
+            held = {row.version.card: row for row in found}
             fresh, refused = [], []
             for row in rows:
                 theirs = held.get(row.version.card)
@@ -155,6 +156,11 @@ def _survey(pg: psycopg.Connection[Any], name: str, seen: Commit) -> Survey:
     if (token_seen or "") != seen.token:
         raise ServerRewoundError
     return Survey(shelf, Commit(head, token or ""), may_write)
+
+
+def _fetch(pg: psycopg.Connection[Any], survey: Survey, ids: list[str]) -> list[Row]:
+    query = f"SELECT {_COLUMNS} FROM cuecard.cards WHERE shelf = %s AND id = ANY(%b)"
+    return [_row(*row) for row in pg.execute(query, [survey.shelf, ids]).fetchall()]
 
 
 def _write(pg: psycopg.Connection[Any], survey: Survey, rows: Sequence[Row]) -> Commit:
