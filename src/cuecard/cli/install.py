@@ -11,6 +11,7 @@ import typer
 
 from cuecard.cli import reaction_setup as setup
 from cuecard.cli.common import Json, Yes, client, confirm, emit, group, note, table
+from cuecard.context.text import visible
 from cuecard.edge.deploy import deploy
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError, RefusedError
@@ -55,7 +56,8 @@ def init(
     home = Home()
     places = choose_places(host or [], _project() if scope == "project" else None, os.environ)
     choices = setup.Choices(key, provider and provider.value, model, base_url, trigger, cap)
-    setup.set_up_reactions(choices, host or [], dry_run=dry_run, yes=yes)
+    say = note if as_json else lambda text: print(visible(text), end="\n\n", flush=True)
+    setup.set_up_reactions(choices, host or [], say, dry_run=dry_run, yes=yes)
     if approve is None and yes:
         approve = True
     if places and not as_json:

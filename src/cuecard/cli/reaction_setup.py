@@ -6,7 +6,7 @@ import select
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any
@@ -14,9 +14,10 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from cuecard.cli.common import client, confirm, note
+from cuecard.cli.common import client, confirm
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError, invalid
+from cuecard.hosts import HOSTS
 from cuecard.reactions.destinations import disclosure, host_program, needs_key
 from cuecard.schema.reactions import HOST_PROGRAMS, TRIGGERS, ReactionSettings
 
@@ -57,10 +58,19 @@ class Choices:
     cap: int | None = None
 
 
-def set_up_reactions(choices: Choices, hosts: Sequence[str], *, dry_run: bool, yes: bool) -> None:
+def set_up_reactions(
+    choices: Choices,
+    hosts: Sequence[str],
+    say: Callable[[str], object],
+    *,
+    dry_run: bool,
+    yes: bool,
+) -> None:
     """Says what will be sent and to whom, and then stores it. With no choices it does nothing."""
     if choices == Choices():
         return
+    if choices.key in HOSTS:
+        raise typer.BadParameter(f"That is a host. Use --host {choices.key}.", param_hint="KEY")
     changes = _changes(choices, hosts)
     key = _checked(_read_key(_PROMISED_KEY_WAIT_S) if choices.key == "-" else choices.key)
     if key and not choices.provider and key.startswith("sk-ant-"):
@@ -72,18 +82,17 @@ def set_up_reactions(choices: Choices, hosts: Sequence[str], *, dry_run: bool, y
         changes["host"] = settings.host = _installed_host(settings)
     elif not key and choices.provider and not dry_run:
         key = _checked(_offered_key(settings, yes))
-    note(disclosure(settings))
+    say(disclosure(settings))
     if dry_run:
-        note("Dry run: no key, model or trigger was stored.\n")
+        say("Dry run: no key, model or trigger was stored.")
         return
     if settings.has_model:
         confirm("Allow this?", yes)
     if key:
-        note(f"The key is kept in {client().save_key(settings.provider, key).kept_in}.")
+        say(f"The key is kept in {client().save_key(settings.provider, key).kept_in}.")
     # Triggers come last, so that none fires for a model that is only half chosen.
     for name in sorted(changes, key="triggers".__eq__):
         client().config_set(f"reactions.{name}", getattr(settings, name), project=True)
-    note("")
 
 
 def _changes(choices: Choices, hosts: Sequence[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Watches hooks for text that people will read. It only takes notes, so no hook waits."""
 
 import threading
+from typing import NamedTuple
 
 from cuecard.context.sections.reactions import cap_line
 from cuecard.operations.visits import Visit
@@ -17,12 +18,18 @@ _FILES_PER_CALL = 20
 _SNAPSHOTS = 40
 
 
+class _Snapshot(NamedTuple):
+    text: str | None
+    is_fresh: bool
+    """Taken just before a tool call, and not after an earlier one."""
+
+
 class TriggerWatch:
     def __init__(self, background: Background, history: History) -> None:
         self._background = background
         self._history = history
         self._lock = threading.Lock()
-        self._snapshots: dict[tuple[str, str], str | None] = {}
+        self._snapshots: dict[tuple[str, str], _Snapshot] = {}
         """Files as they were before a tool call, which a host that overwrites one omits."""
 
     def __call__(self, visit: Visit) -> Reply | None:
@@ -44,16 +51,24 @@ class TriggerWatch:
             place = place_of(path, visit.workspace)
             if not place or not triggers_for(place, settings.triggers):
                 continue
-            with self._lock:
-                before = self._snapshots.pop((source.session, path), None)
-                if visit.event.moment == "before_tool":
-                    self._snapshots[source.session, path] = text_of(path)
-                    if len(self._snapshots) > _SNAPSHOTS:
-                        del self._snapshots[next(iter(self._snapshots))]
-                    continue
-            if tool.outcome != "failed":
+            key = (source.session, path)
+            if visit.event.moment == "before_tool":
+                self._remember(key, _Snapshot(text_of(path), is_fresh=True))
+            elif tool.outcome != "failed":
                 edits = tuple(edit for edit in tool.edits if edit.path == path)
-                self._background.file_written(source, settings, written(path, place, edits, before))
+                last = self._snapshots.get(key)
+                # Where no hook comes before a tool, the last write is the best that is known.
+                helps = last and (last.is_fresh or not any(edit.old for edit in edits))
+                file = written(path, place, edits, last.text if last and helps else None)
+                self._remember(key, _Snapshot(file.after, is_fresh=False))
+                self._background.file_written(source, settings, file)
+
+    def _remember(self, key: tuple[str, str], snapshot: _Snapshot) -> None:
+        with self._lock:
+            self._snapshots.pop(key, None)
+            self._snapshots[key] = snapshot
+            if len(self._snapshots) > _SNAPSHOTS:
+                del self._snapshots[next(iter(self._snapshots))]
 
     def _notice(self, visit: Visit) -> Reply | None:
         """The section tells the agent about the cap in this same reply, and marks it as said."""

@@ -75,7 +75,7 @@ def build_audience(app: App, caller: Caller, request: AudienceName) -> Audience:
     project, service = workspace.project, app.reactions.service
     if not app.settings.get(project).reactions.has_model:
         raise SetupError(NO_MODEL)
-    audience = service.audiences.get(project, request.name)
+    audience = service.described(project, request.name)
     line = service.gateway.line(project)
     service.pools.remove(project, audience.name)
     if service.seat(line, workspace, audience).stock:

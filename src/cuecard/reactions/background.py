@@ -110,6 +110,7 @@ class Background:
             }
             pieces |= {digest(piece): piece for piece in change.added if piece not in taken}
             taken |= set(change.added)
+            pieces = {k: pieces[k] for k in change.after if k in pieces} | pieces
             if pieces and (earlier or not is_ignored(file, source.workspace)):
                 self._settling[key] = _Settling(source, subject, _due(settings), pieces)
 

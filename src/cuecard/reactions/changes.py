@@ -1,7 +1,7 @@
 """Works out which pieces of text an edit added to a file, and which it took away."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from cuecard.cards import shell
@@ -26,7 +26,7 @@ class Written:
     place: str
     edits: tuple[Edit, ...]
     before: str | None
-    """None if the host reported no start of the tool call, or there was no such file."""
+    """None if it is unknown, or there was no such file."""
     after: str | None
     stamp: str
 
@@ -35,8 +35,8 @@ class Written:
 class Change:
     added: list[str]
     before: frozenset[str]
-    after: frozenset[str]
-    """These two are digests."""
+    after: Collection[str]
+    """These two are digests, and `after` is in the file's order."""
     is_whole: bool
     """They cover the whole file, and not only the edited part."""
 
@@ -75,7 +75,7 @@ def change_in(file: Written, trigger: Trigger, workspace: Workspace) -> Change:
     before = frozenset(map(digest, pieces_of(trigger, file.place, old)))
     after = {digest(piece): piece for piece in pieces_of(trigger, file.place, new)}
     added = [piece for key, piece in after.items() if key not in before]
-    return Change(added, before, frozenset(after), is_whole)
+    return Change(added, before, after.keys(), is_whole)
 
 
 def _versions(file: Written, workspace: Workspace) -> tuple[str, str, bool]:

@@ -5,66 +5,69 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from cuecard.reactions.models import SetupError, too_slow
 
-# Its input is a pipe from us, which closes when the run ends or the manager does.
-_KEEPER = 'read _; kill -s KILL -- "-$1"'
+# It leads the process group. Its input is a pipe that closes when the run or the manager ends.
+_KEEPER = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 
 
 class Children:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._enders: set[Callable[[], object]] = set()
+        self._running: set[_Child] = set()
         self._closed = False
 
     def run(
         self, command: list[str], stdin: str, cwd: str, env: Mapping[str, str], deadline: float
     ) -> "subprocess.CompletedProcess[str]":
-        pipe = subprocess.PIPE
         with self._lock:
             if self._closed:
                 raise SetupError("The manager is stopping. Try again.")
-            try:
-                process = subprocess.Popen(
-                    command, cwd=cwd, env={**os.environ, **env}, start_new_session=True,
-                    stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace",
-                )  # fmt: skip
-            except OSError as error:
-                raise SetupError(f"Cannot run {command[0]}: {error.strerror}. Repair it.") from None
-            self._enders.add(end := _ender(process))
-        with process:
+            self._running.add(child := _Child(command, cwd, env))
+        with child.process as process:
             try:
                 output, errors = process.communicate(stdin, max(deadline - time.monotonic(), 0.01))
             except subprocess.TimeoutExpired:
                 raise too_slow() from None
             finally:
                 with self._lock:
-                    self._enders.discard(end)
-                    end()
+                    self._running.discard(child)
+                    child.end()
         return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            for end in self._enders:
-                end()
+            for child in self._running:
+                child.end()
 
 
-def _ender(process: "subprocess.Popen[str]") -> Callable[[], object]:
-    """A function that ends the process and all that it started. It may be called twice."""
-    if sys.platform == "win32":
-        return process.kill
-    nowhere = subprocess.DEVNULL
-    keeper = subprocess.Popen(
-        ["/bin/sh", "-c", _KEEPER, "keeper", str(process.pid)],
-        stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True,
-    )  # fmt: skip
+class _Child:
+    def __init__(self, command: list[str], cwd: str, env: Mapping[str, str]) -> None:
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        self._keeper = None
+        if sys.platform != "win32":
+            self._keeper = subprocess.Popen(
+                _KEEPER, stdin=pipe, stdout=nowhere, stderr=nowhere, process_group=0
+            )
+        try:
+            self.process = subprocess.Popen(
+                command, cwd=cwd, env={**os.environ, **env},
+                process_group=self._keeper.pid if self._keeper else None,
+                stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace",
+            )  # fmt: skip
+        except OSError as error:
+            self._release_keeper()
+            raise SetupError(f"Cannot run {command[0]}: {error.strerror}. Repair it.") from None
 
-    def end() -> None:
-        if keeper.stdin:
-            keeper.stdin.close()
-        keeper.wait()
+    def end(self) -> None:
+        """With all that it started."""
+        self._release_keeper()
+        self.process.kill()
 
-    return end
+    def _release_keeper(self) -> None:
+        if self._keeper and self._keeper.stdin:
+            self._keeper.stdin.close()
+            self._keeper.wait()

@@ -45,10 +45,10 @@ def model_name(settings: ReactionSettings) -> str:
 
 def disclosure(settings: ReactionSettings) -> str:
     if not settings.has_model:
-        chosen = ", ".join(settings.triggers) or "none"
+        suggest = " Triggers only suggest `ask` to the agent (manual-suggest)."
         return (
-            f"No model is set, so nothing is sent. Triggers ({chosen}) only suggest `ask` to the"
-            " agent (manual-suggest). Add --model or --provider host to choose one."
+            f"No model is set, so nothing is sent.{suggest if settings.triggers else ''}"
+            " Choose one with --model or --provider host."
         )
     if settings.provider == "host":
         receiver = f"the model provider that `{host_program(settings)}` is logged in to"

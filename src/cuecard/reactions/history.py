@@ -63,6 +63,10 @@ class History:
         sql = "UPDATE reactions SET status = ?, error = ? WHERE id = ?"
         self._activity.execute(sql, (status, error, number))
 
+    def deliver(self, number: int, keep_text: bool) -> None:
+        sql = "UPDATE reactions SET status = 'delivered', body = iif(?, body, '') WHERE id = ?"
+        self._activity.execute(sql, (keep_text, number))
+
     def was_asked(self, project: str, session: str, digest: str) -> bool:
         """In this session. An attempt that failed does not count."""
         sql = (

@@ -24,7 +24,9 @@ Seats = Sequence[Persona | None]
 """None is the typical reader."""
 
 
-def convene(line: Line, reading: Reading, personas: Sequence[Persona]) -> Reaction:
+def convene(
+    line: Line, reading: Reading, personas: Sequence[Persona], *, drop_misquotes: bool = True
+) -> Reaction:
     """Raises the first reader's failure if none of them answers."""
     seats: Seats = [None, *personas]
     orders = [reading]
@@ -35,7 +37,9 @@ def convene(line: Line, reading: Reading, personas: Sequence[Persona]) -> Reacti
         failures += [result for result in results if isinstance(result, Exception)]
         opinions = [result for result in results if isinstance(result, Opinion)]
         if len(opinions) == len(orders):
-            answers.append((_reader(seat, opinions, reading), bool(opinions[0].quote)))
+            answers.append(
+                (_reader(seat, opinions, reading), drop_misquotes and bool(opinions[0].quote))
+            )
     if not answers:
         raise failures[0]
     readers, notes = _without_invented_quotes(answers)
@@ -113,7 +117,7 @@ def _reader(seat: Persona | None, opinions: Sequence[Opinion], reading: Reading)
 def _without_invented_quotes(
     answers: Sequence[tuple[Reader, bool]],
 ) -> tuple[list[Reader], list[str]]:
-    """`answers` say whether each reader gave a quote at all."""
+    """`answers` say whether each reader gave a quote that has to be right."""
     readers = [reader for reader, _ in answers]
     if not any(reader.quote for reader in readers):
         return readers, ["No reader quoted the text correctly, so trust these reasons less."]

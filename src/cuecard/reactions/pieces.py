@@ -34,6 +34,7 @@ _BETWEEN_TAGS = re.compile(
     r"<(?:/?[A-Za-z][^<>]{0,600}(?:=>[^<>]{0,600}){0,5})?(?<!=)>([^<>]{2,2000})(?=<)"
 )
 _INLINE_TAG = re.compile(r"</?(?:b|i|em|strong|code|kbd|br)\s?/?>")
+_STATEMENT = re.compile(r"\{%[^%]{0,600}%\}|\{#[^#]{0,600}#\}|<%[^%]{0,600}%>")
 _UNSEEN_TAG = re.compile(r"<(script|style)\b|<!--")
 _SHOWN_ATTRIBUTE = re.compile(
     r"(?:placeholder|title|alt|label|tooltip|text|message|description|caption|heading)"
@@ -138,6 +139,8 @@ def _goes_on(statement: list[str]) -> bool:
 
 def _markup_text(text: str, *, has_scripts: bool) -> Iterator[str]:
     visible = _INLINE_TAG.sub(" ", _without_unseen(text))
+    # A template's statements part its text as tags do, and it may have no tags at all.
+    visible = visible if has_scripts else f"<x>{_STATEMENT.sub('<x>', visible)}<x>"
     for between in _BETWEEN_TAGS.findall(visible):
         words = html.unescape(" ".join(between.split()))
         if not _LOOKS_LIKE_CODE.search(_EXPRESSION.sub("", words)):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cuecard.masking import excerpt, mask
 from cuecard.reactions import panel
-from cuecard.reactions.audiences import AudienceStore
+from cuecard.reactions.audiences import AudienceStore, normal_name
 from cuecard.reactions.evidence import Evidence, card_ids
 from cuecard.reactions.gateway import Gateway, Line
 from cuecard.reactions.history import History
@@ -48,7 +48,7 @@ class Reactions:
         """By hand: never capped, and always on the present evidence."""
         project = workspace.project
         if not self.settings.get(project).reactions.has_model:
-            audience = self.audiences.get(project, request.audience)
+            audience = self.described(project, request.audience)
             how = agent_instructions(_reading(audience, request), audience.personas)
             return Reaction(leaning=None, why=NO_MODEL, audience=audience.name, instructions=how)
         reaction, cards = self.hear(workspace, request)
@@ -63,7 +63,7 @@ class Reactions:
     ) -> tuple[Reaction, list[str]]:
         """The reaction, and the cards that it may repeat."""
         line = self.gateway.line(workspace.project)
-        audience = self.audiences.get(workspace.project, request.audience)
+        audience = self.described(workspace.project, request.audience)
         seated = self.seat(line, workspace, audience, recent_will_do=triggered)
         reaction = panel.convene(line, _reading(audience, request), seated.personas)
         reaction.warm, reaction.audience, reaction.tokens = seated.warm, audience.name, line.tokens
@@ -99,7 +99,8 @@ class Reactions:
         if pool is None or audience.edited:
             return audience
         built = pool.model_dump(include={"model", "built_at"}) | {"personas": pool.personas}
-        if audience.description == audience.name:
+        # A description that is used as a name means the same in any case or spacing.
+        if normal_name(audience.description) == normal_name(pool.description):
             built["description"] = pool.description
         return audience.model_copy(update=built)
 
@@ -121,7 +122,7 @@ class Reactions:
         pool, _ = self.pools.current(line, audience, {})
         reading = Reading(description, pair.question, (mask(pair.a), mask(pair.b)))
         try:
-            readers = panel.convene(line, reading, pool.personas).readers
+            readers = panel.convene(line, reading, pool.personas, drop_misquotes=False).readers
         except SetupError:
             raise
         except ModelError as error:

@@ -89,7 +89,7 @@ class Triggered:
         try:
             for name in dict.fromkeys(map(audience_for, triggers)):
                 with reactions.gateway.while_open():
-                    audience = reactions.audiences.get(project, name)
+                    audience = reactions.described(project, name)
                 reactions.seat(reactions.gateway.line(project), workspace, audience)
         except ModelError as error:
             log.warning("The pool was not warmed: %s", error)

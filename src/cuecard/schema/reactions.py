@@ -40,8 +40,8 @@ class ReactionSettings(Request):
         parts = urlsplit(url := url.strip())
         if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
             raise ValueError("must be an address such as http://localhost:11434/v1")
-        if parts.username or parts.password:
-            raise ValueError("must hold no password; `cuecard init KEY` stores a key")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("must hold no password or query; `cuecard init KEY` stores a key")
         return url
 
     @property

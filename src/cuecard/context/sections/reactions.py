@@ -40,7 +40,9 @@ class Arrived:
             if len(items) == _AT_ONCE or self._may_be_changing(waiting.subject.path, cue):
                 continue
             if waiting.subject.is_current():
-                done = partial(self.history.end, waiting.id, "delivered")
+                done = partial(
+                    self.history.deliver, waiting.id, gathering.settings.activity.days > 0
+                )
                 items.append(Item(_forms(waiting), on_delivered=done))
             else:
                 self.history.end(waiting.id, "dropped")
