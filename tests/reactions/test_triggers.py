@@ -306,3 +306,28 @@ def test_with_no_activity_kept_a_delivered_reaction_leaves_no_text(app, home, se
     assert HEARD in session.prompt("Next")
     app.activity.scrub()
     assert files_holding(home, "Quince") == []
+
+
+def test_an_old_pool_that_session_start_confirmed_is_warm_for_a_docs_edit(
+    app, clock, session, model, guide, ask
+):
+    ask()
+    clock.advance(days=2)
+    session.start()
+    settle(app)
+    built = len(model.pools)
+    change(session, guide, "One text.")
+    settle(app)
+    assert len(model.pools) == built
+    clock.advance(hours=1)
+    change(session, guide, "Another text.")
+    settle(app)
+    assert len(model.pools) == built + 1
+
+
+def test_text_that_is_put_back_gets_its_first_reaction(app, session, model, guide):
+    for text in ("One text.", "Another text.", "One text."):
+        change(session, guide, text)
+        settle(app)
+    assert model.artifacts == ["One text.", "Another text."]
+    assert 'on "One text."' in session.prompt("Next")

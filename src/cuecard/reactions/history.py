@@ -68,15 +68,15 @@ class History:
         self._activity.execute(sql, (keep_text, number))
 
     def was_asked(self, project: str, session: str, digest: str) -> bool:
-        """In this session. An attempt that failed does not count."""
+        """In this session. One that failed does not count, nor an answer that was never delivered."""
         sql = (
             "SELECT 1 FROM reactions WHERE project = ? AND digest = ? AND session = ?"
-            " AND status != 'failed'"
+            " AND status != 'failed' AND NOT (status = 'dropped' AND body != '')"
         )
         return self._activity.value(sql, (project, digest, session)) is not None
 
     def known(self, project: str, digest: str) -> tuple[Reaction, list[str]] | None:
-        """What another session heard about the same text, and the cards behind it."""
+        """What was heard before about the same text, and the cards behind it."""
         sql = "SELECT body, cards FROM reactions WHERE project = ? AND digest = ? AND body != ''"
         row = self._activity.row(sql, (project, digest))
         return (Reaction.model_validate_json(row[0]), json.loads(row[1])) if row else None

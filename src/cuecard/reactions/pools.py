@@ -6,7 +6,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pydantic import Field
 
@@ -56,6 +56,8 @@ class Pools:
         self._evidence = evidence
         self._clock = clock
         self._builds: defaultdict[tuple[str, str], threading.Lock] = defaultdict(threading.Lock)
+        self._confirmed: dict[tuple[str, str], datetime] = {}
+        """When each pool was last found to match its evidence."""
 
     def stored(self, project: str, audience: str) -> Pool | None:
         sql = "SELECT body FROM pools WHERE project = ? AND audience = ?"
@@ -71,8 +73,10 @@ class Pools:
         pool = self.stored(line.project, audience.name)
         if pool is None or (pool.model, pool.description) != (line.name, audience.description):
             return None
-        usable = self._is_recent(pool) and self._evidence.may_be_sent(line.project, pool.cards)
-        return pool if usable else None
+        confirmed = self._confirmed.get((line.project, audience.name), pool.built_at)
+        if not self._is_recent(max(confirmed, pool.built_at)):
+            return None
+        return pool if self._evidence.may_be_sent(line.project, pool.cards) else None
 
     def current(
         self, line: Line, audience: Audience, evidence: Mapping[str, str]
@@ -90,6 +94,7 @@ class Pools:
             stock=True,
         )
         if pool := self._matching(line.project, blank):
+            self._confirmed[line.project, audience.name] = self._clock()
             return pool, True
         # A build that is late runs on for the next call, and this one uses the stock personas.
         give_up = time.monotonic() + line.patience_s
@@ -106,10 +111,10 @@ class Pools:
         pool = self.stored(project, blank.audience)
         if pool is None or pool.fingerprint != blank.fingerprint:
             return None
-        return None if pool.stock and not self._is_recent(pool) else pool
+        return None if pool.stock and not self._is_recent(pool.built_at) else pool
 
-    def _is_recent(self, pool: Pool) -> bool:
-        return self._clock() - pool.built_at < _RECENT
+    def _is_recent(self, moment: datetime) -> bool:
+        return self._clock() - moment < _RECENT
 
     def _build(self, line: Line, blank: Pool, evidence: Mapping[str, str]) -> Pool:
         with self._builds[line.project, blank.audience]:
