@@ -68,7 +68,7 @@ class History:
         self._activity.execute(sql, (keep_text, number))
 
     def was_asked(self, project: str, session: str, digest: str) -> bool:
-        """In this session. One that failed does not count, nor an answer that was never delivered."""
+        """In this session. A failure does not count, nor does an answer that was dropped."""
         sql = (
             "SELECT 1 FROM reactions WHERE project = ? AND digest = ? AND session = ?"
             " AND status != 'failed' AND NOT (status = 'dropped' AND body != '')"
