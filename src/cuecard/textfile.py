@@ -51,7 +51,7 @@ def read_text(path: Path) -> str:
         raise _unreadable(path, error) from None
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
+def open_text(path: Path) -> "io.TextIOWrapper[io.BufferedReader]":
     """For a file too large to hold. Ask `is_damaged` of each line: bad bytes do not raise."""
     try:
         file = path.open("rb")
@@ -64,6 +64,12 @@ def open_text(path: Path) -> io.TextIOWrapper:
 
 def is_damaged(line: str) -> bool:
     return not line.isascii() and re.search("[\udc80-\udcff]", line) is not None
+
+
+def json_line(line: str) -> str:
+    """Without the byte order mark of a joined file, DOS's end mark, or a stray last comma."""
+    line = line.strip().strip("\ufeff\x1a\0").rstrip(", ")
+    return line[:-1].rstrip(", ") + "}" if line.endswith("}") else line
 
 
 def _unreadable(path: Path, error: OSError) -> InvalidError:

@@ -1,14 +1,19 @@
 """`import` and `export`."""
 
+import os
+import shlex
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cuecard.cli.common import Json, client, emit, group
-from cuecard.schema.exchange import DateOrder, Imported, ImportProgress, Remark
+from cuecard.schema.exchange import DateOrder, ExportFormat, Imported, ImportProgress, Remark
 
 commands = group()
 
@@ -17,7 +22,7 @@ _SHOWN_REMARKS = 100
 
 @commands.command("import")
 def import_from(
-    path: Annotated[str, typer.Argument(help="A file or a folder. It is never changed.")],
+    path: Annotated[str, typer.Argument(help="A file, a folder or -. It is never changed.")],
     format: Annotated[
         str | None, typer.Option("--from", help="The format, if it is not detected.")
     ] = None,
@@ -29,9 +34,9 @@ def import_from(
     as_json: Json = False,
 ) -> None:
     """Bring in cards from an export, a spreadsheet or another tool's memory."""
-    with _progress_bar() as on_progress:
+    with _readable(path) as readable, _progress_bar() as on_progress:
         result = client().import_from(
-            path,
+            readable,
             format=format,
             dry_run=dry_run,
             dates=dates,
@@ -39,6 +44,46 @@ def import_from(
             on_progress=on_progress,
         )
     emit(result, as_json, _report(result))
+
+
+@commands.command("export")
+def export_to(
+    path: Annotated[str, typer.Argument(help="A file; for Markdown, a folder.")],
+    all: Annotated[
+        bool, typer.Option("--all", help="Also your own cards, roles and other projects.")
+    ] = False,
+    format: Annotated[
+        ExportFormat | None, typer.Option(help="Default: markdown for a folder, else jsonl.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write this project's cards and runs to a file, or one Markdown file a card."""
+    result = client().export_to(path, format=format, all=all)
+    done = f"Exported {_things(result.exported, result.roles, result.runs)} to {result.path}."
+    emit(result, as_json, "\n".join([done, *_remarks("Note", result.notes)]))
+
+
+def import_hints(folder: Path) -> list[str]:
+    """For `init`: the memory that other tools hold, and how to bring it in."""
+    from cuecard.exchange.discovery import known_sources
+
+    return [
+        f"Found {source.label}. To bring it in: cuecard import {shlex.quote(source.path)}"
+        for source in known_sources(folder, os.environ)
+    ]
+
+
+@contextmanager
+def _readable(path: str) -> Iterator[str]:
+    """The manager cannot read this process's standard input or pipes, so they go through a file."""
+    is_pipe = path.startswith(("/dev/fd/", "/proc/self/")) or Path(path).is_fifo()
+    if path not in ("-", "/dev/stdin") and not is_pipe:
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="cuecard-") as folder:
+        with open(0 if path == "-" else path, "rb") as pipe, open(f"{folder}/input", "wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+        yield copy.name
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from contextlib import suppress
 from cuecard.client.connection import Connection, StrPath
 from cuecard.edge.endpoint import Endpoint
 from cuecard.errors import CuecardError
-from cuecard.schema.exchange import DateOrder, Imported, ImportProgress
+from cuecard.schema.exchange import DateOrder, Exported, ExportFormat, Imported, ImportProgress
 
 _LONGEST_S = 24 * 3600
 _WATCH_EVERY_S = 0.25
@@ -41,6 +41,14 @@ class ExchangeCalls(Connection):
         finally:
             done.set()
         return Imported.model_validate_json(reply)
+
+    def export_to(
+        self, path: StrPath, *, format: ExportFormat | None = None, all: bool = False
+    ) -> Exported:
+        """Without `format`, a folder gets Markdown and anything else JSON Lines."""
+        body = {"path": self._absolute(path), "format": format, "all": all}
+        reply = self._send(self._endpoint(), "POST", "/v1/exports", body, timeout=_LONGEST_S)
+        return Exported.model_validate_json(reply)
 
     def _absolute(self, path: StrPath) -> str:
         return os.path.join(self.cwd, os.path.expanduser(path))

@@ -5,23 +5,24 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from cuecard.cards import authoring
+from cuecard.cards.store import validated
 from cuecard.errors import InvalidError
 from cuecard.exchange import values
 from cuecard.exchange.dates import moment
 from cuecard.exchange.found import Fields
-from cuecard.masking import mask_all
+from cuecard.masking import mask, mask_all
 from cuecard.schema.cards import Card
 from cuecard.schema.exchange import DateOrder
 
 SUMMARY_CHARS = 2000
 DETAIL_CHARS = 64_000
-_HEADLINE_CHARS = 240
+_LEAD_CHARS = 400
 
 TIMES = ("created_at", "updated_at", "viewed_at", "recalled_at", "expires_at")
-_TEXTS = ("summary", "detail", "focus")
+_TEXTS = ("summary", "detail", "focus", "author", "source")
 _READERS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(("id", "role", "project", "author", "source"), values.text),
-    **dict.fromkeys(("supersedes", "superseded_by"), values.text),
+    **dict.fromkeys(("project", "supersedes", "superseded_by"), values.text),
     **dict.fromkeys(("kind", "type", "status", "scope", "origin"), values.word),
     **dict.fromkeys(("helpful", "unhelpful", "revision"), values.count),
     **dict.fromkeys(("tags", "keywords"), values.labels),
@@ -65,37 +66,80 @@ def tidy(given: Fields, dates: DateOrder | None) -> tuple[Fields, list[str]]:
             raise InvalidError(f"{name}: it is given twice. Keep one of the two.")
         elif name in _TEXTS:
             fields[name] = mask_all(values.text(name, value))
-        elif name == "id":
-            fields[name] = values.text(name, value).strip()
+        elif name in ("id", "role"):
+            # A spreadsheet may turn the id 101 into 101.0.
+            if label := re.sub(r"^(\d+)[.,]0+$", r"\1", values.text(name, value).strip()):
+                fields[name] = mask(label) if name == "role" else label
         elif not values.is_blank(value):
             fields[name] = _value(name, value, dates)
-    if not fields.get("summary", "").strip():
+    if not fields.get("summary", "").strip(" \t\r\n"):
         raise InvalidError("summary: it is missing or empty. Every card needs one.")
     return fields, unknown
 
 
+def without_unusable(fields: Fields) -> list[str]:
+    """Takes out the tags, file matches and checks that a card cannot have, and says which."""
+    notes = []
+    for name in ("tags", "on_file", "checks"):
+        usable = []
+        for item in fields.get(name, ()):
+            if problem := _problem(name, item):
+                notes.append(f"It came without one of its `{name}`. {problem}")
+            else:
+                usable.append(item)
+        if len(usable) > (most := 20 if name == "checks" else 50):
+            notes.append(f"It came with only the first {most} of its `{name}`.")
+        if name in fields:
+            fields[name] = usable[:most]
+    return notes
+
+
 def fitted(fields: Fields) -> Iterator[Fields]:
-    """No text is cut off: a long summary moves into the detail, and that into further cards."""
-    summary, detail = fields["summary"].strip(), fields.get("detail", "").strip()
+    """No text is cut off: a long summary runs on in the detail, and that in further cards."""
+    summary, detail = fields["summary"], fields.get("detail", "")
+    if len(summary) <= SUMMARY_CHARS and len(detail) <= DETAIL_CHARS:
+        yield fields
+        return
     if len(summary) > SUMMARY_CHARS:
-        summary, detail = headline(summary), f"{summary}\n\n{detail}".strip()
+        summary, detail = lead_and_rest(summary)[0], f"{summary}\n\n{detail}".strip()
     part, rest = _cut(detail, DETAIL_CHARS)
     yield fields | {"summary": summary, "detail": part}
     number = 1
     while rest:
         number += 1
         part, rest = _cut(rest, DETAIL_CHARS)
-        more = {"summary": f"{headline(summary)} (part {number})", "detail": part}
+        more = {"summary": f"{lead_and_rest(summary)[0]} (part {number})", "detail": part}
         yield {k: v for k, v in fields.items() if k not in ("id", "supersedes")} | more
 
 
-def headline(text: str) -> str:
-    """The first sentence, or as much of it as suits a summary."""
-    start = " ".join(text[: _HEADLINE_CHARS * 4].split())
-    if len(start) <= _HEADLINE_CHARS:
-        return start
-    sentence = re.match(r".{30,}?(?:[.!?](?= )|[。！？])", start[:_HEADLINE_CHARS])
-    return sentence[0] if sentence else _cut(start, _HEADLINE_CHARS)[0] + "…"
+def lead_and_rest(text: str) -> tuple[str, str]:
+    """As much of the first paragraph as suits a summary, on one line, and all that follows."""
+    text = mask(text.strip())  # A secret that is cut in two would no longer be recognised.
+    end = re.search(r"\n\s*(?:\n|[-*+] |\d+[.)] |```|~~~|\|)|\Z", text[: _LEAD_CHARS + 1])
+    at = end.start() if end else 0
+    if at > _LEAD_CHARS:
+        sentences = re.match(r".{30,}(?:[.!?](?=\s)|[。！？])", text[:_LEAD_CHARS], re.S)
+        at = sentences.end() if sentences else len(_cut(text, _LEAD_CHARS)[0])
+    return " ".join(text[:at].split()), text[at:].strip()
+
+
+def title_and_body(page: str) -> tuple[str, str]:
+    """A page's first heading, or else its lead, and the rest."""
+    first, _, rest = page.strip().partition("\n")
+    if heading := re.match(r"#{1,6}\s+(.*)", first):
+        return heading[1].strip(), rest.strip()
+    return lead_and_rest(page)
+
+
+def _problem(name: str, item: Any) -> str:
+    if name == "tags":
+        return "" if 0 < len(item) <= 80 else "A tag has 1 to 80 characters."
+    try:
+        trial = {"id": "trial", "summary": "trial", "created_at": 0, "updated_at": 0}
+        authoring.validate(validated(trial | {name: [item]}))
+    except InvalidError as error:
+        return str(error)
+    return ""
 
 
 def _value(name: str, value: Any, dates: DateOrder | None) -> Any:

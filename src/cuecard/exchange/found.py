@@ -45,6 +45,8 @@ class FoundCard:
     fields: Fields
     """By the names of `Card`, with values as people write them."""
     source: str | None = None
+    lenient: bool = False
+    """Another tool's tag, match or check that cannot be used here is dropped, with a note."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,10 @@ from typing import Any
 
 from cuecard.errors import InvalidError
 from cuecard.exchange.found import Fields, Reading, Skip
-from cuecard.textfile import is_damaged, open_text, read_text
+from cuecard.textfile import is_damaged, json_line, open_text, read_text
 
 NOT_UTF8 = "It is not valid UTF-8. Save the file as UTF-8 and import it again."
+_NO_OBJECT = 'It is not a JSON object. Write it as {"summary": "..."}.'
 _SNIFFED_LINES = 50
 
 
@@ -22,13 +23,35 @@ def objects(reading: Reading, file: Path) -> Iterator[tuple[str, Fields] | Skip]
         for number, line in enumerate(text, 1):
             if file == reading.path and not number % 64:
                 reading.share = text.buffer.tell() / size
-            # Joining files leaves a byte order mark in the middle; DOS ends one with Ctrl-Z.
-            if line := line.strip().strip("\ufeff\x1a\0"):
+            if line := json_line(line):
                 where = f"{name}, line {number}"
                 try:
                     yield where, _object(line)
                 except InvalidError as error:
                     yield Skip(where, str(error))
+
+
+def head(file: Path, chars: int = 20_000) -> str:
+    with open_text(file) as text:
+        return text.read(chars)
+
+
+def is_one_value(file: Path) -> bool:
+    """Whether it is a list or an indented object rather than lines, whatever its name says."""
+    start = head(file).lstrip()
+    first_line = start.partition("\n")[0].strip()
+    return first_line in ("[", "{") or start.replace(" ", "").startswith("[{")
+
+
+def listed(reading: Reading, file: Path, entries: Any) -> Iterator[tuple[str, Fields] | Skip]:
+    """Like `objects`, for the entries of a JSON list."""
+    if not isinstance(entries, list):
+        raise InvalidError(
+            f"{file.name} holds no list of entries. Check that it is the right file."
+        )
+    for number, entry in enumerate(entries, 1):
+        reading.share, where = number / len(entries), f"{file.name}, entry {number}"
+        yield (where, entry) if isinstance(entry, dict) else Skip(where, _NO_OBJECT)
 
 
 def first_objects(file: Path) -> list[Fields]:
@@ -37,7 +60,7 @@ def first_objects(file: Path) -> list[Fields]:
     found = []
     for line in lines:
         try:
-            found.append(_object(line))
+            found.append(_object(json_line(line)))
         except InvalidError:
             continue
     return found
@@ -64,7 +87,7 @@ def _object(line: str) -> Fields:
     except (ValueError, RecursionError):
         raise InvalidError("It has a value that is too large. Correct the line.") from None
     if not isinstance(value, dict):
-        raise InvalidError('It is not a JSON object. Write it as {"summary": "..."}.')
+        raise InvalidError(_NO_OBJECT)
     return value
 
 

@@ -36,11 +36,6 @@ class Placing:
         self._seen = seen
         self._trust = trust
 
-    def local_id(self, card_id: str, shelf: str) -> str:
-        """Ids are unique in the store, so one that another project or role holds is replaced."""
-        holder = self._writer.get(card_id)
-        return derived_id(shelf, card_id) if holder and holder.shelf != shelf else card_id
-
     def place(self, incoming: Incoming) -> Placed:
         card, note = incoming.card, ""
         key = text_key(card) + card.status
@@ -110,23 +105,29 @@ class Placing:
         return Placed("proposed" if waits else "merged", twin)
 
     def _update(self, stored: Card, incoming: Incoming) -> Placed:
-        """The source's version wins only if it is news: an edit made here is never undone."""
-        card = incoming.card
-        names = [n for n in SUBSTANCE if incoming.revisions is not None or n in incoming.given]
-        wanted = {name: getattr(card, name) for name in names}
-        if stored.status == "draft" and card.status == "active" and not self._trust.is_full:
-            wanted.pop("status", None)
-        if _holds(stored, wanted):
+        """Only news is taken: a value that the card has had before was changed here on purpose."""
+        card, dated = incoming.card, "updated_at" in incoming.given
+        changes = {
+            name: getattr(card, name)
+            for name in SUBSTANCE
+            if incoming.revisions is not None or name in incoming.given
+            if getattr(card, name) != getattr(stored, name)
+        }
+        history = self._cards.history(stored.id) if changes else []
+        came_as_draft = [*history, stored][0].status == "draft"
+        if came_as_draft and changes.get("status") == "active" and not self._trust.is_full:
+            del changes["status"]
+        is_later_revision = "revision" in incoming.given and card.updated_at > stored.updated_at
+        if not (dated and is_later_revision):
+            changes = {
+                name: value
+                for name, value in changes.items()
+                if all(getattr(old, name) != value for old in history)
+            }
+        if not changes:
             return Placed("merged", stored)
-        dated = "updated_at" in incoming.given
-        if not (dated and card.updated_at > stored.updated_at):
-            held = wanted if self._trust.is_full else wanted | {"status": "draft"}
-            history = self._cards.history(stored.id)
-            if any(_holds(old, wanted) or _holds(old, held) for old in history):
-                return Placed("merged", stored)
-            if dated and card.updated_at < stored.updated_at:
-                return Placed("merged", stored, "The card here is newer, and stays as it is.")
-        changes = {name: value for name, value in wanted.items() if getattr(stored, name) != value}
+        if dated and card.updated_at < stored.updated_at:
+            return Placed("merged", stored, "The card here is newer, and stays as it is.")
         waits = self._change(stored, card, changes, dated=dated)
         return Placed("proposed" if waits else "updated", stored)
 
@@ -146,7 +147,3 @@ class Placing:
         home = {"id": card.id} if self._trust.is_full else {"id": card.id, "origin": card.origin}
         earlier = [old for old in incoming.revisions or () if old.revision < card.revision]
         return [old.model_copy(update=home) for old in earlier]
-
-
-def _holds(card: Card, wanted: dict[str, Any]) -> bool:
-    return all(getattr(card, name) == value for name, value in wanted.items())

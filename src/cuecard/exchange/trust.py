@@ -1,9 +1,22 @@
 """How far an import is believed, which depends on who runs it and who wrote the file."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from cuecard.errors import RefusedError
+from cuecard.projects.programs import output_of
 from cuecard.schema.cards import Card, Origin
+from cuecard.schema.projects import Workspace
+
+_GIT_TIMEOUT_S = 20
+
+
+def is_committed(path: Path, workspace: Workspace) -> bool:
+    """Whether the project's repository tracks the file, or any in the folder. In doubt, it does."""
+    if not workspace.git_dir or not path.is_relative_to(workspace.root):
+        return False
+    command = ["git", "--literal-pathspecs", "ls-files", "--recurse-submodules", "--", str(path)]
+    return output_of(command, workspace.root, _GIT_TIMEOUT_S) != ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +45,10 @@ class Trust:
             raise RefusedError("It is a draft's change to another card. Make it with `edit`.")
         # A captured fix becomes active by itself, so a file must not be able to pose as one.
         changes: dict[str, object] = {"origin": "agent" if self.by_agent else "import", "fix": None}
-        if card.status == "active" and self._reaches_far(card):
+        if self.by_agent:
+            changes["author"] = None
+        replaces = self.by_agent and card.supersedes
+        if card.status == "active" and (replaces or self._reaches_far(card)):
             changes["status"] = "draft"
         return card.model_copy(update=changes)
 

@@ -6,6 +6,7 @@ import unicodedata
 from typing import Any
 
 from cuecard.errors import InvalidError
+from cuecard.masking import excerpt
 
 _YES = {"true", "yes", "y", "1", "x", "on", "wahr", "vrai", "verdadero", "ja"}
 _NO = {"false", "no", "n", "0", "off", "falsch", "faux", "falso", "nein"}
@@ -15,6 +16,8 @@ _NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "no
 def key(name: object) -> str:
     """`Created At`, `created-at` and `createdAt` all give `created_at`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    if not spaced.isascii():
+        spaced = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced))
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -24,7 +27,7 @@ def is_blank(value: Any) -> bool:
 
 
 def refusal(name: str, value: Any, problem: str) -> InvalidError:
-    return InvalidError(f"{name}: {str(value)[:40]!r} {problem}.")
+    return InvalidError(f"{name}: {excerpt(str(value), 40)!r} {problem}.")
 
 
 def text(name: str, value: Any) -> str:
@@ -34,7 +37,7 @@ def text(name: str, value: Any) -> str:
 
 
 def word(name: str, value: Any) -> str:
-    return text(name, value).strip().casefold()
+    return unicodedata.normalize("NFKC", text(name, value)).strip().rstrip(".").casefold()
 
 
 def fraction(name: str, value: Any) -> float:
@@ -58,7 +61,7 @@ def count(name: str, value: Any) -> int:
 
 
 def flag(name: str, value: Any) -> bool:
-    written = str(value).strip().casefold()
+    written = word(name, str(value))
     if written not in _YES | _NO:
         raise refusal(name, value, "is neither true nor false. Write one of the two")
     return written in _YES
@@ -79,6 +82,8 @@ def items(name: str, value: Any, separators: str = "\n") -> list[Any]:
 
 
 def lines(name: str, value: Any) -> list[str]:
+    """A command that was pasted from a page may have no-break spaces, and would never match."""
+    value = value.replace("\xa0", " ") if isinstance(value, str) else value
     return [text(name, item) for item in items(name, value)]
 
 
@@ -88,7 +93,7 @@ def example(name: str, value: Any) -> list[str]:
 
 
 def labels(name: str, value: Any) -> list[str]:
-    found = [text(name, item).strip() for item in items(name, value, ",;|\n，、；")]
+    found = [text(name, item).strip(" ") for item in items(name, value, ",;|\n，、；")]
     return [label for label in found if label]
 
 

@@ -1,12 +1,11 @@
 """An import's writes: short transactions, or none at all in a dry run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from cuecard.cards import authoring
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError
-from cuecard.pace import Pace
 from cuecard.schema.cards import Card, Origin
 
 _BATCH_CARDS = 100
@@ -14,9 +13,9 @@ _BATCH_CHARS = 200_000
 
 
 class Writer:
-    def __init__(self, cards: CardStore, pace: Pace, *, dry_run: bool) -> None:
+    def __init__(self, cards: CardStore, give_way: Callable[[], None], *, dry_run: bool) -> None:
         self._cards = cards
-        self._pace = pace
+        self._give_way = give_way
         self.dry_run = dry_run
         self._pending: dict[str, Card] = {}
         self._revisions: list[Card] = []
@@ -74,5 +73,5 @@ class Writer:
     def _paced(self) -> Iterator[Card]:
         """The store masks these before it takes its lock, which is a good time to wait."""
         for card in self._pending.values():
-            self._pace.give_way()
+            self._give_way()
             yield card

@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from cuecard.schema.base import Record, Request
+from cuecard.schema.cards import CardId
+from cuecard.schema.runs import Checkpoint, Run
 
 DateOrder = Literal["day-first", "month-first"]
 ExportFormat = Literal["jsonl", "markdown"]
@@ -67,13 +69,26 @@ class Exported(Record):
     notes: list[Remark] = Field(default_factory=list)
 
 
+class ExportedRun(Run):
+    checkpoints: list[Checkpoint] = Field(default_factory=list)
+
+
+class ExportedProject(Record):
+    id: CardId
+    name: str
+    origin: str | None = None
+    places: list[str] = Field(default_factory=list)
+    here: bool = False
+    """The export was made in this one."""
+
+
+class ExportedProjects(Record):
+    projects: list[ExportedProject]
+
+
 class KnownSource(Record):
     """Memory of another tool that was found at its usual place."""
 
     format: str
     label: str
     path: str
-
-
-class KnownSources(Record):
-    sources: list[KnownSource]

@@ -4,17 +4,27 @@ import hashlib
 import json
 import os
 import re
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, islice
 
 from cuecard.context.blocks import Block, Gathering, Item
 from cuecard.context.text import quote_line
+from cuecard.errors import InvalidError
+from cuecard.exchange.molecule_entries import Entry, entry_of, locations
 from cuecard.masking import excerpt
 from cuecard.projects.git import file_stamp
-from cuecard.textfile import detect_encoding
+from cuecard.textfile import detect_encoding, json_line
 
-FILE_NAME = "cron-learnings.jsonl"
 _ENTRIES = 10
 _TAIL_BYTES = (32_768, 1_048_576)
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    time: str
+    card_id: str
+    item: Item
 
 
 def molecule(gathering: Gathering) -> Block | None:
@@ -24,58 +34,53 @@ def molecule(gathering: Gathering) -> Block | None:
     tails = [_tail(path, (file_stamp(path), os.path.getsize(path))) for path in files]
     entries = [entry for tail in tails for entry in tail]
     if len(tails) > 1:
-        entries.sort(key=lambda entry: entry[0], reverse=True)
-    items = {item.key: item for _, item in entries}
+        entries.sort(key=lambda entry: entry.time, reverse=True)
+    # An entry that was imported may be in this briefing as a card already.
+    items = {e.item.key: e.item for e in entries if e.card_id not in gathering.chosen}
     return Block("Molecule learnings", gathering.unseen(list(items.values())[:_ENTRIES]))
 
 
-def locations(root: str) -> list[str]:
-    home = os.path.expanduser("~")
-    slugs = dict.fromkeys([re.sub(r"[^A-Za-z0-9]", "-", root), root.replace(os.sep, "-")])
-    projects = os.path.join(home, ".claude", "projects")
-    folders = [os.path.join(projects, slug, "memory") for slug in slugs]
-    return [
-        os.path.join(folder, FILE_NAME) for folder in [os.path.join(home, ".molecule"), *folders]
-    ]
-
-
 @lru_cache(maxsize=16)
-def _tail(path: str, _state: object) -> list[tuple[str, Item]]:
-    """Newest first, each with its time."""
-    entries: list[tuple[str, Item]] = []
+def _tail(path: str, _state: object) -> list[_Line]:
+    """Newest first."""
+    entries: list[Entry] = []
     with open(path, "rb") as file:
         encoding, mark = detect_encoding(file.read(400))
         length = file.seek(0, os.SEEK_END)
         for span in _TAIL_BYTES:
             # A multiple of four, so as not to start inside a UTF-16 or UTF-32 unit.
             start = file.seek(max((length - span) // 4 * 4, len(mark)))
-            entries = []
-            for line in reversed(
-                re.split("[\r\n]", file.read(span + 4).decode(encoding, "replace"))
-            ):
-                if len(entries) < _ENTRIES and (entry := _entry(line)):
-                    entries.append(entry)
+            text = file.read(span + 4).decode(encoding, "replace")
+            lines = reversed(re.split("[\r\n]", text))
+            entries = list(islice(chain.from_iterable(map(_entries, lines)), _ENTRIES))
+            # The whole file may be one indented list.
+            entries = entries or _entries(text)[:_ENTRIES]
             if len(entries) == _ENTRIES or start == len(mark):
                 break
-    return entries
+    return [_line(entry) for entry in entries]
 
 
-def _entry(line: str) -> tuple[str, Item] | None:
+def _entries(text: str) -> list[Entry]:
+    """Of one JSON value, newest first. What is corrupt stays out of the briefing."""
     try:
-        fields = {
-            key.strip().lower(): value for key, value in json.loads(line.strip("\ufeff")).items()
-        }
-    except (ValueError, AttributeError, RecursionError):
-        return None
-    time, category, summary, action = (
-        value.strip() if isinstance(value := fields.get(name), str) else ""
-        for name in ("ts", "category", "summary", "next_action")
-    )
-    if not summary:
-        return None
-    label = " ".join(filter(None, [time[:10], category[:30]]))
-    text = excerpt(
-        (f"{label}: " if label else "") + summary + (f" Next: {action}" if action else "")
-    )
+        value = json.loads(json_line(text), strict=False)
+    except (ValueError, RecursionError):
+        return []
+    objects = reversed(value) if isinstance(value, list) else [value]
+    entries = (entry_of(fields) for fields in objects if isinstance(fields, dict))
+    return [entry for entry in entries if entry.summary]
+
+
+def _line(entry: Entry) -> _Line:
+    # Imported only now: most users have no such file, and the date parser is slow to load.
+    from cuecard.exchange.dates import moment
+
+    try:
+        time = moment("ts", entry.time).isoformat()
+    except InvalidError:
+        time = ""
+    label = " ".join(filter(None, [time[:10] or entry.time[:30], entry.category[:30]]))
+    action = f" Next: {entry.action}" if entry.action else ""
+    text = excerpt((f"{label}: " if label else "") + entry.summary + action)
     key = f"molecule:{hashlib.blake2b(text.encode(), digest_size=8).hexdigest()}"
-    return time, Item([quote_line(text, 400), quote_line(text, 130)], key)
+    return _Line(time, entry.card_id, Item([quote_line(text, 400), quote_line(text, 130)], key))

@@ -6,7 +6,18 @@ from pathlib import Path
 
 from cuecard.errors import InvalidError
 from cuecard.exchange.found import Found, Reading
-from cuecard.exchange.sources import jsonl
+from cuecard.exchange.sources import (
+    claude_mem,
+    claude_memory,
+    instructions,
+    json_list,
+    jsonl,
+    markdown,
+    molecule,
+    rabiroute,
+    spreadsheet,
+    trw,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,16 +25,43 @@ class Source:
     name: str
     recognises: Callable[[Path], bool]
     read: Callable[[Reading], Iterator[Found]]
+    takes_folders: bool = True
+    other_names: tuple[str, ...] = ()
 
 
-SOURCES = (Source("jsonl", jsonl.recognises, jsonl.read),)
+# The first that recognises a path reads it, so the more particular ones come first.
+SOURCES = (
+    Source("markdown", markdown.recognises, markdown.read, other_names=("md",)),
+    Source("rabiroute", rabiroute.recognises, rabiroute.read, other_names=("rabi",)),
+    Source("trw", trw.recognises, trw.read),
+    Source("claude-mem", claude_mem.recognises, claude_mem.read),
+    Source("claude-memory", claude_memory.recognises, claude_memory.read),
+    Source("molecule", molecule.recognises, molecule.read),
+    Source("json", json_list.recognises, json_list.read, takes_folders=False),
+    Source("jsonl", jsonl.recognises, jsonl.read, takes_folders=False, other_names=("cuecard",)),
+    Source("csv", spreadsheet.recognises, spreadsheet.read, False, other_names=("tsv",)),
+    Source(
+        "instructions",
+        instructions.recognises,
+        instructions.read,
+        other_names=("claude-md", "agents-md", "cursor"),
+    ),
+    Source("markdown", markdown.holds_notes, markdown.read),
+)
+_NAMES = ", ".join(dict.fromkeys(source.name for source in SOURCES))
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def source_for(path: Path, name: str | None) -> Source:
-    names = ", ".join(source.name for source in SOURCES)
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InvalidError(f"{path.name} is a workbook. Save it as CSV UTF-8 and import that.")
+    if not name:
+        if found := next((source for source in SOURCES if source.recognises(path)), None):
+            return found
+        raise InvalidError(f"The format of {path} is not known. Name it with --from: {_NAMES}.")
     for source in SOURCES:
-        if source.name == name.lower() if name else source.recognises(path):
+        if name.lower() in (source.name, *source.other_names):
+            if path.is_dir() and not source.takes_folders:
+                raise InvalidError(f"{path} is a folder, but {name} is one file. Name the file.")
             return source
-    if name:
-        raise InvalidError(f"--from: {name[:40]!r} is not a format. Use one of {names}.")
-    raise InvalidError(f"The format of {path} is not known. Name it with --from: {names}.")
+    raise InvalidError(f"--from: {name[:40]!r} is not a format. Use one of {_NAMES}.")

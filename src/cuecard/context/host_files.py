@@ -1,0 +1,84 @@
+"""Keeps an imported card from a host that reads the same text in a file of its own accord."""
+
+import os
+import re
+import stat
+from functools import lru_cache
+from pathlib import Path
+
+from cuecard.cards.globs import Glob
+from cuecard.context.cues import Cue
+from cuecard.errors import InvalidError
+from cuecard.exchange.outline import own_text
+from cuecard.masking import mask
+from cuecard.schema.cards import Card
+from cuecard.textfile import read_text
+
+_PAGES = (".md", ".mdc", ".cursorrules")
+_MOST_BYTES = 1024 * 1024
+_MEMORY_INDEX, _MEMORY_INDEX_LINES = "MEMORY.md", 200
+_CAN_INCLUDE = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+
+
+def host_has_it(card: Card, cue: Cue) -> bool:
+    """A veto. It costs a few `stat` calls, and only for a card that came from a page."""
+    if not (cue.event and card.source and card.source.endswith(_PAGES)) or card.guard:
+        return False
+    files = _loaded(cue.event.traits.loads, cue.workspace.root, card.source)
+    pages = [words for file in files for words in _pages(file)]
+    texts = _texts(card.summary, card.detail) if pages else ()
+    return any(all(text in page for text in texts) for page in pages)
+
+
+@lru_cache(maxsize=256)
+def _loaded(loads: tuple[str, ...], root: str, source: str) -> tuple[str, ...]:
+    """The source, if the host loads it, and the host's files beside it and at the root.
+
+    One rule often stands in both CLAUDE.md and AGENTS.md, but its card names only one source.
+    """
+    path = os.path.join(root, source)
+    names = [name for glob in loads if "*" not in (name := glob.removeprefix("**/"))]
+    files = [os.path.join(at, name) for at in (root, os.path.dirname(path)) for name in names]
+    if any(Glob(glob).matches(Path(path).as_posix().lstrip("/")) for glob in loads):
+        files.append(path)
+    return tuple(dict.fromkeys(files))
+
+
+def _pages(path: str) -> list[str]:
+    words, included = _page(path)
+    return [words, *(_page(other)[0] for other in included)] if words else []
+
+
+def _page(path: str) -> tuple[str, tuple[str, ...]]:
+    try:
+        info = os.stat(path)
+    except (OSError, ValueError):
+        return "", ()
+    if not stat.S_ISREG(info.st_mode) or info.st_size > _MOST_BYTES:
+        return "", ()
+    return _read(path, (info.st_mtime_ns, info.st_ctime_ns, info.st_size))
+
+
+@lru_cache(maxsize=128)
+def _read(path: str, _state: object) -> tuple[str, tuple[str, ...]]:
+    """The file's words, and the files that it includes with `@path`."""
+    try:
+        text = read_text(Path(path))
+    except InvalidError:
+        return "", ()
+    folder, name = os.path.split(path)
+    if name == _MEMORY_INDEX:
+        text = "\n".join(text.split("\n")[:_MEMORY_INDEX_LINES])
+    named = re.findall(r"(?<!\S)@(\S+\.md)\b", text)[:20] if name in _CAN_INCLUDE else []
+    text = re.sub(r"(?ms)^[ \t]*<!--.*?-->", "", text)
+    return _words(mask(text)), tuple(os.path.join(folder, os.path.expanduser(n)) for n in named)
+
+
+@lru_cache(maxsize=512)
+def _texts(summary: str, detail: str) -> tuple[str, ...]:
+    return tuple(words for text in (own_text(summary), detail) if (words := _words(text)).strip())
+
+
+def _words(text: str) -> str:
+    """Wrapping, list marks and emphasis may change while the rule stays."""
+    return " " + " ".join(re.findall(r"[^\W_]+", text.casefold())) + " "

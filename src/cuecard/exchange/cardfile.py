@@ -1,0 +1,74 @@
+"""One card as a Markdown file: a header, the summary as a heading, and then the detail."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+
+from cuecard.exchange import frontmatter
+from cuecard.exchange.fields import title_and_body
+from cuecard.exchange.found import Fields
+from cuecard.exchange.identity import derived_id
+from cuecard.schema.cards import Card
+
+USE = ("viewed_at", "recalled_at", "helpful", "unhelpful")
+"""Reading a card changes these, so they stay out of its file."""
+LOCAL_FOLDER = ".local"
+RECORDS_FILE = "records.jsonl"
+PERSONA_FILE = "persona.md"
+
+_ALWAYS = {"kind", "status", "impact", "origin", "revision"}
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_RESERVED = re.compile(r"persona|readme|con|prn|aux|nul|com\d|lpt\d")
+
+
+def file_name(card_id: str) -> str:
+    """Some file systems ignore case, so ids that differ only in it need more to differ in."""
+    is_plain = card_id == card_id.lower() and not _RESERVED.fullmatch(card_id)
+    return f"{card_id}.md" if is_plain else f"{card_id}.{derived_id(card_id)[:4]}.md"
+
+
+def render(card: Card, *, with_project: bool) -> str:
+    left_out = {*USE, *([] if with_project else ["project"])}
+    changed = card.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+    shown = changed | card.model_dump(mode="json", include=_ALWAYS)
+    header = {name: shown[name] for name in Card.model_fields if name in shown}
+    if card.proposal:
+        header["proposal"] = card.proposal.model_dump_json()
+    body = f"# {card.summary}\n\n{card.detail}".strip() + "\n"
+    if _survives(body, card):
+        header = {
+            name: value for name, value in header.items() if name not in ("summary", "detail")
+        }
+    else:
+        body = ""
+    written = yaml.dump(header, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=10**6)
+    return f"---\n{written}---\n\n{body}" if body else f"---\n{written}---\n"
+
+
+def parse(text: str) -> Fields:
+    fields, body = frontmatter.split(text)
+    title = fields.pop("title", None) if "summary" not in fields else None
+    if title or fields.get("summary"):
+        fields["summary"] = title or fields["summary"]
+    else:
+        fields["summary"], body = title_and_body(body)
+    if body.strip():
+        fields["detail"] = "\n\n".join(filter(None, [str(fields.get("detail", "")), body.strip()]))
+    if isinstance(fields.get("proposal"), str):
+        fields["proposal"] = _json(fields["proposal"])
+    return fields
+
+
+def _survives(body: str, card: Card) -> bool:
+    """Text that an editor, git or our own reader would change goes into the header, quoted."""
+    is_plain = not re.search(r"[\x00-\x08\x0b-\x1f]", body) and not frontmatter.has_conflict(body)
+    return is_plain and title_and_body(body) == (card.summary, card.detail)
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

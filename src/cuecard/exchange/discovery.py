@@ -1,0 +1,56 @@
+"""Other tools' memory at its usual places. It looks at names only, and reads none of it."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from cuecard.errors import InvalidError
+from cuecard.exchange import molecule_entries
+from cuecard.projects.git import find_checkout
+from cuecard.schema.exchange import KnownSource
+from cuecard.textfile import read_text
+
+_PAGES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules", ".cursor/rules", ".claude/rules")
+
+
+def known_sources(folder: Path, environment: Mapping[str, str]) -> list[KnownSource]:
+    """It runs in the user's own process, because the manager does not see these variables."""
+    found = {
+        os.path.realpath(path): KnownSource(format=format, label=label, path=str(path))
+        for format, label, path in reversed(list(_candidates(folder, environment)))
+        if os.path.exists(path)
+    }
+    return list(found.values())[::-1]
+
+
+def _candidates(start: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, str, Path]]:
+    home = Path.home()
+    checkout = find_checkout(str(start), os.path.realpath(home))
+    root = Path(checkout.root) if checkout else start
+    main = checkout.main_folder if checkout else str(root)
+    claude = Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude")
+    yield "trw", "TRW's learnings and runs", root / ".trw"
+    yield "trw", "TRW's personal learnings", home / ".trw"
+    if any((root / "data/roles").glob("*/persona.md")):
+        yield "rabiroute", "RabiRoute's roles", root / "data/roles"
+    data = Path(environment.get("CLAUDE_MEM_DATA_DIR") or home / ".claude-mem")
+    yield "claude-mem", "claude-mem's database", data / "claude-mem.db"
+    for folder in [*_moved_memory(claude), *molecule_entries.memory_folders(str(claude), main)]:
+        if any(Path(folder).glob("*.md")):
+            yield "claude-memory", "Claude Code's auto memory", Path(folder)
+    for file in molecule_entries.locations(str(root)):
+        yield "molecule", "Molecule's learnings", Path(file)
+    for name in _PAGES:
+        yield "instructions", name, root / name
+
+
+def _moved_memory(claude: Path) -> list[str]:
+    try:
+        return [
+            os.path.expanduser(
+                json.loads(read_text(claude / "settings.json"))["autoMemoryDirectory"]
+            )
+        ]
+    except (InvalidError, ValueError, KeyError, TypeError):
+        return []

@@ -1,0 +1,71 @@
+"""Claude Code's auto memory: a folder with an index, MEMORY.md, and one file a topic."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from cuecard.exchange import frontmatter, values
+from cuecard.exchange.fields import title_and_body
+from cuecard.exchange.files import each_file, walk
+from cuecard.exchange.found import Found, FoundCard, Note, Reading
+from cuecard.exchange.identity import derived_id
+from cuecard.exchange.molecule_entries import FILE_NAME
+from cuecard.exchange.sources.instructions import page_rules
+
+INDEX = "MEMORY.md"
+_TYPES = {"feedback": "convention", "user": "convention", "project": "decision"}
+_POINTER = re.compile(r"\[[^\]]*\]\(([^)]+\.md)\)|`?([\w./-]+\.md)`?")
+
+
+def recognises(path: Path) -> bool:
+    folder = path if path.is_dir() else path.parent
+    if not path.is_dir() and path.suffix.lower() != ".md":
+        return False
+    at_its_place = folder.name == "memory" and folder.parent.parent.name == "projects"
+    has_index = (folder / INDEX).is_file() and not (folder / ".git").exists()
+    return path.name == INDEX or at_its_place or (has_index and path.is_dir())
+
+
+def read(reading: Reading) -> Iterator[Found]:
+    path = reading.path
+    files = list(walk(path, lambda name: name.lower().endswith(".md"))) if path.is_dir() else [path]
+    yield from each_file(reading, files, _cards)
+    if (path / FILE_NAME).is_file():
+        yield Note(FILE_NAME, "This is Molecule's file. Import it by its own name.")
+
+
+def _cards(reading: Reading, file: Path) -> Iterator[Found]:
+    return _index(reading, file) if file.name == INDEX else _topic(reading, file)
+
+
+def _index(reading: Reading, file: Path) -> Iterator[Found]:
+    """Older folders keep facts here. A line that points to a topic's file is no fact."""
+    for rule in page_rules(file)[1]:
+        where, pointer = reading.place(file, rule.line), _POINTER.match(rule.text)
+        if pointer and not rule.detail and (file.parent / (pointer[1] or pointer[2])).is_file():
+            if reading.path == file:
+                yield Note(where, "It points to another file. Import the folder to get those.")
+            continue
+        fields = {"summary": rule.summary, "detail": rule.detail}
+        fields_with_date = fields | {"created_at": frontmatter.changed_at(file)}
+        yield FoundCard(where, fields_with_date, reading.source(file))
+
+
+def _topic(reading: Reading, file: Path) -> Iterator[Found]:
+    header, body = frontmatter.split(frontmatter.text_of(file), loose=True)
+    nested = header.get("metadata")
+    header = (nested if isinstance(nested, dict) else {}) | header
+    kind = values.word("type", header.get("type"))
+    summary = " ".join(values.text("description", header.get("description")).split())
+    if not summary:
+        summary, body = title_and_body(body)
+    fields = {
+        "id": derived_id("claude-memory", *file.parts[-3:]),
+        "summary": summary or header.get("name"),
+        "detail": body.strip(),
+        "focus": header.get("name"),
+        "type": _TYPES.get(kind),
+        "tags": [kind] if kind else [],
+        "updated_at": frontmatter.changed_at(file),
+    }
+    yield FoundCard(reading.place(file), fields, reading.source(file))

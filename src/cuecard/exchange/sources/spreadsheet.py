@@ -1,0 +1,166 @@
+"""CSV and TSV as spreadsheets save them, and TRW's CSV export."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from cuecard.errors import InvalidError
+from cuecard.exchange.dates import order_shown_by
+from cuecard.exchange.fields import TIMES, field_name
+from cuecard.exchange.found import Found, FoundCard, Reading, Skip
+from cuecard.exchange.jsonfiles import NOT_UTF8
+from cuecard.exchange.sources.trw_entries import OWN_FIELDS, card_of
+from cuecard.schema.cards import Card
+from cuecard.schema.exchange import DateOrder
+from cuecard.textfile import is_damaged, open_text
+
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE_HEADER = 30
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|合计)\s*:?")
+_LONGEST_CELL = 16 * 1024 * 1024
+# Columns that stand in for a field that has none of its own, best first.
+_STAND_INS = {
+    "summary": ("title", "learning", "lesson", "rule", "text", "note", "content"),
+    "detail": ("description", "body", "content", "text", "notes"),
+    "created_at": ("date",),
+    "impact": ("importance",),
+    "tags": ("labels",),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Header:
+    delimiter: str
+    line: int
+    names: list[str]
+    written: list[str]
+
+    @property
+    def fields(self) -> int:
+        return len(Card.model_fields.keys() & self.names)
+
+
+def recognises(path: Path) -> bool:
+    if not path.is_file() or path.suffix.lower() in (".md", ".mdc", ".markdown"):
+        return False
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return True
+    header = _find_header(path)
+    return header is not None and header.fields > 1
+
+
+def read(reading: Reading) -> Iterator[Found]:
+    file = reading.path
+    header = _find_header(file)
+    if header is None:
+        raise InvalidError(
+            f"{file.name} has no column `summary`. Name the column with the text so."
+        )
+    if twice := [name for name in header.names if name and header.names.count(name) > 1]:
+        raise InvalidError(f"{file.name} has two columns for `{twice[0]}`. Rename one of them.")
+    reading.dates = reading.dates or _date_order(reading, header)
+    source, is_trw = reading.source(file), any(name in OWN_FIELDS for name in header.names)
+    for row in _rows(reading, header):
+        if isinstance(row, Skip):
+            yield row
+        elif is_trw:
+            yield from card_of(reading, *row, source)
+        else:
+            yield FoundCard(*row, source)
+
+
+def _find_header(file: Path) -> _Header | None:
+    """The row, under any delimiter, that names a summary and most other fields."""
+    with open_text(file) as text:
+        lines = list(islice(iter(lambda: text.readline(20_000), ""), _ROWS_ABOVE_HEADER))
+    headers = []
+    for number, line in enumerate(lines, 1):
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            if "summary" in (names := _names(cells)):
+                headers.append(
+                    _Header(delimiter, number, names, [c.strip().casefold() for c in cells])
+                )
+    return max(headers, key=lambda header: header.fields, default=None)
+
+
+def _names(cells: list[str]) -> list[str]:
+    # A unit or a hint may follow the name, as in `Impact (0-1)`.
+    names = [field_name(re.sub(r"\s*[(\[].*[)\]]\s*$", "", cell)) for cell in cells]
+    for field, stand_ins in _STAND_INS.items():
+        if field not in names and (column := next((n for n in stand_ins if n in names), None)):
+            names[names.index(column)] = field
+    return names
+
+
+def _date_order(reading: Reading, header: _Header) -> DateOrder | None:
+    """One date such as 25/03/2026 settles it for the whole file."""
+    orders = set()
+    for row in _rows(reading, header) if {*TIMES} & {*header.names} else ():
+        reading.give_way()
+        reading.share = 0
+        if not isinstance(row, Skip):
+            orders |= {order_shown_by(row[1].get(name, "")) for name in TIMES} - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _rows(reading: Reading, header: _Header) -> Iterator[tuple[str, dict[str, str]] | Skip]:
+    file = reading.path
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    with open_text(file) as text:
+        size, lines = file.stat().st_size, map(_without_padding, islice(text, header.line, None))
+        reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+        while True:
+            first = header.line + reader.line_num + 1
+            try:
+                cells = [_unprotected(cell) for cell in next(reader)]
+            except StopIteration:
+                return
+            except csv.Error:
+                last = header.line + reader.line_num
+                lost = f" to {last}" if last > first else ""
+                reason = "A quotation mark is not closed, or not doubled. Correct it."
+                yield Skip(f"{reading.place(file, first)}{lost}", reason)
+                continue
+            reading.share = text.buffer.tell() / size
+            if _is_content(cells, header):
+                yield _row(reading.place(file, first), cells, header)
+
+
+def _is_content(cells: list[str], header: _Header) -> bool:
+    """An empty row, a repeated header or a code fence is not."""
+    is_header = [cell.casefold() for cell in cells] == header.written
+    return not is_header and "".join(cells) not in ("", "```")
+
+
+def _row(where: str, cells: list[str], header: _Header) -> tuple[str, dict[str, str]] | Skip:
+    names = header.names
+    if any(map(is_damaged, cells)):
+        return Skip(where, NOT_UTF8)
+    if len(names) == 1:
+        # With one column, a spreadsheet of another locale does not quote commas.
+        return where, {"summary": f"{header.delimiter} ".join(filter(None, cells))}
+    row = {name or "unnamed": cell for name, cell in zip(names, cells, strict=False)}
+    is_comment = cells[0].startswith(("# ", "// ")) and not any(cells[1:])
+    if is_comment or _TOTAL.fullmatch(row.get("summary", "")):
+        return Skip(where, "It looks like a comment or a total. If it is a card, reword it.")
+    named = max(at for at, name in enumerate(names) if name) + 1
+    if any(cells[named:]):
+        problem = f"It has more cells than the header names. Quote text with {header.delimiter!r}."
+        return Skip(where, problem)
+    return where, row
+
+
+def _without_padding(line: str) -> str:
+    return re.sub(r'"[ \t]+$', '"', line.lstrip("\ufeff").rstrip("\x1a"))
+
+
+def _unprotected(cell: str) -> str:
+    """Without what keeps a spreadsheet from reading the text as a formula or a number."""
+    cell = cell.strip()
+    if kept_as_text := re.fullmatch(r'="([^"]*)"', cell):
+        return kept_as_text[1]
+    return cell[1:] if re.match(r"'[=+@-]", cell) and not cell.endswith("'") else cell

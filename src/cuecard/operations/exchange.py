@@ -1,0 +1,88 @@
+"""Brings cards, roles and runs in from a file or a folder, and writes them out."""
+
+import os
+from pathlib import Path
+
+from cuecard.cards.identity import new_id
+from cuecard.errors import InvalidError, NotFoundError
+from cuecard.exchange.export_folder import write_folder
+from cuecard.exchange.exporting import Selection, write_lines
+from cuecard.exchange.found import Reading
+from cuecard.exchange.importer import Importer
+from cuecard.exchange.report import Report
+from cuecard.exchange.sources import source_for
+from cuecard.exchange.stores import Stores
+from cuecard.exchange.trust import Trust, is_committed
+from cuecard.operations.access import require_user, workspace_of
+from cuecard.operations.app import App
+from cuecard.operations.visits import Caller
+from cuecard.schema.cards import project_shelf
+from cuecard.schema.exchange import Export, Exported, Import, Imported, ImportProgress, Remark
+from cuecard.schema.projects import Workspace
+
+_INDEXING_WAIT_S = 120
+
+
+def import_from(app: App, caller: Caller, request: Import) -> Imported:
+    """When it returns, the cards are on the disk and can be found by their words."""
+    workspace, path = workspace_of(app, caller), _path(request.path)
+    if not (os.path.isfile(path) or os.path.isdir(path)):
+        raise NotFoundError(f"There is no file or folder {request.path}. Check the path.")
+    try:
+        report = _import(app, workspace, caller, path, request)
+    except PermissionError as error:
+        raise InvalidError(f"Cannot read {error.filename}: {error.strerror}. Allow it.") from None
+    if not report.items:
+        report.note(path.name, f"It holds nothing to import as {report.totals.format}.")
+    if not request.dry_run:
+        app.recall.wait_for_keywords(_INDEXING_WAIT_S)
+    return report.result()
+
+
+def export_to(app: App, caller: Caller, request: Export) -> Exported:
+    project, path = workspace_of(app, caller).project, _path(request.path)
+    if request.all:
+        require_user(caller, "export other projects, personal cards and roles")
+    is_folder = path.is_dir() or request.path.endswith(("/", os.sep))
+    format = request.format or ("markdown" if is_folder else "jsonl")
+    totals = Exported(exported=0, path=str(path), format=format)
+    selection = Selection(_stores(app), project, request.all, app.pace.give_way)
+    try:
+        (write_folder if format == "markdown" else write_lines)(selection, path, totals)
+    except OSError as error:
+        raise InvalidError(f"Cannot write {path}: {error.strerror}. Name another place.") from None
+    has_more = set(app.cards.shelves()) - {project_shelf(project)} or app.roles.ids()
+    if has_more and not request.all:
+        reason = "It holds this project only. --all adds your own cards, roles and other projects."
+        totals.notes.append(Remark(where=path.name, reason=reason))
+    return totals
+
+
+def _import(app: App, workspace: Workspace, caller: Caller, path: Path, request: Import) -> Report:
+    source = source_for(path, request.format)
+    names = [request.source_project] if request.source_project else _names(app, workspace)
+    reading = Reading(path, workspace.root, names, request.dates)
+    trust = Trust(by_agent=caller.origin != "user", committed=is_committed(path, workspace))
+    report = Report(source.name, dry_run=request.dry_run)
+
+    def progress() -> ImportProgress:
+        return ImportProgress(running=True, items=report.items, share=min(reading.share, 1))
+
+    with app.imports.turn(request.ticket or new_id(), progress) as reading.give_way:
+        Importer(_stores(app), workspace, reading, trust, report).run(source.read(reading))
+    return report
+
+
+def _names(app: App, workspace: Workspace) -> list[str]:
+    places = app.projects.describe(workspace.project).places
+    return [os.path.basename(folder) for folder in [*places, workspace.root]]
+
+
+def _stores(app: App) -> Stores:
+    return Stores(app.cards, app.runs.store, app.roles, app.consolidations, app.projects)
+
+
+def _path(given: str) -> Path:
+    if not os.path.isabs(given) or "\0" in given:
+        raise InvalidError("path: give the absolute path of a file or a folder.")
+    return Path(os.path.realpath(given))

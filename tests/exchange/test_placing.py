@@ -1,0 +1,144 @@
+import pytest
+
+from cuecard.errors import InvalidError, NotFoundError
+from cuecard.operations import cards
+from cuecard.operations.visits import Caller
+from cuecard.schema.briefing import Search
+from cuecard.schema.cards import CardEdit, Learn
+from tests.support.program import files_holding
+from tests.support.repositories import make_repository
+
+
+def counts(report):
+    return report.imported, report.merged, report.updated, len(report.skipped)
+
+
+def test_a_line_needs_only_a_summary_and_is_searchable_at_once(app, user, bring, write):
+    bring(write("a.jsonl", [{"summary": "Totals use Decimal"}, {"id": "K_1", "summary": "Other"}]))
+    (found,) = cards.recall(app, user, Search(query="decimal")).cards
+    assert (found.origin, found.status) == ("import", "active")
+    assert app.cards.require("K_1").summary == "Other"
+
+
+def test_only_exact_duplicates_merge_and_they_keep_their_tags(app, bring, write):
+    lines = [
+        {"id": "a", "summary": "npm, not pnpm", "tags": ["js"]},
+        {"id": "b", "summary": "NPM,  not pnpm.", "tags": ["tools"]},
+        {"id": "c", "summary": "pnpm, not npm"},
+        {"id": "d", "summary": "npm, not pnpm", "detail": "Only in CI."},
+    ]
+    file = write("a.jsonl", lines)
+    assert counts(bring(file, dry_run=True)) == (3, 1, 0, 0)
+    assert app.cards.last_change == 0
+    assert counts(bring(file)) == (3, 1, 0, 0)
+    assert app.cards.require("a").tags == ["js", "tools"]
+    before = app.cards.last_change
+    assert counts(bring(file)) == (0, 4, 0, 0)
+    assert app.cards.last_change == before
+
+
+def test_a_card_that_was_learned_is_not_added_again(app, user, bring, write):
+    cards.learn(app, user, Learn(summary="Use pnpm"))
+    assert counts(bring(write("a.jsonl", [{"id": "x", "summary": "use pnpm"}]))) == (0, 1, 0, 0)
+
+
+@pytest.mark.parametrize("given", [{}, {"id": "a", "status": "active"}])
+def test_a_second_run_undoes_no_edit_or_retirement(app, user, bring, write, stored, given):
+    file = write("a.jsonl", [{"summary": "Old wording", "tags": ["x"], **given}])
+    bring(file)
+    card_id = stored()["Old wording"].id
+    cards.edit(app, user, card_id, CardEdit(summary="New wording", tags=[], status="retired"))
+    assert counts(bring(file)) == (0, 1, 0, 0)
+    assert [(c.summary, c.status, c.tags) for c in stored().values()] == [
+        ("New wording", "retired", [])
+    ]
+
+
+def test_an_edited_source_updates_its_card_and_keeps_the_old_text(app, bring, write):
+    bring(write("a.jsonl", [{"id": "a", "summary": "Port 80"}]))
+    assert counts(bring(write("a.jsonl", [{"id": "a", "summary": "Port 81"}]))) == (0, 0, 1, 0)
+    assert app.cards.require("a").summary == "Port 81"
+    assert [old.summary for old in app.cards.history("a")] == ["Port 80"]
+
+
+def test_an_id_that_names_other_text_overwrites_nothing(app, bring, write, stored):
+    first = write("a.jsonl", [{"id": 1, "summary": "One"}, {"id": 1, "summary": "Two"}])
+    second = write("b.jsonl", [{"id": "1", "summary": "Three"}])
+    for _ in range(2):
+        bring(first)
+        bring(second)
+    assert sorted(stored()) == ["One", "Three", "Two"]
+    assert (app.cards.require("1").summary, app.cards.history("1")) == ("One", [])
+
+
+def test_an_id_of_another_project_is_replaced_and_links_follow(app, bring, write, tmp_path):
+    lines = [
+        {"id": "new", "summary": "New", "supersedes": "old"},
+        {"id": "old", "summary": "Old", "status": "superseded", "superseded_by": "new"},
+    ]
+    file, other = write("a.jsonl", lines), Caller("user", str(make_repository(tmp_path / "other")))
+    bring(file)
+    home = app.cards.require("new")
+    assert "in use elsewhere" in bring(file, other).notes[0].reason
+    assert counts(bring(file, other)) == (0, 2, 0, 0)
+    copies = {c.summary: c for c in cards.list_cards(app, other, status=None).cards}
+    assert copies["New"].supersedes == copies["Old"].id != "old"
+    assert app.cards.require("new") == home
+
+
+def test_long_text_is_kept_whole(bring, write, stored):
+    words = [f"w{number}" for number in range(20_000)]
+    file = write("a.jsonl", [{"summary": " ".join(words)}])
+    assert counts(bring(file)) == (3, 0, 0, 0)
+    assert sorted(w for card in stored().values() for w in card.detail.split()) == sorted(words)
+    assert bring(file).imported == 0
+
+
+def test_each_bad_line_is_reported_with_its_place_and_spoils_no_other(bring, write, stored):
+    lines = [
+        b'{"summary": "First"}',
+        b'{"summary": "cut',
+        b"[1]",
+        b'{"detail": "no summary"}',
+        b'{"summary": "a", "impact": 7}',
+        b'{"summary": "caf\xe9"}',
+        b'{"summary": "b", "created_at": "01/02/2026"}',
+        b'{"summary": "c", "checks": [{"type": "glob_exists", "target": "../x"}]}',
+        b'{"summary": "d", "role": "Nobody"}',
+        b'{"summary": "e", "summary": "f"}',
+        b'{"summary": "Last", "colour": "red"}',
+    ]
+    report = bring(write("a.jsonl", b"\n".join(lines)))
+    causes = [
+        "valid JSON",
+        "object",
+        "summary",
+        "impact",
+        "UTF-8",
+        "--dates",
+        "..",
+        "role",
+        "twice",
+    ]
+    assert [skip.where for skip in report.skipped] == [f"a.jsonl, line {n}" for n in range(2, 11)]
+    assert all(cause in s.reason for cause, s in zip(causes, report.skipped, strict=True))
+    assert sorted(stored()) == ["First", "Last"]
+    assert "'colour'" in report.notes[0].reason
+
+
+def test_secrets_reach_neither_the_store_nor_the_report(bring, write, home):
+    token = "ghp_" + "a1B2" * 9
+    lines = [{"summary": f"Push with {token}"}, {"summary": "x", "impact": f"as the token {token}"}]
+    file = write("a.jsonl", lines)
+    assert token[:14] not in bring(file).model_dump_json()
+    assert files_holding(home, token) == []
+    assert bring(file).imported == 0
+
+
+def test_a_missing_or_unknown_source_names_the_next_step(bring, write, tmp_path):
+    with pytest.raises(NotFoundError, match="Check the path"):
+        bring(tmp_path / "none.jsonl")
+    with pytest.raises(InvalidError, match="--from"):
+        bring(write("picture.png", b"\x89PNG\r\n\x1a\n\0\0"))
+    with pytest.raises(InvalidError, match="CSV UTF-8"):
+        bring(write("cards.xlsx", b"PK"))
