@@ -57,6 +57,13 @@ def test_what_is_kept_by_hand_is_changed_only_by_hand(app, user, folder):
     assert cards.read(app, user, skill.id).detail == "Newer."
 
 
+def test_a_refused_request_does_not_lose_the_skills_that_it_first_saw(app, user, folder):
+    with pytest.raises(ConflictError):
+        roles.edit(app, user, "Support", EditRole(persona="x"))
+
+    assert cards.list_cards(app, user, role="Support").total == 1
+
+
 def test_a_bad_file_is_reported_and_costs_only_itself(app, user, folder, new_session):
     app.roles.get("Support")
     (folder / "skills" / "refunds.md").write_bytes("café".encode("cp1252"))

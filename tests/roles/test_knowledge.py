@@ -82,7 +82,7 @@ def test_a_plan_keeps_its_history_and_is_archived_72_hours_after_it_is_done(
 ):
     card, session = add("cart", **plan(steps=[{}, {}])), bound()
 
-    for moves in ({"s1": "in_progress"}, {"s1": "done", "s2": "in_progress"}, {"s2": "done"}):
+    for moves in ({"s1": "in_progress"}, {"s1": "done"}, {"s2": "done"}):
         knowledge.edit(app, user, card.id, KnowledgeEdit(plan={"step_status": moves}))
 
     plans = [revision.plan for revision in cards.history(app, user, card.id).revisions]

@@ -5,6 +5,7 @@ import pytest
 
 from cuecard.edge import lifecycle
 from tests.hostlab import mcp, run_host, shell
+from tests.support.program import warm_up
 
 pytestmark = pytest.mark.real_host
 PERSONA = "You are the pickiest reviewer in town."
@@ -26,8 +27,7 @@ def prepare(client, cuecard, home):
         client.add_role("Reviewer", PERSONA)
         fields = {"title": "Signing", "focus": "money", "keywords": ["refund"]}
         card = client.add_knowledge("Reviewer", "memory", content=BODY + " More." * 200, **fields)
-        # The host's hook starts the next one inside its network namespace.
-        lifecycle.stop(home)
+        warm_up(home)
         return card
 
     return prepare
@@ -41,12 +41,10 @@ def test_a_marker_a_required_read_and_the_read_tool(
 ):
     card = prepare(host)
     steps = [shell("echo refund"), mcp("cuecard/read", {"id": card.id})]
-    # Codex does not wait for a server's tools, and the scripted model calls one at once.
-    args = ["-c", "mcp_servers.cuecard.required=true"] if host == "codex" else []
 
     session = run_host(
         host, project=project, home=user_home, prompt="[cue:use Reviewer] Go", steps=steps,
-        sandbox=sandbox, args=args,
+        sandbox=sandbox,
     )  # fmt: skip
 
     first, second, last = session.main[0].text, session.main[1].text, session.main[-1].text
@@ -59,8 +57,10 @@ def test_a_marker_a_required_read_and_the_read_tool(
     assert (known.role, client.binding(known.id).unread) == ("Reviewer", [])
 
 
-def test_a_plain_get_from_the_agents_shell(prepare, project, user_home, tmp_path):
+def test_a_plain_get_from_the_agents_shell(prepare, home, project, user_home, tmp_path):
     card = prepare("codex")
+    # The hook starts the next manager inside the host's network namespace, with its port.
+    lifecycle.stop(home)
     (tmp_path / "get.py").write_text(GET)
     get = f"{sys.executable} {tmp_path}/get.py {user_home} /v1/cards/{card.id}"
 

@@ -32,24 +32,14 @@ def mirror_skills(cards: CardStore, role: str, files: Sequence[File]) -> list[st
             wanted[_card_id(role, file)] = {}
             problems.append(str(error))
     skills = cards.newest([role_shelf(role)], kind="skill", status=None)
-    known = {card.id: card for card in skills if is_mirrored(card)}
-    changes = {
-        card_id: fields
-        for card_id, fields in (
-            {card_id: {"status": "retired"} for card_id in known} | wanted
-        ).items()
-        if any(getattr(known.get(card_id), name, None) != value for name, value in fields.items())
-    }
-    if changes:
-        now = cards.clock()
-        new = {"kind": "skill", "scope": "role", "role": role, "created_at": now, "updated_at": now}
-        # The files are the record, so a hook need not wait for the disk.
-        with cards.database.write(flush=False):
-            for card_id, fields in changes.items():
-                if cards.get(card_id):
-                    cards.revise(card_id, fields)
-                else:
-                    cards.put(validated(new | fields | {"id": card_id}))
+    now = cards.clock()
+    new = {"kind": "skill", "scope": "role", "role": role, "created_at": now, "updated_at": now}
+    gone = {card.id: {"status": "retired"} for card in skills if is_mirrored(card)}
+    for card_id, fields in (gone | wanted).items():
+        if cards.get(card_id):
+            cards.revise(card_id, fields)
+        elif fields:
+            cards.put(validated(new | fields | {"id": card_id}))
     return problems
 
 

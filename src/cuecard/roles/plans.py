@@ -28,6 +28,8 @@ def changed_plan(plan: Plan, fields: PlanFields, now: datetime) -> Plan:
     if unknown := moves.keys() - {step.id for step in steps}:
         raise refusal("step_status", f"the plan has no step {min(unknown)[:80]!r}")
     steps = [step.model_copy(update={"status": moves.get(step.id, step.status)}) for step in steps]
+    if "done" in moves.values() and all(step.status != "in_progress" for step in steps):
+        steps = _with_next_begun(steps)
     if steps != plan.steps or fields.status:
         status = fields.status or _status_of(steps, plan.status)
         current = next((step.id for step in steps if step.status == "in_progress"), None)
@@ -50,6 +52,11 @@ def _replaced(before: list[Step], steps: list[StepFields]) -> list[Step]:
         given = step.model_dump(exclude_unset=True) | {"id": step_id, "title": title}
         replaced.append(earlier.model_copy(update=given))
     return replaced
+
+
+def _with_next_begun(steps: list[Step]) -> list[Step]:
+    first = next((step for step in steps if step.status == "not_started"), None)
+    return [s.model_copy(update={"status": "in_progress"}) if s is first else s for s in steps]
 
 
 def _status_of(steps: list[Step], before: PlanStatus) -> PlanStatus:

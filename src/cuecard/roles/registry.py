@@ -131,9 +131,13 @@ class Roles:
         # A folder that is away for now, such as on another branch, leaves its cards alone.
         if persona is None and self._stored(name) is None:
             return None
-        problems = mirror_skills(self._cards, name, skills)
-        role = _read(name, persona, problems) if persona else None
-        self._readings[name] = _Reading(persona, skills, role)
+        # The files are the record, so a hook need not wait for the disk.
+        with self._store.write(flush=False):
+            problems = mirror_skills(self._cards, name, skills)
+            role = _read(name, persona, problems) if persona else None
+            # The caller's own transaction may yet fail, and take the cards with it.
+            reading = {name: _Reading(persona, skills, role)}
+            self._store.after_commit(lambda: self._readings.update(reading))
         return role
 
 
