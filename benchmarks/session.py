@@ -1,7 +1,7 @@
 """Unwanted cards in a session of 200 cues, through the installed hook.
 
 The 50 cards, the cues and the cards that each cue wants are model-written and model-labelled.
-Nothing was fitted to them.
+The gate was not fitted to them.
 """
 
 import re
