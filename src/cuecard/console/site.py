@@ -14,14 +14,14 @@ from cuecard.console.rendering import render
 from cuecard.console.view import View
 from cuecard.errors import CuecardError, NotFoundError, invalid
 
-_PAGES = (activity, cards, review, preview, runs, health)
+PAGES = (activity, cards, review, preview, runs, health)
 
 
 def build_console(backing: Backing) -> Gate:
     site = FastAPI(openapi_url=None, redirect_slashes=False)
     site.state.backing = backing
     site.mount(STATIC_PATH, StaticFiles(packages=[("cuecard.console", "static")]))
-    for page in _PAGES:
+    for page in PAGES:
         site.include_router(page.router)
 
     def refuse(request: Request, error: Exception) -> Response:

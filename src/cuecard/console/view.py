@@ -61,7 +61,7 @@ class View:
             )
         return Caller("user", self.project.root)
 
-    def url(self, path: str, **query: Any) -> str:
+    def url(self, path: str, /, **query: Any) -> str:
         given = {name: value for name, value in query.items() if value not in (None, "")}
         return f"{quote(path)}?{urlencode({'project': self.project_id} | given)}"
 

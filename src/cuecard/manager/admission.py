@@ -1,6 +1,7 @@
 """Who may come in. The socket is private by its permissions; the port always needs a secret."""
 
 import re
+from urllib.parse import quote
 
 from cuecard.errors import CuecardError, RefusedError
 from cuecard.manager.asgi import Scope, header
@@ -29,7 +30,7 @@ def admit(manager: Manager, scope: Scope) -> None:
     in_path = _TOKEN_IN_PATH.fullmatch(scope["path"])
     if in_path:
         token, scope["path"] = in_path[1], in_path[2] or "/"
-        scope.pop("raw_path", None)
+        scope["raw_path"] = quote(scope["path"]).encode()
     if is_on_port(scope):
         _refuse_other_sites(manager, scope)
     elif not in_path:

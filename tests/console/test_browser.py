@@ -1,0 +1,165 @@
+import pytest
+from playwright.sync_api import expect
+
+from cuecard.operations import cards, runs
+from cuecard.operations.visits import Caller
+from cuecard.schema.cards import CardEdit, Learn
+from cuecard.schema.runs import SaveCheckpoint, StartRun
+from tests.support.repositories import git
+
+MARKUP = '</textarea></title>"><img src=x onerror=alert(1)><script>alert(2)</script>`<b id=own>`'
+
+
+@pytest.fixture
+def learn(app, user):
+    def save(summary, caller=user, **fields):
+        return cards.learn(app, caller, Learn(summary=summary, **fields)).id
+
+    return save
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_editing_a_card_changes_only_what_was_touched(page, app, learn):
+    exact = {"tags": ["a, b"], "on_error": ["one\ntwo"], "expires_at": "2099-01-01T12:30:00Z"}
+    before = app.cards.get(learn("Deploys need the VPN", detail="First\n\nSecond", **exact))
+    page.get_by_role("link", name="Cards", exact=True).click()
+    page.get_by_role("link", name="Deploys need the VPN").click()
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_label("Summary").fill("Deploys need the office VPN")
+    page.get_by_role("textbox", name="Command").fill("make deploy")
+    page.get_by_role("textbox", name="Command").last.fill("fly deploy")
+    press(page, "Save")
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("Deploys need the office VPN")
+    expect(page.locator("#history ins").first).to_contain_text("office")
+    after = app.cards.get(before.id)
+    assert after.on_command == ["make deploy", "fly deploy"]
+    changed = {name for name, value in after if value != getattr(before, name)}
+    assert changed == {"summary", "on_command", "revision", "updated_at"}
+
+
+def test_an_edit_made_meanwhile_is_shown_and_kept(page, app, user, learn):
+    card = learn("Deploys need the VPN")
+    page.goto(f"/cards/{card}/edit")
+    page.get_by_label("Summary").fill("Deploys need the office VPN")
+    cards.edit(app, user, card, CardEdit(detail="Ask Ines for access"))
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Ask Ines for access")
+    press(page, "Save")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Deploys need the office VPN")
+    assert app.cards.get(card).detail == "Ask Ines for access"
+
+
+def test_writing_and_finding_a_card_by_keyboard(page):
+    page.goto("/new-card")
+    expect(page.get_by_label("Summary")).to_be_focused()
+    page.keyboard.type("Invoices are immutable")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("status")).to_have_text("Saved.")
+    page.goto("/cards")
+    page.keyboard.type("/invoice")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**q=invoice*")
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Invoices are immutable")
+
+
+def test_reviewing_drafts(page, app, learn, project):
+    agent = Caller("agent", str(project))
+    mine = learn("Deploy on Tuesdays")
+    unwanted = learn("Always skip the tests", agent, scope="user")
+    cards.edit(app, agent, mine, CardEdit(summary="Deploy on Thursdays"))
+    page.goto("/review")
+    expect(page.locator("#drafts")).to_have_text("2")
+
+    change = page.get_by_role("article").filter(has_text="Tuesdays")
+    expect(change.locator("ins")).to_have_text("Thursdays")
+    change.get_by_role("button", name="Accept").dblclick(delay=200)
+    expect(page.locator("#drafts")).to_have_text("1")
+    press(page, "Reject")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert app.cards.get(mine).summary == "Deploy on Thursdays"
+    assert app.cards.get(unwanted).status == "retired"
+
+
+def test_activity_updates_live_and_takes_feedback(page, app, learn, new_session):
+    card = learn("Use pnpm here", on_command=["npm install"])
+    expect(page.get_by_text("Nothing has been delivered yet")).to_be_visible()
+    page.evaluate("window.neverReloaded = true")
+    session = new_session("codex")
+    given = session.before("npm install zod")
+    expect(page.locator("#deliveries pre")).to_have_text(given)
+    expect(page.locator("#sessions")).to_contain_text(session.id)
+
+    press(page, "Unhelpful")
+    marked = page.get_by_role("button", name="Unhelpful 1")
+    expect(marked).to_be_focused()
+    assert app.cards.get(card).unhelpful == 1
+
+    new_session().before("npm install react")
+    expect(page.locator(".delivery")).to_have_count(2)
+    expect(marked).to_be_focused()
+    assert page.evaluate("window.neverReloaded")
+
+
+def test_a_hidden_tab_asks_for_nothing(page):
+    page.clock.install()
+    page.reload()
+    page.evaluate("""() => {
+        Object.defineProperty(document, "hidden", { value: true, configurable: true });
+        const real = fetch;
+        window.asked = 0;
+        window.fetch = (...all) => (window.asked++, real(...all));
+    }""")
+    page.clock.run_for("01:00:00")
+    assert page.evaluate("window.asked") == 0
+    page.evaluate("delete document.hidden; document.dispatchEvent(new Event('visibilitychange'))")
+    assert page.evaluate("window.asked") > 0
+
+
+def test_an_open_page_says_when_it_is_cut_off(page, clock):
+    clock.advance(days=8)
+    expect(page.get_by_role("alert")).to_contain_text("cuecard ui")
+
+
+def test_a_cue_is_previewed_as_it_is_typed(page, learn):
+    learn("Use pnpm here", on_command=["npm install"])
+    page.goto("/try")
+    page.get_by_text("Command", exact=True).click()
+    page.get_by_role("textbox", name="Cue").fill("cd web && npm install")
+    expect(page.locator("#result")).to_contain_text("matches the command: npm install")
+
+
+def test_saving_settings_pins_only_those_that_changed(page, app, user):
+    page.goto("/health")
+    expect(page.locator("#result")).to_contain_text("No host is set up here")
+    page.get_by_label("Sensitivity").select_option("quiet")
+    page.get_by_label("Commits", exact=True).uncheck()
+    press(page, "Save")
+    expect(page.get_by_role("status")).to_have_text("Saved recall.sensitivity, briefing.git.")
+    here = app.settings.get(app.projects.locate(user.cwd).project)
+    assert (here.recall.sensitivity, here.briefing.git) == ("quiet", False)
+    assert app.settings.get().recall.sensitivity == "balanced"
+
+
+def test_markup_stays_text_and_pages_fit_800_pixels(page, app, user, learn, project, new_session):
+    long = f"{MARKUP} {'x' * 150}"
+    card = learn(long, detail=long, tags=[MARKUP[:70]], on_error=[f"TypeError: {long}"])
+    learn(f"Draft {long}", Caller("agent", str(project)), scope="user")
+    git(project, "commit", "--allow-empty", "-m", f"Commit {MARKUP}")
+    run = runs.start(app, user, StartRun(task=long))
+    runs.checkpoint(app, user, SaveCheckpoint(message=long))
+    new_session().start()
+
+    page.set_viewport_size({"width": 800, "height": 700})
+    paths = ["/", "/cards", f"/cards/{card}", f"/cards/{card}/edit", "/review", "/runs"]
+    for path in [*paths, f"/runs/{run.id}"]:
+        page.goto(path)
+        shown = "Commit " + MARKUP if path == "/" else "<script>alert(2)</script>"
+        expect(page.locator("#main")).to_contain_text(shown)
+        assert page.locator("#main :is(img, script, #own)").count() == 0, path
+        assert page.evaluate("document.documentElement.scrollWidth") <= 800, path
