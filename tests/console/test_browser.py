@@ -1,9 +1,11 @@
 import pytest
 from playwright.sync_api import expect
+from tests.reactions.endpoint import Endpoint, usual
 
-from cuecard.operations import cards, runs
+from cuecard.operations import cards, roles, runs
 from cuecard.operations.visits import Caller
 from cuecard.schema.cards import CardEdit, Learn
+from cuecard.schema.roles import AddRole
 from cuecard.schema.runs import SaveCheckpoint, StartRun
 from tests.support.repositories import git
 
@@ -86,6 +88,48 @@ def test_reviewing_drafts(page, app, learn, project):
     assert app.cards.get(unwanted).status == "retired"
 
 
+def test_binding_a_role_to_one_listed_session(page, app, user, new_session):
+    roles.add(app, user, AddRole(id="architect", persona="You draw boxes."))
+    page.goto("/roles")
+    page.get_by_text("Add a role").click()
+    page.get_by_label("Id", exact=True).fill("reviewer")
+    page.get_by_label("Persona").fill("You read every diff twice.")
+    press(page, "Add")
+    expect(page.get_by_role("heading", level=1)).to_have_text("reviewer")
+
+    page.goto("/roles")
+    chosen, other = new_session(id="abc"), new_session(id="abc-2")
+    chosen.start()
+    other.start()
+    row = page.get_by_role("group", name="abc", exact=True)
+    row.get_by_label("Role").select_option("reviewer")
+    row.get_by_role("button", name="Bind").click()
+    expect(row.get_by_role("button")).to_have_text("Unbind")
+    assert "You read every diff twice." in chosen.prompt("Hello")
+    assert other.prompt("Hello") == ""
+
+    row.get_by_role("button").click()
+    expect(row.get_by_role("button")).to_have_text("Bind")
+    assert app.bindings.role_of("abc") is None
+
+
+def test_asking_an_audience(page, app, monkeypatch):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    verdict = {"reason": MARKUP, "leaning": "negative"}
+    with Endpoint() as model:
+        app.settings.set("reactions.base_url", model.url)
+        app.settings.set("reactions.model", "mock")
+        model.reply = lambda call: usual(call) | ({} if call.is_pool else verdict)
+        page.goto("/reactions")
+        page.get_by_role("textbox", name="Text", exact=True).fill(f"Payment failed. {MARKUP}")
+        press(page, "Ask")
+        expect(page.locator("#result header")).to_contain_text("negative")
+    expect(page.locator("#result")).to_contain_text("<script>alert(2)</script>")
+    expect(page.locator("#past")).to_contain_text("Payment failed.")
+    expect(page.locator("#audiences")).to_contain_text("README.md")
+    assert page.locator("#main :is(img, script, #own)").count() == 0
+
+
 def test_activity_updates_live_and_takes_feedback(page, app, learn, new_session):
     card = learn("Use pnpm here", on_command=["npm install"])
     expect(page.get_by_text("Nothing has been delivered yet")).to_be_visible()
@@ -139,10 +183,13 @@ def test_saving_settings_pins_only_those_that_changed(page, app, user):
     expect(page.locator("#result")).to_contain_text("No host is set up here")
     page.get_by_label("Sensitivity").select_option("quiet")
     page.get_by_label("Commits", exact=True).uncheck()
+    page.get_by_role("checkbox", name="errors").check()
     press(page, "Save")
-    expect(page.get_by_role("status")).to_have_text("Saved recall.sensitivity, briefing.git.")
+    saved = "Saved recall.sensitivity, reactions.triggers, briefing.git."
+    expect(page.get_by_role("status")).to_have_text(saved)
     here = app.settings.get(app.projects.locate(user.cwd).project)
     assert (here.recall.sensitivity, here.briefing.git) == ("quiet", False)
+    assert here.reactions.triggers == ["errors"]
     assert app.settings.get().recall.sensitivity == "balanced"
 
 
@@ -153,11 +200,12 @@ def test_markup_stays_text_and_pages_fit_800_pixels(page, app, user, learn, proj
     git(project, "commit", "--allow-empty", "-m", f"Commit {MARKUP}")
     run = runs.start(app, user, StartRun(task=long))
     runs.checkpoint(app, user, SaveCheckpoint(message=long))
+    roles.add(app, user, AddRole(id="reviewer", persona=long))
     new_session().start()
 
     page.set_viewport_size({"width": 800, "height": 700})
     paths = ["/", "/cards", f"/cards/{card}", f"/cards/{card}/edit", "/review", "/runs"]
-    for path in [*paths, f"/runs/{run.id}"]:
+    for path in [*paths, f"/runs/{run.id}", "/roles", "/roles/reviewer"]:
         page.goto(path)
         shown = "Commit " + MARKUP if path == "/" else "<script>alert(2)</script>"
         expect(page.locator("#main")).to_contain_text(shown)

@@ -11,6 +11,10 @@ _SECTIONS = {
         "recall.sensitivity": ("Sensitivity", "How sure recall must be before it offers a card."),
         "recall.session_cap": ("Cards per session", "By similarity, between two compactions."),
     },
+    "Reactions": {
+        "reactions.triggers": ("Triggers", "The agent's text is sent to your model at these."),
+        "reactions.cap": ("Cap", "The most that triggers may ask for in one session."),
+    },
     "Capture": {
         "capture.enabled": ("Learn from sessions", "Fixes that worked, and your corrections."),
         "capture.notices": ("Notices", "One line in the host when something is learned."),
@@ -27,6 +31,7 @@ _SECTIONS = {
         "paused": ("Paused", "Nothing is recorded or delivered."),
     },
 }
+_PER_PROJECT = ("reactions.triggers",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +45,13 @@ class Control:
     """The value as a form sends it."""
 
 
-def controls(values: dict[str, Any]) -> dict[str, list[Control]]:
+def controls(values: dict[str, Any], everywhere: bool) -> dict[str, list[Control]]:
     return {
-        title: [_control(key, *texts, values[key]) for key, texts in section.items()]
+        title: [
+            _control(key, *texts, values[key])
+            for key, texts in section.items()
+            if not (everywhere and key in _PER_PROJECT)
+        ]
         for title, section in _SECTIONS.items()
     }
 

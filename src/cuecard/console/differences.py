@@ -28,7 +28,7 @@ class Difference:
 def differences(old: Card, new: Card) -> list[Difference]:
     before, after = (card.model_dump(mode="json", exclude=_NOT_CONTENT) for card in (old, new))
     return [
-        Difference(name, _pieces(_text(before[name]), _text(after[name])))
+        Difference(name, pieces(_text(before[name]), _text(after[name])))
         for name in before
         if before[name] != after[name]
     ]
@@ -42,14 +42,14 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def _pieces(before: str, after: str) -> list[Piece]:
+def pieces(before: str, after: str) -> list[Piece]:
     old, new = _WORD.findall(before), _WORD.findall(after)
     if len(old) + len(new) > 4 * _MOST_WORDS:
         return [("removed", before), ("added", after)]
-    pieces: list[Piece] = []
+    found: list[Piece] = []
     for tag, a, b, c, d in SequenceMatcher(str.isspace, old, new).get_opcodes():
         if tag == "equal":
-            pieces.append(("same", "".join(old[a:b])))
+            found.append(("same", "".join(old[a:b])))
         else:
-            pieces += [("removed", "".join(old[a:b])), ("added", "".join(new[c:d]))]
-    return [piece for piece in pieces if piece[1]]
+            found += [("removed", "".join(old[a:b])), ("added", "".join(new[c:d]))]
+    return [piece for piece in found if piece[1]]

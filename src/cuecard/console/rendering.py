@@ -50,6 +50,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.globals["version"] = __version__
+    templates.tests["card_source"] = lambda name: name.startswith("card:")
     templates.filters.update(
         prose=_prose,
         moment=_moment,

@@ -9,12 +9,22 @@ from starlette.staticfiles import StaticFiles
 
 from cuecard.console.backing import Backing
 from cuecard.console.gate import STATIC_PATH, Gate
-from cuecard.console.pages import activity, cards, health, preview, review, runs
+from cuecard.console.pages import (
+    activity,
+    cards,
+    health,
+    knowledge,
+    preview,
+    reactions,
+    review,
+    roles,
+    runs,
+)
 from cuecard.console.rendering import render
 from cuecard.console.view import View
 from cuecard.errors import CuecardError, NotFoundError, invalid
 
-PAGES = (activity, cards, review, preview, runs, health)
+PAGES = (activity, cards, review, preview, runs, roles, knowledge, reactions, health)
 
 
 def build_console(backing: Backing) -> Gate:

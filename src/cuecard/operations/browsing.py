@@ -3,14 +3,21 @@
 import time
 from collections.abc import Sequence
 
-from cuecard.cards.wording import holding
+from cuecard.cards.finding import holding, memories
 from cuecard.context.offers import CHECK_TIME_S
 from cuecard.operations.access import require_user
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.recall import Query
-from cuecard.schema.cards import USER_SHELF, Card, project_shelf, role_shelf
-from cuecard.schema.console import CardFilter, CardPage, CardState, CheckResult
+from cuecard.schema.cards import USER_SHELF, Card, Kind, project_shelf, role_shelf
+from cuecard.schema.console import (
+    CardFilter,
+    CardPage,
+    CardState,
+    CheckResult,
+    KnowledgeGroup,
+    KnowledgePage,
+)
 from cuecard.schema.projects import Project
 
 _MOST_RANKED = 200
@@ -48,6 +55,24 @@ def browse(
 def inspect(app: App, caller: Caller, project: Project, card_id: str) -> CardState:
     require_user(caller, "browse all cards")
     return _states(app, project, [app.cards.require(card_id)], _ONE_CARD_CHECK_TIME_S)[0]
+
+
+def knowledge(
+    app: App, caller: Caller, role: str, group: KnowledgeGroup, limit: int, offset: int
+) -> KnowledgePage:
+    """Looking does not count as a role's use of a card, so it moves none of its clocks."""
+    require_user(caller, "browse all cards")
+    shelf = role_shelf(role)
+    if group == "plan" or group == "skill":
+        found = app.cards.newest([shelf], kind=group, limit=limit + 1, offset=offset)
+    else:
+        found = memories(app.cards, shelf, group, limit + 1, offset)
+    return KnowledgePage(cards=found[:limit], more=len(found) > limit)
+
+
+def count_knowledge(app: App, role: str) -> dict[Kind, int]:
+    kinds: tuple[Kind, ...] = ("plan", "memory", "skill")
+    return {kind: app.cards.count([role_shelf(role)], kind=kind) for kind in kinds}
 
 
 def count_drafts(app: App, project: Project) -> int:

@@ -33,7 +33,8 @@ def activity(
 def sessions(app: App, caller: Caller, project: str, limit: int, offset: int = 0) -> SessionPage:
     require_user(caller, "watch all sessions")
     found = app.sessions.recent(limit + 1, offset, project)
-    return SessionPage(sessions=found[:limit], more=len(found) > limit)
+    bound = [one.model_copy(update={"role": app.bindings.role_of(one.id)}) for one in found]
+    return SessionPage(sessions=bound[:limit], more=len(found) > limit)
 
 
 def pulse(app: App, project: str) -> str:
@@ -42,7 +43,7 @@ def pulse(app: App, project: str) -> str:
     watched = app.sessions.recent(_SESSIONS_WATCHED, 0, project)
     state = (
         [delivery.id for delivery in newest],
-        [(session.id, session.live, session.role) for session in watched],
+        [(session.id, session.live, app.bindings.role_of(session.id)) for session in watched],
         [run.updated_at for run in app.runs.store.newest(project, 1)],
         app.cards.last_change,
     )

@@ -9,6 +9,7 @@ from cuecard.schema.base import Record, Request, Time
 from cuecard.schema.cards import Card, Check, Kind, Scope, Status
 
 CheckState = Literal["none", "passing", "failing", "unverifiable"]
+KnowledgeGroup = Literal["plan", "recent", "consolidated", "skill"]
 
 
 class SignInLink(Record):
@@ -47,6 +48,11 @@ class CardPage(Record):
     """A search is not counted."""
     ranked: bool = False
     degraded: str = ""
+
+
+class KnowledgePage(Record):
+    cards: list[Card]
+    more: bool
 
 
 class ActivityPage(Record):

@@ -3,27 +3,35 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from cuecard.console.view import TheView
+from cuecard.console.view import TheView, View
+from cuecard.errors import CuecardError
 from cuecard.operations import insight
 from cuecard.schema.activity import Preview
+from cuecard.schema.briefing import Previewed
 
 router = APIRouter()
 
 
 @router.get("/try")
 def empty(view: TheView) -> Response:
-    return view.page("preview.html", cue="prompt", text="", previewed=None, error=None)
+    return _page(view)
 
 
 # A post, so that prompts and output stay out of the browser's history.
 @router.post("/try")
 def preview(view: TheView) -> Response:
     cue, text = view.form.get("cue", "prompt"), view.form.get("text", "")
-    previewed = error = None
+    if cue != "briefing" and not text.strip():
+        return _page(view)
+    given = {"role": view.form.get("role") or None} | ({} if cue == "briefing" else {cue: text})
     try:
-        if cue == "briefing" or text.strip():
-            request = Preview.model_validate({} if cue == "briefing" else {cue: text})
-            previewed = insight.preview(view.app, view.caller, request)
-    except Exception as failure:
-        error = view.backing.refusal(failure)
-    return view.page("preview.html", cue=cue, text=text, previewed=previewed, error=error)
+        previewed = insight.preview(view.app, view.caller, Preview.model_validate(given))
+    except Exception as error:
+        return _page(view, error=view.backing.refusal(error))
+    return _page(view, previewed)
+
+
+def _page(
+    view: View, previewed: Previewed | None = None, error: CuecardError | None = None
+) -> Response:
+    return view.page("preview.html", roles=view.app.roles.ids(), previewed=previewed, error=error)

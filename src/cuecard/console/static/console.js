@@ -90,14 +90,13 @@ function watch() {
 }
 
 let latestPost = 0;
-const posting = new WeakSet();
 
 async function postInPlace(form, submitter) {
   const mine = ++latestPost;
   const body = new URLSearchParams(new FormData(form, submitter));
-  posting.add(form);
+  form.setAttribute("aria-busy", "true");
   const page = await fetchPage(form.getAttribute("action"), { method: "POST", body });
-  posting.delete(form);
+  form.removeAttribute("aria-busy");
   if (page && mine === latestPost) adopt(page);
 }
 
@@ -105,7 +104,7 @@ function onSubmit(event) {
   const form = event.target;
   if (!form.matches("[data-stay]")) return;
   event.preventDefault();
-  if (!posting.has(form)) postInPlace(form, event.submitter);
+  if (!form.hasAttribute("aria-busy")) postInPlace(form, event.submitter);
 }
 
 let typingTimer;

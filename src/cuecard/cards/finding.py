@@ -1,4 +1,4 @@
-"""Finds cards by the words that they hold, whatever their status. Recall knows only live ones."""
+"""Finds cards by what no index covers: the words of a card of any status, or a memory's tier."""
 
 import json
 import re
@@ -36,8 +36,23 @@ def holding(
         " ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
         (*parameters, json.dumps(list(shelves)), limit, offset),
     )
-    found = cards.get_many(row[0] for row in rows)
-    return [found[row[0]] for row in rows if row[0] in found]
+    return _in_order(cards, [row[0] for row in rows])
+
+
+def memories(cards: CardStore, shelf: str, tier: str, limit: int, offset: int) -> list[Card]:
+    """The active ones, last changed first."""
+    rows = cards.database.rows(
+        "SELECT id FROM cards WHERE shelf = ? AND status = 'active' AND kind = 'memory'"
+        " AND coalesce(json_extract(body, '$.memory.tier'), 'recent') = ?"
+        " ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
+        (shelf, tier, limit, offset),
+    )
+    return _in_order(cards, [row[0] for row in rows])
+
+
+def _in_order(cards: CardStore, ids: list[str]) -> list[Card]:
+    found = cards.get_many(ids)
+    return [found[id] for id in ids if id in found]
 
 
 def _pattern(word: str) -> str:

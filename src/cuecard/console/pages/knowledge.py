@@ -1,0 +1,73 @@
+"""The form for a role's memories, plans and skills."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from starlette.responses import Response
+
+from cuecard.console.view import USER, Form, TheView, View
+from cuecard.errors import CuecardError
+from cuecard.operations import cards, knowledge, roles
+from cuecard.schema.cards import Card
+from cuecard.schema.knowledge import KnowledgeEdit, NewKnowledge
+
+router = APIRouter()
+
+NewKind = Literal["memory", "skill"]
+
+
+@router.get("/roles/{name}/new")
+def new(view: TheView, name: str, kind: NewKind = "memory") -> Response:
+    return _page(view, roles.show(view.app, USER, name).id, kind, None, Form())
+
+
+@router.post("/roles/{name}/new")
+def create(view: TheView, name: str, kind: NewKind = "memory") -> Response:
+    try:
+        knowledge.add(view.app, USER, name, NewKnowledge(kind=kind, **_fields(view.form)))
+    except Exception as error:
+        return _page(view, name, kind, None, view.form, view.backing.refusal(error))
+    return view.done("Saved.", f"/roles/{name}")
+
+
+@router.get("/knowledge/{card_id}")
+def edit(view: TheView, card_id: str) -> Response:
+    card = cards.read(view.app, USER, card_id)
+    return _page(view, card.role or "", card.kind, card, _form_of(card))
+
+
+@router.post("/knowledge/{card_id}")
+def save(view: TheView, card_id: str) -> Response:
+    *earlier, card = cards.history(view.app, USER, card_id).revisions
+    opened = next((old for old in earlier if str(old.revision) == view.form.get("opened")), card)
+    before = _fields(_form_of(opened))
+    changes = {name: value for name, value in _fields(view.form).items() if value != before[name]}
+    try:
+        request = KnowledgeEdit.model_validate(changes | {"revision": view.form.get("revision")})
+        knowledge.edit(view.app, USER, card_id, request)
+    except Exception as error:
+        return _page(view, card.role or "", card.kind, card, view.form, view.backing.refusal(error))
+    return view.done("Saved.", f"/cards/{card_id}")
+
+
+def _form_of(card: Card) -> Form:
+    texts = {"title": card.summary, "focus": card.focus, "content": card.detail}
+    return Form(texts | {"keywords": ", ".join(card.keywords), "opened": str(card.revision)})
+
+
+def _fields(form: Form) -> dict[str, Any]:
+    keywords = [word.strip() for word in form.get("keywords", "").split(",") if word.strip()]
+    texts = {name: form.get(name, "") for name in ("title", "focus", "content")}
+    return texts | {"keywords": keywords}
+
+
+def _page(
+    view: View,
+    role: str,
+    kind: str,
+    card: Card | None,
+    form: Form,
+    error: CuecardError | None = None,
+) -> Response:
+    values = {"role": role, "kind": kind, "card": card, "form": form, "error": error}
+    return view.page("knowledge_form.html", error.status if error else 200, **values)

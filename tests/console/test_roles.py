@@ -1,0 +1,77 @@
+import re
+
+import pytest
+
+from cuecard.operations import knowledge, roles
+from cuecard.schema.knowledge import KnowledgeEdit, Memory, NewKnowledge
+from cuecard.schema.roles import AddRole
+
+MEMORY = {"title": "Small diffs", "focus": "diff size", "keywords": "diff, size", "content": "Ask"}
+
+
+@pytest.fixture
+def add(app, user):
+    roles.add(app, user, AddRole(id="reviewer", persona="You read every diff twice."))
+
+    def make(title, **fields):
+        fields = {"focus": title, "keywords": ["review"], "content": "Text"} | fields
+        return knowledge.add(app, user, "reviewer", NewKnowledge(title=title, **fields))
+
+    return make
+
+
+def section(reply, name):
+    return re.search(rf'<section class="panel" id="{name}">.*?</section>', reply.text, re.S)[0]
+
+
+def test_a_role_shows_each_kind_in_its_place_and_touches_none(visitor, app, add):
+    steps = [{"title": "Read it", "status": "done"}, {"title": "Run it", "status": "in_progress"}]
+    add("Audit billing", kind="plan", plan={"steps": steps})
+    add("Bisecting", kind="skill")
+    recent = add("Ines likes small diffs")
+    app.cards.put(add("Team habits").model_copy(update={"memory": Memory(tier="consolidated")}))
+
+    reply = visitor.get("/roles/reviewer")
+    visitor.get(f"/cards/{recent.id}")
+    assert "every diff twice" in section(reply, "persona")
+    assert re.search(r'"done".*Read it.*"in progress".*Run it', section(reply, "plan"), re.S)
+    assert "Bisecting" in section(reply, "skill")
+    for name, title in (("recent", "Ines likes small diffs"), ("consolidated", "Team habits")):
+        assert re.findall(r"data-row>(.*?)<", section(reply, name)) == [title]
+    assert app.cards.get(recent.id) == recent
+
+
+def test_older_memories_are_a_page_away(visitor, add):
+    for n in range(11):
+        add(f"Memory {n}.")
+    assert "Memory 0." not in visitor.get("/roles/reviewer").text
+    assert "Memory 0." in visitor.get("/roles/reviewer?group=recent&page=2").text
+
+
+def test_writing_a_memory_follows_the_roles_rules(visitor, app, user, add):
+    refused = visitor.submit("/roles/reviewer/new", **MEMORY | {"title": "long " * 40})
+    assert (refused.status_code, 'value="diff size"' in refused.text) == (422, True)
+    visitor.submit("/roles/reviewer/new", **MEMORY)
+    (card,) = app.cards.newest(["role:reviewer"])
+    assert card.keywords == ["diff", "size"]
+
+    knowledge.edit(app, user, card.id, KnowledgeEdit(content="Ask for a split"))
+    edit = MEMORY | {"title": "Tiny diffs", "opened": "1"}
+    assert visitor.submit(f"/knowledge/{card.id}", **edit, revision="1").status_code == 409
+    visitor.submit(f"/knowledge/{card.id}", **edit, revision="2")
+    card = app.cards.get(card.id)
+    assert (card.summary, card.detail) == ("Tiny diffs", "Ask for a split")
+
+
+def test_a_proposed_persona_is_shown_and_decided(visitor, app, add):
+    role = app.roles.propose("reviewer", "You read every diff once.")
+    assert "<del>twice</del><ins>once</ins>" in visitor.get("/roles/reviewer").text
+    visitor.submit("/roles/reviewer", proposal="accept", revision=role.revision)
+    assert app.roles.get("reviewer").persona == "You read every diff once."
+
+
+def test_a_cue_can_be_tried_as_a_role(visitor, add):
+    add("Ines likes small diffs")
+    cue = {"cue": "prompt", "text": "Start the review"}
+    assert "Ines likes small diffs" in visitor.submit("/try", **cue, role="reviewer").text
+    assert "Ines likes small diffs" not in visitor.submit("/try", **cue).text
