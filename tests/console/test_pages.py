@@ -1,9 +1,11 @@
 import html
 import re
 
-from cuecard.operations import cards, runs
+from cuecard.operations import cards, runs, team
 from cuecard.schema.cards import Learn
 from cuecard.schema.runs import SaveCheckpoint, StartRun
+from cuecard.schema.team import Connect
+from tests.team.conftest import shared_postgres  # noqa: F401
 
 
 def text_of(reply):
@@ -70,3 +72,12 @@ def test_settings_for_all_projects(visitor, app):
     form = {"recall.sensitivity": "eager", "was.recall.sensitivity": "balanced"}
     visitor.submit("/health/settings?everywhere=1", **form)
     assert app.settings.get().recall.sensitivity == "eager"
+
+
+def test_team_status_and_sync(visitor, app, user, shared_postgres):  # noqa: F811
+    assert "This project is not shared" in text_of(visitor.get("/health"))
+    url = shared_postgres.url(shared_postgres.new_database())
+    team.connect(app, user, Connect(url=url, author="Ines", project="shop"))
+    cards.learn(app, user, Learn(summary="Deploys need the VPN"))
+    assert "0 pulled, 1 pending" in text_of(visitor.get("/health"))
+    assert "Pushed 1 and pulled 0." in text_of(visitor.submit("/health/sync"))
