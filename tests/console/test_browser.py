@@ -1,12 +1,12 @@
 import pytest
 from playwright.sync_api import expect
-from tests.reactions.endpoint import Endpoint, usual
 
 from cuecard.operations import cards, roles, runs
 from cuecard.operations.visits import Caller
 from cuecard.schema.cards import CardEdit, Learn
 from cuecard.schema.roles import AddRole
 from cuecard.schema.runs import SaveCheckpoint, StartRun
+from tests.reactions.endpoint import Endpoint, usual
 from tests.support.repositories import git
 
 MARKUP = '</textarea></title>"><img src=x onerror=alert(1)><script>alert(2)</script>`<b id=own>`'
