@@ -80,6 +80,19 @@ def test_a_rule_that_two_files_share_is_kept_from_both_hosts(bring, write, new_s
     assert given == {"claude": False, "codex": False, "gemini": True}
 
 
+def test_a_few_common_words_in_another_file_hold_no_rule(bring, write, new_session):
+    write("shop/CLAUDE.md", "You may use floats in tests.")
+    bring(write("shop/AGENTS.md", "## Never\n- use floats"))
+    assert "Never › use floats" in new_session("claude").start()
+
+
+def test_a_folder_with_two_tools_memory_says_so(project, bring, write):
+    write("shop/.trw/learnings/entries/a.yaml", "summary: From TRW")
+    write("shop/AGENTS.md", "- From a page")
+    report = bring(project)
+    assert (report.sample, "--from instructions" in report.notes[0].reason) == (["From TRW"], True)
+
+
 def test_claude_gets_the_part_of_its_memory_index_that_it_does_not_load(
     project, user_home, bring, write, new_session
 ):

@@ -1,6 +1,6 @@
 import pytest
 
-from cuecard.errors import InvalidError, NotFoundError
+from cuecard.errors import InvalidError, NotFoundError, UnavailableError
 from cuecard.operations import cards
 from cuecard.operations.visits import Caller
 from cuecard.schema.briefing import Search
@@ -142,3 +142,12 @@ def test_a_missing_or_unknown_source_names_the_next_step(bring, write, tmp_path)
         bring(write("picture.png", b"\x89PNG\r\n\x1a\n\0\0"))
     with pytest.raises(InvalidError, match="CSV UTF-8"):
         bring(write("cards.xlsx", b"PK"))
+
+
+def test_a_stopped_import_keeps_what_it_stored(app, bring, write):
+    file = write("a.jsonl", [{"summary": f"Fact {number}"} for number in range(500)])
+    app.cards.on_change(lambda: app.imports.stop("first"))
+    with pytest.raises(UnavailableError, match="Run it again"):
+        bring(file, ticket="first")
+    rerun = bring(file)
+    assert 0 < rerun.merged == 500 - rerun.imported < 500

@@ -66,3 +66,8 @@ def test_committed_files_make_no_guard_and_change_no_persona(app, project, bring
 def test_an_agent_exports_its_own_project_only(app, agent, tmp_path):
     with pytest.raises(RefusedError):
         exchange.export_to(app, agent, Export(path=str(tmp_path / "all.jsonl"), all=True))
+
+
+def test_a_roles_name_cannot_lead_an_export_out_of_its_folder(bring, write):
+    line = {"summary": "Out", "role": "../..", "revisions": []}
+    assert "no role" in bring(write("a.jsonl", [line])).skipped[0].reason

@@ -9,7 +9,7 @@ from pathlib import Path
 from cuecard.cards.globs import Glob
 from cuecard.context.cues import Cue
 from cuecard.errors import InvalidError
-from cuecard.exchange.outline import own_text
+from cuecard.exchange.found import CONTEXT_MARK
 from cuecard.masking import mask
 from cuecard.schema.cards import Card
 from cuecard.textfile import read_text
@@ -24,19 +24,23 @@ def host_has_it(card: Card, cue: Cue) -> bool:
     """A veto. It costs a few `stat` calls, and only for a card that came from a page."""
     if not (cue.event and card.source and card.source.endswith(_PAGES)) or card.guard:
         return False
-    files = _loaded(cue.event.traits.loads, cue.workspace.root, card.source)
-    pages = [words for file in files for words in _pages(file)]
-    texts = _texts(card.summary, card.detail) if pages else ()
-    return any(all(text in page for text in texts) for page in pages)
+    source = os.path.join(cue.workspace.root, card.source)
+    for file in _loaded(cue.event.traits.loads, cue.workspace.root, source):
+        for page in _pages(file):
+            # In its source a renamed heading is still the rule. Elsewhere it may be chance.
+            parts = card.summary.split(CONTEXT_MARK)[-1 if file == source else 0 :]
+            texts = _texts((*parts, card.detail))
+            if texts and all(text in page for text in texts):
+                return True
+    return False
 
 
 @lru_cache(maxsize=256)
-def _loaded(loads: tuple[str, ...], root: str, source: str) -> tuple[str, ...]:
+def _loaded(loads: tuple[str, ...], root: str, path: str) -> tuple[str, ...]:
     """The source, if the host loads it, and the host's files beside it and at the root.
 
     One rule often stands in both CLAUDE.md and AGENTS.md, but its card names only one source.
     """
-    path = os.path.join(root, source)
     names = [name for glob in loads if "*" not in (name := glob.removeprefix("**/"))]
     files = [os.path.join(at, name) for at in (root, os.path.dirname(path)) for name in names]
     if any(Glob(glob).matches(Path(path).as_posix().lstrip("/")) for glob in loads):
@@ -75,8 +79,8 @@ def _read(path: str, _state: object) -> tuple[str, tuple[str, ...]]:
 
 
 @lru_cache(maxsize=512)
-def _texts(summary: str, detail: str) -> tuple[str, ...]:
-    return tuple(words for text in (own_text(summary), detail) if (words := _words(text)).strip())
+def _texts(parts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(words for text in parts if (words := _words(text)).strip())
 
 
 def _words(text: str) -> str:

@@ -37,6 +37,9 @@ def write_folder(selection: Selection, folder: Path, totals: Exported) -> None:
             totals.notes.append(Remark(where=file.name, reason=problem))
         if selection.everything:
             _write_local(local / f"{file.stem}.json", card, history)
+        # A card that has changed its scope must not stay behind under the old one.
+        for former in {folder / file.name, folder / "user" / file.name} - {file}:
+            _remove(former)
     _remove_purged(selection.stores.cards, folder)
     if private:
         reason = f"Cards that you have not accepted are left out: {private:,}. --all has them."
@@ -82,10 +85,14 @@ def _write_local(file: Path, card: Card, history: list[Card]) -> None:
 def _remove_purged(cards: CardStore, folder: Path) -> None:
     names = {cardfile.file_name(row[0]) for row in cards.database.rows("SELECT id FROM purges")}
     for file in walk(folder, lambda path: os.path.basename(path) in names) if names else ():
-        # Only a file that an export wrote.
-        if b"\nrevision: " in file.read_bytes():
-            file.unlink()
-            (folder / cardfile.LOCAL_FOLDER / f"{file.stem}.json").unlink(missing_ok=True)
+        _remove(file)
+        (folder / cardfile.LOCAL_FOLDER / f"{file.stem}.json").unlink(missing_ok=True)
+
+
+def _remove(file: Path) -> None:
+    """Only a file that an export wrote."""
+    if file.is_file() and b"\nrevision: " in file.read_bytes():
+        file.unlink()
 
 
 def _write(file: Path, data: bytes) -> None:

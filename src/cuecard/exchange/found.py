@@ -9,6 +9,9 @@ from cuecard.schema.exchange import DateOrder
 
 Fields = dict[str, Any]
 
+CONTEXT_MARK = " › "
+"""In a card that was split from a page, it follows each heading above the rule."""
+
 
 @dataclass(slots=True)
 class Reading:

@@ -22,16 +22,19 @@ def is_id(text: str) -> bool:
 
 def derived_id(*parts: str) -> str:
     """Looks like any id, but is the same on every run, which is why a second run adds nothing."""
-    digest = hashlib.blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=10)
-    return base64.b32encode(digest.digest())[:12].decode().lower()
+    return base64.b32encode(_digest(*parts))[:12].decode().lower()
 
 
 def text_key(card: Card) -> str:
     """Equal for exact duplicates. A plan's text includes its steps."""
     plan = card.plan.model_dump_json() if card.plan else ""
     tier = card.memory.tier if card.memory else ""
-    return derived_id(card.shelf, card.kind, fold(card.summary), fold(card.detail), plan, tier)
+    return _digest(card.shelf, card.kind, fold(card.summary), fold(card.detail), plan, tier).hex()
 
 
 def substance(card: Card) -> dict[str, Any]:
     return {name: getattr(card, name) for name in SUBSTANCE}
+
+
+def _digest(*parts: str) -> bytes:
+    return hashlib.blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=10).digest()

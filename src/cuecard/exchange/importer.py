@@ -19,6 +19,7 @@ from cuecard.exchange.seen import Seen
 from cuecard.exchange.stores import Stores
 from cuecard.exchange.trust import Trust
 from cuecard.exchange.writer import Writer
+from cuecard.roles.names import is_role_id
 from cuecard.schema.cards import Card
 from cuecard.schema.projects import Workspace
 
@@ -52,7 +53,7 @@ class Importer:
                 except RecursionError:
                     self._report.skip(item.where, "Its values are nested too deeply.")
                 self._writer.commit_if_full()
-            self._writer.finish()
+            self._writer.commit()
 
     def _take(self, item: Found) -> None:
         if isinstance(item, FoundCard):
@@ -109,5 +110,6 @@ class Importer:
     def _require_role(self, role: str, *, exported: bool) -> None:
         """The cards of a removed role stay, so an export may hold some that have none."""
         self._trust.require_user_for_roles()
-        if not (role in self._trust.roles or (role and exported) or self._stores.roles.get(role)):
+        is_known = role in self._trust.roles or exported or self._stores.roles.get(role)
+        if not (is_known and is_role_id(role)):
             raise NotFoundError(f"role: there is no role {role!r}. Add it with `role add`.")

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from cuecard.errors import InvalidError, UnavailableError
@@ -21,6 +21,10 @@ def has_table(path: Path, table: str) -> bool:
     with path.open("rb") as file:
         if file.read(16) != b"SQLite format 3\0":
             return False
+    # The file alone nearly always tells, and saves copying a large database.
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(_as_is(path), uri=True)) as bare:
+        if names := [row[0] for row in bare.execute("SELECT name FROM sqlite_master")]:
+            return table in names
     with snapshot(path) as database:
         return bool(columns(database, table))
 
@@ -44,7 +48,7 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     """Even a read-only connection writes to `-shm`, so a file with a journal is read as a copy."""
     with tempfile.TemporaryDirectory(prefix="cuecard-") as folder:
         has_journal = any(os.path.exists(f"{path}{suffix}") for suffix in _JOURNALS)
-        uri = _copy(path, Path(folder)).as_uri() if has_journal else f"{path.as_uri()}?immutable=1"
+        uri = _copy(path, Path(folder)).as_uri() if has_journal else _as_is(path)
         try:
             with closing(sqlite3.connect(uri, uri=True)) as database:
                 database.row_factory = sqlite3.Row
@@ -53,6 +57,11 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
                 yield database
         except sqlite3.DatabaseError as error:
             raise InvalidError(f"{path} cannot be read: {error}. Check the file.") from None
+
+
+def _as_is(path: Path) -> str:
+    """Opens without locks and without the journal."""
+    return f"{path.as_uri()}?immutable=1"
 
 
 def _copy(path: Path, folder: Path) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cuecard.exchange.fields import lead_and_rest
-from cuecard.exchange.outline import CONTEXT_MARK
+from cuecard.exchange.found import CONTEXT_MARK
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*")

@@ -8,7 +8,7 @@ from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError
 from cuecard.schema.cards import Card, Origin
 
-_BATCH_CARDS = 100
+_BATCH_CARDS = 200
 _BATCH_CHARS = 200_000
 
 
@@ -36,7 +36,7 @@ class Writer:
         if self.dry_run:
             return
         self.commit()
-        with self._cards.database.write(flush=False):
+        with self._cards.database.write():
             if self._cards.revisions([stored.id]) != {stored.id: stored.revision}:
                 raise ConflictError("The card was changed during the import. Run it again.")
             self._cards.put(changed)
@@ -57,18 +57,12 @@ class Writer:
         if not self._pending:
             return
         if self._revisions:
-            with self._cards.database.write(flush=False):
+            with self._cards.database.write():
                 self._cards.put_many(self._pending.values())
                 self._cards.put_history(self._revisions)
         else:
             self._cards.put_many(self._paced())
         self._pending, self._revisions, self._chars = {}, [], 0
-
-    def finish(self) -> None:
-        """After this, all that was written is on the disk."""
-        self.commit()
-        if not self.dry_run:
-            self._cards.database.rows("PRAGMA wal_checkpoint(FULL)")
 
     def _paced(self) -> Iterator[Card]:
         """The store masks these before it takes its lock, which is a good time to wait."""

@@ -10,7 +10,7 @@ from cuecard.exchange.exporting import Selection, write_lines
 from cuecard.exchange.found import Reading
 from cuecard.exchange.importer import Importer
 from cuecard.exchange.report import Report
-from cuecard.exchange.sources import source_for
+from cuecard.exchange.sources import also_in, source_for
 from cuecard.exchange.stores import Stores
 from cuecard.exchange.trust import Trust, is_committed
 from cuecard.operations.access import require_user, workspace_of
@@ -70,6 +70,8 @@ def _import(app: App, workspace: Workspace, caller: Caller, path: Path, request:
 
     with app.imports.turn(request.ticket or new_id(), progress) as reading.give_way:
         Importer(_stores(app), workspace, reading, trust, report).run(source.read(reading))
+    for other in also_in(path, source) if path.is_dir() and not request.format else ():
+        report.note(path.name, f"The folder holds another format too. Add --from {other} for that.")
     return report
 
 

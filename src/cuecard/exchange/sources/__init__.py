@@ -65,3 +65,11 @@ def source_for(path: Path, name: str | None) -> Source:
                 raise InvalidError(f"{path} is a folder, but {name} is one file. Name the file.")
             return source
     raise InvalidError(f"--from: {name[:40]!r} is not a format. Use one of {_NAMES}.")
+
+
+def also_in(folder: Path, chosen: Source) -> list[str]:
+    """A project's folder may hold the memory of several tools. An export holds only its own."""
+    if chosen.name == "markdown":
+        return []
+    others = [source for source in SOURCES if source.name not in (chosen.name, "markdown")]
+    return [source.name for source in others if source.takes_folders and source.recognises(folder)]

@@ -9,7 +9,6 @@ from cuecard.exchange.fields import title_and_body
 from cuecard.exchange.files import each_file, walk
 from cuecard.exchange.found import Found, FoundCard, Note, Reading
 from cuecard.exchange.identity import derived_id
-from cuecard.exchange.molecule_entries import FILE_NAME
 from cuecard.exchange.sources.instructions import page_rules
 
 INDEX = "MEMORY.md"
@@ -29,9 +28,7 @@ def recognises(path: Path) -> bool:
 def read(reading: Reading) -> Iterator[Found]:
     path = reading.path
     files = list(walk(path, lambda name: name.lower().endswith(".md"))) if path.is_dir() else [path]
-    yield from each_file(reading, files, _cards)
-    if (path / FILE_NAME).is_file():
-        yield Note(FILE_NAME, "This is Molecule's file. Import it by its own name.")
+    return each_file(reading, files, _cards)
 
 
 def _cards(reading: Reading, file: Path) -> Iterator[Found]:

@@ -12,6 +12,7 @@ from cuecard.exchange.jsonfiles import document, head, objects
 from cuecard.exchange.sources.jsonl import found
 
 _SNIFFED_FILES = 5
+_PLACES = ("", "user/", "roles/*/", "projects/*/")
 
 
 def recognises(path: Path) -> bool:
@@ -19,7 +20,10 @@ def recognises(path: Path) -> bool:
         return path.suffix.lower() == ".md" and _has_field(path, "id|summary")
     if (path / cardfile.LOCAL_FOLDER / cardfile.RECORDS_FILE).is_file():
         return True
-    return any(_has_field(file, "revision") for file in islice(path.glob("*.md"), _SNIFFED_FILES))
+    samples = (islice(path.glob(f"{place}*.md"), _SNIFFED_FILES) for place in _PLACES)
+    return any(
+        _has_field(file, "revision") for files in samples for file in files if file.is_file()
+    )
 
 
 def holds_notes(path: Path) -> bool:
