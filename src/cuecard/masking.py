@@ -1,5 +1,8 @@
 """Removes secrets from text before it reaches a disk, a log or another machine."""
 
+import re
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import re2
@@ -29,36 +32,55 @@ _NAME = (
     r"(?:password|passwd|passphrase|secret|token|credentials?|"
     r"(?:api|access|secret|private|account|signing|encryption|master|license)[_-]?key)"
 )
-# Group 1 of each is the secret. A key that was cut short has no end line, and is masked anyway.
-_CERTAIN = (
+_IN_COMMAND = r"\b[^\n|;&]*\s"
+
+# Group 1 of each rule is the secret. These are secrets by their form alone.
+_BY_FORM = (
+    # A key that was cut short has no end line, and is masked anyway.
     r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"
     r"(?:(?s:.*?)-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:\s*[\w+/=\\]{16,})*))",
-    rf"\b({'|'.join(_TOKENS)})",
-    r"://[^\s/:@]*:([^\s/]+)@",
+    # In pasted JSON or a URL, a token may follow an escape that ends in a letter or digit.
+    rf"(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{{2}})({'|'.join(_TOKENS)})",
     r"hooks\.slack\.com/services/([\w/]{20,})",
-    r"(?i)\bauthorization[\"']?\s*[:=]\s*[\"']?(?:bearer|basic|token)\s+([\w.~+/=-]{8,})",
-    r"\bcurl\b[^\n|;&]*\s(?:-u|--user)[ =][\"']?[^\s:]+:([^\s\"']+)",
-    r"\bmysql\w*\b[^\n|;&]*\s-p[\"']?([^\s\"']{4,})",
-    r"(?:PASSWORD|PASSWD|PASSPHRASE|MYSQL_PWD|_PASS)=[\"']?([^\s\"']{3,})",
-    r"(?i)(?:password|passwd|passphrase)[\"']?\s*[:=]\s*[\"']([^\n\"']{4,})[\"']",
-    r"(?i)(?:\bpassword|\bpasswd)=([^\s\"'&;,()]{4,})",
 )
-# These also fit prose and code (`token: required`), so the value must look random as well.
-_LIKELY = (
+# These are secrets by their place, unless the value is plainly a placeholder or code.
+_BY_PLACE = (
+    r"://[^\s/:@]*:([^\s/]+|\d*[^\s\d/][^\s@]*)@",
+    r"://([A-Za-z0-9_-]{32,})@",
+    r"(?i)\bauthorization[\"']?\s*[:=]\s*[\"']?(?:bearer|basic|token)\s+([\w.~+/=-]{8,})",
+    rf"\bcurl{_IN_COMMAND}(?:-u|--user)[ =][\"']?[^\s:]+:([^\s\"']+)",
+    r"\bmysql(?:dump|admin)?\s(?:[^\n|;&]*\s)?-p[\"']?([^\s\"':]{4,})(?:[\s\"']|$)",
+    rf"\b(?:sshpass\s+-p|docker login{_IN_COMMAND}-p|redis-cli{_IN_COMMAND}-a)\s+[\"']?([^\s\"']+)",
+    r"(?:PASSWORD|PASSWD|PASSPHRASE|_PWD|_PASS)=[\"']?([^\s\"']{3,})",
+    r"(?i)(?:password|passwd|passphrase)[\"']?\s*[:=]\s*[\"']([^\n\"']{4,})[\"']",
+    r"(?i)(?:\bpassword|\bpasswd)=([^\s\"'&,()]{4,})",
+)
+# These also fit prose (`token: required`), so the value must look random as well.
+_IF_RANDOM = (
     rf"(?i){_NAME}(?:_base)?[\"']?\s*[:=]\s*[\"']?([^\s\"'&;,()]{{6,}})",
-    rf"(?i)(?:--[\w-]*{_NAME}|{_NAME} is)\s+[\"'`]?([^\s\"'`]{{6,}})",
+    rf"(?i)(?:(?:--[\w-]*|\w_){_NAME}|{_NAME} is)\s+[\"'`]?([^\s\"'`,;]{{6,}})",
+    r"[A-Z0-9]_KEY[\"']?\s*[:=]\s*[\"']?([^\s\"'&;,()]{16,})",
     r"(?i)\bbearer\s+([\w.~+/=-]{16,})",
 )
-_RULES = [(re2.compile(rule.encode()), rule in _LIKELY) for rule in (*_CERTAIN, *_LIKELY)]
-_ANY = re2.compile("|".join(f"(?:{rule})" for rule in (*_CERTAIN, *_LIKELY)).encode())
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_PLACEHOLDER = re.compile(
+    rb"\$[A-Z_][A-Z0-9_]*$|\$[{(]|[<{]|\*\*\*|\.\.\.|\[masked\]"
+    rb"|(?:None|null|true|false|password|passwd)$|(?:self|os|env|settings|config|args|process)\.\w"
+)
+_TERM = re.compile(rb"(?i)(?:oauth|base|sha|md|utf|aes|rsa|[ehr]s|x|ec|s|v|argon|pbkdf|ed)\d{1,5}")
+_WORD = re.compile(rb"[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d{1,3}|")
 
 
-def mask(text: str) -> str:
-    """Text without secrets, and without lone surrogates, which no file can hold."""
-    data = text.encode("utf-8", "replace")
-    if _ANY.search(data):
-        for rule, needs_random in _RULES:
-            data = _mask_rule(data, rule, needs_random)
+def mask(text: str, *, by_form_only: bool = False) -> str:
+    """Text without secrets, and without lone surrogates, which no file can hold.
+
+    `by_form_only` is for patterns, where `password=.+` describes a secret but is none.
+    """
+    data = _searchable(text)
+    if not _any_rule().search(data):
+        return text.encode("utf-8", "replace").decode()
+    for rule, is_secret in _rules()[: len(_BY_FORM) if by_form_only else None]:
+        data = _mask_rule(data, rule, is_secret)
     return data.decode("utf-8", "replace")
 
 
@@ -67,7 +89,12 @@ def mask_all(value: Any) -> Any:
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, dict):
-        return {key: mask_all(item) for key, item in value.items()}
+        return {
+            key: mask(item, by_form_only=True)
+            if key == "pattern" and isinstance(item, str)
+            else mask_all(item)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [mask_all(item) for item in value]
     return value
@@ -75,7 +102,7 @@ def mask_all(value: Any) -> Any:
 
 def holds_secret(text: str) -> bool:
     """A quick test with false alarms but no misses."""
-    return _ANY.search(text.encode("utf-8", "replace")) is not None
+    return _any_rule().search(_searchable(text)) is not None
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARS) -> str:
@@ -84,28 +111,47 @@ def excerpt(text: str, limit: int = EXCERPT_CHARS) -> str:
     return masked if len(masked) <= limit else masked[: limit - 1] + "…"
 
 
-def _mask_rule(data: bytes, rule: Any, needs_random: bool) -> bytes:
+def without_colour(text: str) -> str:
+    return _ESCAPE_SEQUENCE.sub("", text) if "\x1b" in text else text
+
+
+def _searchable(text: str) -> bytes:
+    """Colour codes may stand before a token or inside it."""
+    return without_colour(text).encode("utf-8", "replace")
+
+
+@cache
+def _any_rule() -> Any:
+    rules = (*_BY_FORM, *_BY_PLACE, *_IF_RANDOM)
+    return re2.compile("|".join(f"(?:{rule})" for rule in rules).encode())
+
+
+@cache
+def _rules() -> list[tuple[Any, Callable[[bytes], bool]]]:
+    groups = ((_BY_FORM, bool), (_BY_PLACE, _is_real), (_IF_RANDOM, _looks_random))
+    return [(re2.compile(rule.encode()), test) for rules, test in groups for rule in rules]
+
+
+def _mask_rule(data: bytes, rule: Any, is_secret: Callable[[bytes], bool]) -> bytes:
     pieces, position = [], 0
     for found in rule.finditer(data):
-        value = found.group(1)
-        if _is_placeholder(value) or (needs_random and not _looks_random(value)):
-            continue
-        pieces += [data[position : found.start(1)], MASK.encode()]
-        position = found.end(1)
+        if is_secret(found.group(1)):
+            pieces += [data[position : found.start(1)], MASK.encode()]
+            position = found.end(1)
     return b"".join([*pieces, data[position:]])
 
 
-def _is_placeholder(value: bytes) -> bool:
-    is_variable = value.startswith(b"$") and value.strip(b"${}").replace(b"_", b"").isupper()
-    starts = (b"<", b"{", b"${", b"$(", b"***", b"...", MASK.encode())
-    return is_variable or value.startswith(starts) or value in (b"None", b"null", b"true", b"false")
+def _is_real(value: bytes) -> bool:
+    return not _PLACEHOLDER.match(value)
 
 
 def _looks_random(value: bytes) -> bool:
-    if value.startswith((b"/", b"~/", b"./", b"http")):
+    """Not so are words and terms in a row, such as `base64-encoded` or `~/.keys/id_rsa`."""
+    if not _is_real(value) or value.startswith(b"http"):
         return False
-    has_digit = any(byte in b"0123456789" for byte in value)
-    mixed_case = value != value.lower() and value != value.upper()
-    if has_digit:
-        return not value.replace(b".", b"").isdigit() or len(value) >= 12
-    return mixed_case and len(value) >= 20 and b"." not in value
+    parts = re.split(rb"[-_./~:]", value)
+    if all(_WORD.fullmatch(part) or _TERM.fullmatch(part) for part in parts):
+        return False
+    if value.isdigit():
+        return len(value) >= 12
+    return bool(re.search(rb"\d", value)) or (len(value) >= 20 and b"." not in value)
