@@ -39,7 +39,7 @@ class Simulated:
         home = Home(folder)
         home.create()
         self.cards = CardStore(open_store(home), system_clock)
-        projects = Projects(self.cards.database, system_clock, lambda _: True)
+        projects = Projects(self.cards.database, system_clock, lambda _: False)
         settings = SettingsFile(home.settings)
         self.project = projects.locate(str(folder)).project
         self.team = Team(home, self.cards, projects, settings, Pace(), lambda *_: None)

@@ -187,3 +187,37 @@ def test_an_agent_in_a_loop_is_stopped_for_a_minute(agent, clock, learn, monkeyp
     assert learn("The user's own").status == "recorded"
     clock.advance(minutes=1)
     assert learn("One more", by=agent).status == "recorded"
+
+
+def test_a_note_that_only_resembles_our_text_is_kept(agent, learn):
+    card = learn("The port is 5433").id
+    for text in ("[db] Read from replica, never from the primary", f"[{card}] changed from 5433"):
+        assert learn(text, by=agent).status == "recorded"
+
+
+def test_masking_is_reported_and_leaves_a_checks_pattern_alone(app, learn):
+    check = {"type": "grep_absent", "target": "*.ini", "pattern": "password=[^$]+"}
+    learned = learn("Log in with password=opensesame", checks=[check])
+    assert learned.masked
+    assert app.cards.get(learned.id).checks[0].pattern == check["pattern"]
+
+
+def test_a_card_that_the_user_rewrote_is_the_users(agent, learn, edit):
+    card = learn("Cache on", by=agent)
+    assert edit(card, summary="Cache must be off").origin == "user"
+    assert edit(card, by=agent, summary="Cache on").status == "draft"
+
+
+def test_an_old_proposal_cannot_undo_a_later_edit(app, agent, learn, edit):
+    card = learn("Lint first", on_command=["ruff"])
+    draft = edit(card, by=agent, on_command=["ruff", "flake8"])
+    edit(card, on_command=["ruff", "mypy"])
+    with pytest.raises(ConflictError, match=r"on_command: .* changed after"):
+        edit(draft, status="active")
+    assert app.cards.get(card.id).on_command == ["ruff", "mypy"]
+
+
+def test_a_projects_card_cannot_supersede_one_for_all_projects(learn):
+    everywhere = learn("Use spaces", scope="user")
+    with pytest.raises(InvalidError, match="all projects"):
+        learn("Use tabs here", supersedes=everywhere.id)

@@ -131,8 +131,9 @@ def test_a_long_card_is_a_required_read_and_the_api_base_is_sent_when_it_changes
     assert second in (text := session.before("bb"))
     assert "API base" not in text
     app.url = "http://127.0.0.1:2"
+    assert session.before("ls").startswith("API base: http://127.0.0.1:2/")
     assert third in (text := session.before("cc"))
-    assert "API base: http://127.0.0.1:2/" in text
+    assert "API base" not in text
 
 
 def test_a_late_reply_does_not_count_as_delivered(app, project, learn, new_session):

@@ -9,9 +9,11 @@ import pytest
 from mcp import Client as McpClient
 from mcp import StdioServerParameters
 
+from cuecard import Client
 from cuecard.edge.files import read_fields
 from cuecard.manager.mcp.tools import INSTRUCTIONS
 from tests.support.program import CUECARD, through_manager
+from tests.support.repositories import make_repository
 from tests.support.sessions import FakeSession
 
 TOOLS = {"session_start", "recall", "learn", "read", "update", "run_start", "checkpoint", "run"}
@@ -140,6 +142,16 @@ def test_a_call_is_tied_to_the_real_session_and_its_project(client, home, projec
     relay(project, *({"name": "run_start", "arguments": {"task": task}} for task in "CD"))
     pins = {run.task: run.session for run in client.run_list().runs}
     assert pins == {"A": claude.id, "B": codex.id, "C": gemini.id, "D": None}
+
+
+def test_a_session_that_moved_into_a_paused_project_writes_nowhere(client, home, project, tmp_path):
+    session = FakeSession(through_manager(home), project, "codex")
+    session.start()
+    private = make_repository(tmp_path / "private")
+    Client(private).pause()
+    learn = {"name": "learn", "arguments": {"summary": "x"}, "_meta": {"sessionId": session.id}}
+    assert "paused" in relay(private, learn)[0]["result"]["content"][0]["text"]
+    assert client.list().total == 0
 
 
 def test_with_no_manager_the_relay_answers_with_an_error(project, tmp_path, monkeypatch):

@@ -1,13 +1,18 @@
 import shutil
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from cuecard.errors import InvalidError, NotFoundError
-from cuecard.operations import cards, projects
+from cuecard.errors import ConflictError, InvalidError, NotFoundError
+from cuecard.operations import cards, projects, runs, upkeep
+from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.projects.git import normalise_origin
 from cuecard.schema.cards import Learn
-from cuecard.schema.projects import Link
+from cuecard.schema.projects import Link, Pause
+from cuecard.schema.runs import StartRun
+from tests.support.program import files_holding
 from tests.support.repositories import git, make_repository
 
 
@@ -100,13 +105,38 @@ def test_the_home_folder_never_absorbs_its_children(user_home, dotfiles, save, s
     assert seen_in(user_home) == ["a fact"]
 
 
-def test_a_plain_folder_takes_in_subfolders_only_once_it_has_cards(tmp_path, save, seen_in):
-    for name in ("a/sub", "b"):
-        (tmp_path / name).mkdir(parents=True)
-    assert seen_in(tmp_path) == []
-    save(tmp_path / "a")
-    assert seen_in(tmp_path / "a" / "sub") == ["a fact"]
-    assert seen_in(tmp_path / "b") == []
+def test_a_plain_folder_is_its_own_project_but_its_session_keeps_it_in_subfolders(
+    tmp_path, save, seen_in, new_session
+):
+    (tmp_path / "notes" / "sub").mkdir(parents=True)
+    save(tmp_path / "notes")
+    assert seen_in(tmp_path / "notes" / "sub") == []
+    session = new_session(cwd=tmp_path / "notes")
+    session.start()
+    session.cwd = str(tmp_path / "notes" / "sub")
+    assert "a fact" in session.start("compact")
+
+
+def test_a_pause_covers_plain_subfolders_and_outlives_the_store(app, home, project, tmp_path):
+    (tmp_path / "notes" / "sub").mkdir(parents=True)
+    for folder in (project, tmp_path / "notes"):
+        projects.pause(app, at(folder), Pause(paused=True))
+    assert projects.show(app, at(tmp_path / "notes" / "sub")).paused
+    app.close()
+    Path(home.store).write_bytes(b"garbage" * 1000)
+    with closing(App(home)) as restarted:
+        assert projects.show(restarted, at(project)).paused
+
+
+def test_clones_of_one_template_can_be_split(app, project, tmp_path, save, seen_in):
+    for name in ("one", "two"):
+        git(tmp_path, "clone", "-q", project, name)
+    save(tmp_path / "one")
+    assert seen_in(tmp_path / "two") == ["a fact"]
+    projects.link(app, at(tmp_path / "two"), Link())
+    assert (seen_in(tmp_path / "one"), seen_in(tmp_path / "two")) == (["a fact"], [])
+    with pytest.raises(ConflictError, match="of its own"):
+        projects.link(app, at(tmp_path / "one"), Link())
 
 
 def test_link_joins_two_projects_and_loses_no_card(app, project, tmp_path, save, seen_in):
@@ -120,11 +150,14 @@ def test_link_joins_two_projects_and_loses_no_card(app, project, tmp_path, save,
     assert seen_in(other) == seen_in(project) == ["first", "second"]
 
 
-def test_forgetting_a_project_leaves_the_others(app, project, tmp_path, save, seen_in):
+def test_forgetting_a_project_leaves_the_others(app, home, project, tmp_path, save, seen_in):
     other = make_repository(tmp_path / "other")
-    save(project)
+    save(project, "The zebrafact card")
+    runs.start(app, at(project), StartRun(task="The zebrafact run"))
     save(other)
+    upkeep.tidy(app)
     assert projects.forget(app, at(project)).cards == 0
+    assert files_holding(home, "zebrafact") == []
     assert (seen_in(project), seen_in(other)) == ([], ["a fact"])
 
 

@@ -4,7 +4,6 @@ import pytest
 
 from cuecard.errors import InvalidError, RefusedError
 from cuecard.operations import cards, projects, reactions, upkeep
-from cuecard.operations.purging import purge_cards
 from cuecard.operations.visits import Caller
 from cuecard.schema.cards import Learn
 from cuecard.schema.reactions import AudienceEdit, AudienceName, Persona
@@ -125,14 +124,14 @@ def test_a_purged_card_lives_on_in_no_pool(app, home, user, model, ask, learn, e
         edit(personas=[Persona(name="Gran", description="Hates jargon"), *personas(app, user)[:2]])
     upkeep.tidy(app)
     assert "Zanzibar" in personas(app, user)[1].description
-    purge_cards(app, [app.cards.require(card)])
+    app.purger.purge([app.cards.require(card)])
     assert files_holding(home, "Zanzibar") == []
     assert [persona.name for persona in personas(app, user)] == ["Gran"] * edited
 
 
 def test_a_card_purged_during_a_build_is_not_stored_with_it(app, home, model, ask, learn):
     card = app.cards.require(learn("Zanzibar is our next market"))
-    model.reply = lambda call: (call.is_pool and purge_cards(app, [card]), usual(call))[1]
+    model.reply = lambda call: (call.is_pool and app.purger.purge([card]), usual(call))[1]
     ask()
     assert files_holding(home, "Zanzibar") == []
 

@@ -12,7 +12,7 @@ from cuecard.operations.hooks import answer
 from cuecard.operations.visits import Caller
 from cuecard.schema.runs import RunAction, SaveCheckpoint, StartRun
 from tests.support.program import files_holding
-from tests.support.repositories import git
+from tests.support.repositories import git, make_repository
 from tests.support.sessions import FakeSession, in_process
 
 
@@ -40,6 +40,10 @@ def work(session):
     session.shell("pytest 2>&1 | tail", "ModuleNotFoundError: No module named 'stripe'")
     session.stop("The stripe package is missing.")
     return session
+
+
+def trail_of(app, session):
+    return app.trails.get(session.id, app.projects.locate(session.cwd).project)
 
 
 def offer_in(briefing):
@@ -191,7 +195,7 @@ def test_the_trail_is_bounded_and_forgets_a_failure_that_passed(app, new_session
         session.write(f"file{n}.py")
     session.shell("pytest 2>&1 | tail", "3 passed")
     session.stop("word " * 5000)
-    trail = app.trails.get(session.id)
+    trail = trail_of(app, session)
     assert (len(trail.files), trail.files[-1], trail.failing_command) == (12, "file39.py", "")
     assert len(trail.last_answer) <= 500
 
@@ -203,4 +207,38 @@ def test_the_trail_expires_and_can_be_switched_off(app, home, clock, new_session
     upkeep.tidy(app)
     assert files_holding(home, "stripe package") == []
     app.settings.set("trail.enabled", False)
-    assert app.trails.get(work(new_session()).id) is None
+    assert trail_of(app, work(new_session())) is None
+
+
+def test_a_trail_stays_in_its_project_and_follows_a_rename(project, tmp_path, new_session):
+    other = make_repository(tmp_path / "other")
+    session = work(new_session())
+    session.cwd = str(other)
+    session.stop("Done elsewhere")
+    session.end()
+    assert not offer_in(new_session(cwd=other).start())
+    moved = project.rename(tmp_path / "renamed")
+    assert "accept vouchers" in "".join(offer_in(new_session(cwd=moved).start()))
+
+
+def test_a_compaction_restores_the_run_in_a_nested_repository(project, start, new_session):
+    session = work(new_session())
+    start(session.caller)
+    session.cwd = str(make_repository(project / "vendor" / "library"))
+    assert "Rewrite the cart" in session.start("compact")
+
+
+def test_a_run_that_nobody_holds_is_offered_after_a_compaction(user, start, new_session):
+    start(user)
+    assert "| Task: Rewrite the cart" in offer_in(new_session().start("compact"))
+
+
+def test_a_trail_is_not_hinted_after_clear_and_is_adopted_once(user, act, new_session):
+    gone = work(new_session())
+    gone.end()
+    cleared = new_session()
+    cleared.start("clear")
+    assert act(cleared.caller, "status").hint is None
+    act(user, "adopt", id=f"trail-{gone.id}")
+    with pytest.raises(NotFoundError, match="was adopted"):
+        act(user, "adopt", id=f"trail-{gone.id}")

@@ -101,7 +101,11 @@ def test_cards_that_fit_the_run_are_added_and_the_result_stays_small(app, user, 
     assert ids(result["auto_recalled"]) == [fitting]
     assert result["run"]["last_checkpoint"] == "m" * 600
     assert result["learnings_count"] == 8
-    assert len(json.dumps(result)) / 4 <= result["payload_token_estimate"] <= 1000
+    assert (
+        len(json.dumps(result, ensure_ascii=False).encode()) / 4
+        <= result["payload_token_estimate"]
+        <= 1000
+    )
 
 
 @pytest.mark.parametrize(

@@ -35,13 +35,14 @@ class Sessions:
         agent, inner_agent = _agents(event, known["inner_agent"] if known else "")
         with self._activity.write() as connection:
             connection.execute(
-                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10)"
+                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10, ?11)"
                 " ON CONFLICT (id) DO UPDATE SET"
                 " process = ?7, inner_agent = ?8, last_event_at = ?9, ended_at = ?10",
                 (
                     *(event.session, event.host, workspace.project, workspace.root, workspace.cwd),
                     *(f"cct_{secrets.token_hex(12)}", process, inner_agent, now),
                     now if event.moment == "session_end" else None,
+                    event.moment == "session_start" and event.source == "clear",
                 ),
             )
             # A subagent may work in another worktree without moving its session.
@@ -63,6 +64,10 @@ class Sessions:
     def get(self, session: str) -> Session | None:
         row = self._activity.row("SELECT * FROM sessions WHERE id = ?", (session,))
         return self._session(row) if row else None
+
+    def worktree_of(self, session: str | None) -> str | None:
+        worktree = self._activity.value("SELECT worktree FROM sessions WHERE id = ?", (session,))
+        return str(worktree) if worktree else None
 
     def is_live(self, session: str) -> bool:
         found = self.get(session)

@@ -9,7 +9,7 @@ from cuecard.cards.shell import displays_only, written_paths
 from cuecard.cards.signatures import error_lines, telling_lines
 from cuecard.clock import Clock
 from cuecard.masking import excerpt
-from cuecard.projects.git import is_within
+from cuecard.projects.git import has_worktree, is_within
 from cuecard.schema.activity import Trail
 from cuecard.schema.events import Event, ToolCall
 from cuecard.schema.projects import Workspace
@@ -29,9 +29,13 @@ class Trails:
     def follow(self, event: Event, workspace: Workspace) -> None:
         if event.moment not in ("prompt", "after_tool", "stop"):
             return
-        trail = self.get(event.session) or Trail(
-            session=event.session, host=event.host, updated_at=self._clock()
-        )
+        sql = "SELECT project, body FROM trails WHERE session = ?"
+        row = self._activity.row(sql, (event.session,))
+        # What a session does after a `cd` into another project is no part of either's trail.
+        if row and row["project"] != workspace.project:
+            return
+        new = Trail(session=event.session, host=event.host, updated_at=self._clock())
+        trail = Trail.model_validate_json(row["body"]) if row else new
         if changes := _changes(trail, event, workspace):
             self.put(trail.model_copy(update=changes), workspace)
 
@@ -44,18 +48,22 @@ class Trails:
             (workspace.project, workspace.root, now.timestamp(), body, trail.session),
         )
 
-    def get(self, session: str, since: datetime | None = None) -> Trail | None:
-        sql = "SELECT body FROM trails WHERE session = ? AND updated_at >= ?"
-        body = self._activity.value(sql, (session, since.timestamp() if since else 0))
+    def get(self, session: str, project: str, since: datetime | None = None) -> Trail | None:
+        sql = "SELECT body FROM trails WHERE session = ? AND project = ? AND updated_at >= ?"
+        body = self._activity.value(sql, (session, project, since.timestamp() if since else 0))
         return Trail.model_validate_json(body) if body else None
 
     def newest(self, workspace: Workspace, since: datetime) -> Iterator[Trail]:
         rows = self._activity.rows(
-            "SELECT body FROM trails WHERE worktree = ? AND project = ? AND updated_at >= ?"
-            " ORDER BY updated_at DESC LIMIT 20",
-            (workspace.root, workspace.project, since.timestamp()),
+            "SELECT worktree, body FROM trails WHERE project = ? AND updated_at >= ?"
+            " ORDER BY updated_at DESC LIMIT 40",
+            (workspace.project, since.timestamp()),
         )
-        return (Trail.model_validate_json(row[0]) for row in rows)
+        here = (body for worktree, body in rows if has_worktree(workspace, worktree))
+        return map(Trail.model_validate_json, here)
+
+    def forget_text(self, text: str) -> None:
+        self._activity.execute("DELETE FROM trails WHERE instr(body, ?)", (text,))
 
     def drop(self, session: str) -> None:
         self._activity.execute("DELETE FROM trails WHERE session = ?", (session,))

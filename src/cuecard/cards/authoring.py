@@ -8,11 +8,13 @@ from cuecard.cards.checks import validate_checks
 from cuecard.cards.identity import fold, new_id
 from cuecard.cards.matches import validate_matches
 from cuecard.cards.store import CardStore, missing, validated
-from cuecard.errors import RefusedError
+from cuecard.errors import ConflictError, InvalidError, RefusedError
 from cuecard.masking import mask, mask_all
 from cuecard.schema.cards import USER_SHELF, Card, Learn, Origin, project_shelf
 
 _LISTS = ("tags", "on_command", "on_file", "on_error", "checks")
+# Once the user has rewritten one of these, the card is theirs, and an agent's change waits.
+_THE_USERS_WORD = {"summary", "detail"}
 _ONLY_THE_USER = "Only the user makes a guard, with the CLI or the console. Leave `guard` out."
 
 
@@ -33,7 +35,8 @@ def learn(cards: CardStore, request: Learn, origin: Origin, project: str) -> tup
     with cards.database.write():
         replaced = _replaced_by(cards, card, project)
         if twin := _twin(cards, card):
-            return _merge(cards, twin, card, origin), True
+            typed = {"type": request.type} if "type" in request.model_fields_set else {}
+            return _merge(cards, twin, card, origin, typed), True
         waits = card.scope == "user" or bool(replaced and needs_the_user(replaced))
         if origin != "user" and waits:
             return cards.put(card.model_copy(update={"status": "draft"})), False
@@ -66,6 +69,8 @@ def change(
                 )
             if _must_wait(card, changes):
                 return _propose(cards, card, changes, origin)
+        elif card.origin == "agent" and not card.proposal and changes.keys() & _THE_USERS_WORD:
+            changes["origin"] = "user"
         if changes.get("status") == "active":
             return _activate(cards, card, changes)
         if card.proposal:
@@ -113,6 +118,7 @@ def _propose(cards: CardStore, card: Card, changes: dict[str, Any], origin: Orig
 def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
     if card.proposal:
         edits = {name: value for name, value in changes.items() if name != "status"}
+        _refuse_if_outrun(cards, card, card.proposal.card, card.proposal.changes.keys() - edits)
         target = cards.revise(card.proposal.card, card.proposal.changes | edits)
         cards.purge(card.id)
         return _supersede(cards, target)
@@ -120,6 +126,19 @@ def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
         accepted = card.fix.model_copy(update={"accepted": True, "failures_in_a_row": 0})
         changes = changes | {"fix": accepted}
     return _supersede(cards, cards.revise(card.id, changes | {"superseded_by": None}))
+
+
+def _refuse_if_outrun(cards: CardStore, draft: Card, target_id: str, fields: set[str]) -> None:
+    """Accepting a proposal must not undo an edit that was made after it."""
+    target = cards.require(target_id)
+    earlier = [old for old in cards.history(target_id) if old.updated_at <= draft.created_at]
+    if target.updated_at <= draft.created_at or not earlier:
+        return
+    if changed := sorted(f for f in fields if getattr(earlier[-1], f, 0) != getattr(target, f, 0)):
+        raise ConflictError(
+            f"{', '.join(changed)}: card {target_id} was changed after this draft was made."
+            " Edit the card itself, and retire the draft."
+        )
 
 
 def _supersede(cards: CardStore, card: Card) -> Card:
@@ -134,6 +153,10 @@ def _replaced_by(cards: CardStore, card: Card, project: str) -> Card | None:
     replaced = cards.get(card.supersedes)
     if not replaced or replaced.shelf not in (USER_SHELF, project_shelf(project)):
         raise missing(card.supersedes)
+    if replaced.scope == "user" and card.scope != "user":
+        raise InvalidError(
+            f"supersedes: {replaced.id} applies to all projects. Give this card user scope too."
+        )
     return replaced
 
 
@@ -149,7 +172,7 @@ def _twin(cards: CardStore, card: Card) -> Card | None:
     return max(twins, key=lambda t: (t.status == "active", bool(t.detail)), default=None)
 
 
-def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin) -> Card:
+def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, typed: dict[str, Any]) -> Card:
     """Keep whatever the repeat adds, so that merging loses nothing."""
     changes: dict[str, Any] = {"detail": twin.detail or card.detail}
     for name in _LISTS:
@@ -159,7 +182,9 @@ def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin) -> Card:
         ]
     if origin == "user" or not needs_the_user(twin):
         changes |= {"impact": max(twin.impact, card.impact), "guard": twin.guard or card.guard}
-        changes["expires_at"] = card.expires_at
+        changes |= typed | {"expires_at": card.expires_at}
+    if origin == "user" and twin.origin == "agent":
+        changes["origin"] = origin
     if card.supersedes and card.supersedes != twin.id:
         changes["supersedes"] = card.supersedes
         waits = origin != "user" and needs_the_user(cards.require(card.supersedes))

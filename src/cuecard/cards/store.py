@@ -1,12 +1,8 @@
 """The card table. Every write is masked here, so no path around it can leak a secret."""
 
 import json
-import os
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -20,6 +16,10 @@ from cuecard.schema.cards import Card, Kind, Status
 from cuecard.storage.database import Database
 
 _IN = "IN (SELECT value FROM json_each(?))"
+PURGE_FROM_COPY = (
+    "DELETE FROM cards WHERE id IN (SELECT value FROM json_each(?1))"
+    " OR json_extract(body, '$.proposal.card') IN (SELECT value FROM json_each(?1))"
+)
 _UPSERT = """
     INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (id) DO UPDATE SET
@@ -245,18 +245,6 @@ class CardStore:
         table = f"cards INDEXED BY {index}" if index else "cards"
         rows = self.database.rows(f"SELECT body FROM {table} WHERE {condition}", parameters)
         return [Card.model_validate_json(row[0]) for row in rows]
-
-
-def erase_from_copy(backup: Path, ids: Iterable[str]) -> None:
-    """Purge cards from a backup, which keeps its date."""
-    before = backup.stat()
-    with closing(sqlite3.connect(backup, isolation_level=None)) as connection:
-        connection.execute("PRAGMA foreign_keys = ON")
-        proposed = "json_extract(body, '$.proposal.card')"
-        sql = f"DELETE FROM cards WHERE id {_IN} OR (status = 'draft' AND {proposed} {_IN})"
-        if connection.execute(sql, [json.dumps(list(ids))] * 2).rowcount:
-            connection.execute("VACUUM")
-    os.utime(backup, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def missing(card_id: str) -> NotFoundError:

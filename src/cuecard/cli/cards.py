@@ -52,6 +52,7 @@ def learn(
     lines = [
         f"{verb} [{learned.id}]" + (", as a draft for `cuecard review`." if learned.draft else ".")
     ]
+    lines += ["What looked like a secret was stored as [masked]."] if learned.masked else []
     lines += [f"Similar: [{card.id}] {card.summary}" for card in learned.similar]
     if learned.similar:
         lines.append("If it replaces one, repeat the command with --supersedes ID.")

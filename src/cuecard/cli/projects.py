@@ -45,10 +45,15 @@ def list_projects(as_json: Json = False) -> None:
 
 @project.command()
 def link(
-    target: Annotated[str, typer.Argument(help="A project's id, or a path that is or was in it.")],
+    target: Annotated[
+        str | None, typer.Argument(help="A project's id, or a path that is or was in it.")
+    ] = None,
+    new: Annotated[bool, typer.Option("--new", help="Leave for a new, empty project.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Make this checkout part of another project. Its cards come along."""
+    """Make this checkout part of another project. Cards that no other checkout has come along."""
+    if new == bool(target):
+        raise typer.BadParameter("Give either TARGET or --new.")
     _show(client().project_link(target), as_json)
 
 

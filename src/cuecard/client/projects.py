@@ -9,7 +9,8 @@ class ProjectCalls(Connection):
     def project_list(self) -> ProjectList:
         return self._call(ProjectList, "GET", "/v1/projects")
 
-    def project_link(self, target: str) -> Project:
+    def project_link(self, target: str | None) -> Project:
+        """With None, this checkout leaves its project for a new, empty one."""
         return self._call(Project, "POST", "/v1/project/link", {"target": target})
 
     def project_forget(self) -> Project:

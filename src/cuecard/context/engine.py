@@ -8,7 +8,7 @@ from cuecard.activity.deliveries import Deliveries
 from cuecard.clock import Clock
 from cuecard.context.blocks import Block, Gathering, Item, Section
 from cuecard.context.cues import Cue
-from cuecard.context.fitting import Fitted, fit
+from cuecard.context.fitting import ApiLine, Fitted, fit
 from cuecard.context.ledger import Entry, Ledger
 from cuecard.context.policies import Policy
 from cuecard.context.steps import Steps
@@ -71,7 +71,9 @@ class Engine:
         known = gathering.has_seen(_API_BASE_KEY, _port_of(cue.api_base))
         wanted = not known or any(block.repeats_api_base for block in blocks.values())
         api_line = f"API base: {cue.api_base}" if wanted and cue.api_base else ""
-        fitted = fit(blocks, cue.lead, api_line, min(budget, limit or budget))
+        # A required read that is already in the history would otherwise keep a dead address.
+        has_moved = not known and _API_BASE_KEY in gathering.seen
+        fitted = fit(blocks, cue.lead, ApiLine(api_line, has_moved), min(budget, limit or budget))
         composed = Composed(
             fitted.text,
             fitted.items,

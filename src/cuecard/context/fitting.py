@@ -7,6 +7,13 @@ from cuecard.context.text import CARD_PATH, PREAMBLE, size
 
 
 @dataclass(frozen=True, slots=True)
+class ApiLine:
+    text: str
+    always: bool
+    """Otherwise it is added only if some item points to a card's path."""
+
+
+@dataclass(frozen=True, slots=True)
 class Fitted:
     text: str
     items: dict[str, list[Item]]
@@ -15,15 +22,14 @@ class Fitted:
     has_api_base: bool
 
 
-def fit(blocks: dict[str, Block], lead: tuple[str, ...], api_line: str, budget: int) -> Fitted:
-    """`api_line` is added only if some item points to a card's path."""
+def fit(blocks: dict[str, Block], lead: tuple[str, ...], api_line: ApiLine, budget: int) -> Fitted:
     forms = {name: [0] * len(block.items) for name, block in blocks.items()}
     fitted = _render(blocks, forms, lead, api_line)
     excess = size(fitted.text) - budget
     if excess <= 0:
         return fitted
     # Shortened cards point to their paths, so leave room for that line from the start.
-    excess += 0 if fitted.has_api_base else size(api_line) + 1
+    excess += 0 if fitted.has_api_base else size(api_line.text) + 1
     last_first = [(name, n) for name in reversed(blocks) for n in reversed(range(len(forms[name])))]
     for level in range(1, max((len(i.forms) for b in blocks.values() for i in b.items), default=0)):
         for name, n in last_first:
@@ -42,7 +48,7 @@ def fit(blocks: dict[str, Block], lead: tuple[str, ...], api_line: str, budget: 
 
 
 def _render(
-    blocks: dict[str, Block], forms: dict[str, list[int]], lead: tuple[str, ...], api_line: str
+    blocks: dict[str, Block], forms: dict[str, list[int]], lead: tuple[str, ...], api_line: ApiLine
 ) -> Fitted:
     lines: list[str] = []
     items, omitted = {}, {}
@@ -55,7 +61,7 @@ def _render(
         if left_out and block.items:
             lines.append(block.left_out.format(count=left_out))
     body = "\n".join(lines)
-    has_api_base = bool(api_line) and CARD_PATH in body
+    has_api_base = bool(api_line.text) and (api_line.always or CARD_PATH in body)
     preamble = [PREAMBLE] if "| " in body or any("\n| " in line for line in lead) else []
-    parts = [*preamble, *lead, body, api_line if has_api_base else ""]
+    parts = [*preamble, *lead, body, api_line.text if has_api_base else ""]
     return Fitted("\n".join(filter(None, parts)), items, omitted, has_api_base)

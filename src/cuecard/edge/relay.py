@@ -20,6 +20,7 @@ class Relay:
     def __init__(self, home: Home, compat: list[str]) -> None:
         self._home = home
         self._path = f"/mcp?cwd={wire.encode(os.getcwd())}&compat={','.join(compat)}"
+        self._had_home = False
         self._output = _thread.allocate_lock()
         self._in_flight: set[object] = set()
 
@@ -56,7 +57,10 @@ class Relay:
         return reply if status < 300 else _failure(line, reply, f"HTTP status {status}")
 
     def _post(self, line: bytes) -> tuple[int, bytes]:
+        if self._had_home and not os.path.isdir(self._home.root):
+            raise NoManagerError("Cuecard's data was deleted. Restart this session to begin anew.")
         endpoint = ensure(self._home)
+        self._had_home = os.path.isdir(self._home.root)
         return wire.request(endpoint, "POST", self._path, line, _HEADERS, _CALL_TIMEOUT_S)
 
 

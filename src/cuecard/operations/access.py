@@ -19,7 +19,7 @@ def workspace_of(app: App, caller: Caller) -> Workspace:
     cwd = caller.cwd or (session.cwd if session else None)
     if not cwd:
         raise InvalidError("The project is unknown. Add ?cwd=/path/to/project to the URL.")
-    workspace = app.projects.locate(cwd)
+    workspace = app.locate(cwd, caller.session)
     if caller.origin == "agent" and is_paused(app, workspace.project):
         raise RefusedError(PAUSED)
     app.team.notice(workspace)

@@ -1,7 +1,7 @@
 """Puts the parts together. The manager holds one `App`."""
 
 from collections.abc import Callable
-from functools import partial
+from pathlib import Path
 
 from cuecard.activity.deliveries import Deliveries
 from cuecard.activity.sessions import Sessions
@@ -28,7 +28,7 @@ from cuecard.exchange.desk import ImportDesk
 from cuecard.operations.arrivals import Arrivals
 from cuecard.operations.binder import Binder
 from cuecard.operations.capture import Capture
-from cuecard.operations.purging import erase_traces
+from cuecard.operations.purging import Purger
 from cuecard.operations.reaction_parts import ReactionParts
 from cuecard.operations.visits import Observer, Visit
 from cuecard.pace import Pace
@@ -48,7 +48,7 @@ from cuecard.roles.registry import Roles
 from cuecard.runs.handoff import Handoff
 from cuecard.runs.lifecycle import Runs
 from cuecard.runs.store import RunStore
-from cuecard.schema.cards import project_shelf
+from cuecard.schema.projects import Workspace
 from cuecard.settings import SettingsFile
 from cuecard.storage.opening import open_activity, open_store
 from cuecard.team.service import Team
@@ -67,7 +67,7 @@ class App:
         self.store = open_store(home)
         self.activity = open_activity(home)
         self.cards = CardStore(self.store, clock)
-        self.projects = Projects(self.store, clock, self._is_in_use)
+        self.projects = Projects(self.store, clock, lambda id: self.settings.get(id).paused)
         self.matcher = Matcher(self.cards)
         self.checker = Checker()
         self.recall = Recall(home, self.cards, self.settings, self.pace)
@@ -100,6 +100,10 @@ class App:
             home, self.settings, self.activity, self.cards, self.github, self.trails, self.runs,
             self.pace,
         )  # fmt: skip
+        self.purger = Purger(
+            self.cards, self.activity, self.deliveries, self.trails, self.reactions.history,
+            self.recall, Path(home.backups),
+        )  # fmt: skip
         self.engine = self._engine()
         self.observers: list[Observer] = [self.binder.observe]
         self.on_settings_change: list[Callable[[], object]] = [self.recall.wake]
@@ -107,7 +111,7 @@ class App:
         self.observers.append(self.capture.observe)
         self.on_project_forgotten.append(counts.forget)
         self.team = Team(
-            home, self.cards, self.projects, self.settings, self.pace, partial(erase_traces, self)
+            home, self.cards, self.projects, self.settings, self.pace, self.purger.erase_traces
         )
         self.observers.append(self._join_team)
         self.on_settings_change.append(self.team.wake)
@@ -127,6 +131,9 @@ class App:
         self.recall.close()
         self.activity.close()
         self.store.close()
+
+    def locate(self, cwd: str, session: str | None) -> Workspace:
+        return self.projects.locate(cwd, lambda: self.sessions.worktree_of(session))
 
     def is_busy(self) -> bool:
         """Whether background work should keep an idle manager alive."""
@@ -164,8 +171,3 @@ class App:
         return Engine(
             sections, self.ledger, self.deliveries, self.activity, self.settings, self.clock
         )
-
-    def _is_in_use(self, project: str) -> bool:
-        has_cards = self.cards.count([project_shelf(project)], status=None) > 0
-        has_settings = self.settings.get(project) is not self.settings.get()
-        return has_cards or has_settings or bool(self.runs.store.newest(project, 1))

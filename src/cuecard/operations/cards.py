@@ -7,6 +7,7 @@ from cuecard.cards import authoring
 from cuecard.context.offers import CHECK_TIME_S
 from cuecard.context.text import delivered_ids
 from cuecard.errors import InvalidError
+from cuecard.masking import MASK
 from cuecard.operations.access import (
     policy_of,
     require_user,
@@ -16,7 +17,6 @@ from cuecard.operations.access import (
     workspace_of,
 )
 from cuecard.operations.app import App
-from cuecard.operations.purging import purge_cards
 from cuecard.operations.visits import Caller
 from cuecard.recall import Query
 from cuecard.roles import knowledge
@@ -44,6 +44,8 @@ def learn(app: App, caller: Caller, request: Learn) -> Learned:
         if not known:
             raise InvalidError("summary: this is Cuecard's own text. Save only what is new.")
         return Learned(id=known[0].id, status="merged")
+    if delivered_ids(request.detail):
+        request = request.model_copy(update={"detail": ""})
     if request.summary.startswith("| "):
         request = request.model_copy(update={"summary": request.summary[2:].strip()})
     card, merged = authoring.learn(app.cards, request, caller.origin, workspace.project)
@@ -56,6 +58,8 @@ def learn(app: App, caller: Caller, request: Learn) -> Learned:
         status="merged" if merged else "recorded",
         similar=[Similar(id=id, summary=found[id].summary[:200]) for id in alike if id in found],
         draft=card.status == "draft",
+        masked=f"{card.summary}{card.detail}".count(MASK)
+        > f"{request.summary}{request.detail}".count(MASK),
     )
 
 
@@ -148,7 +152,7 @@ def forget(app: App, caller: Caller, card_id: str, *, purge: bool = False) -> Ca
         return change(app, caller, card, {"status": "retired"})
     require_user(caller, "purge a card")
     knowledge.refuse_if_mirrored(card)
-    purge_cards(app, [card])
+    app.purger.purge([card])
     return card.model_copy(update={"status": "retired"})
 
 

@@ -16,7 +16,7 @@ def answer(app: App, event: Event, deadline: float = math.inf, hook_parent: int 
     """`deadline` is on `time.monotonic`. `hook_parent` is a process id between hook and host."""
     if app.settings.get().paused:
         return Reply()
-    workspace = app.projects.locate(event.cwd)
+    workspace = app.locate(event.cwd, event.session)
     settings = app.settings.get(workspace.project)
     if settings.paused:
         return Reply()

@@ -2,6 +2,7 @@
 
 import os
 
+from cuecard.errors import ConflictError
 from cuecard.operations.access import is_paused, require_user, workspace_of
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
@@ -20,8 +21,8 @@ def list_projects(app: App, caller: Caller) -> ProjectList:
 
 
 def pause(app: App, caller: Caller, request: Pause) -> Project:
-    if not request.paused:
-        require_user(caller, "resume Cuecard")
+    # A pause also switches off the guards.
+    require_user(caller, "pause or resume Cuecard")
     project = None if request.all else show(app, caller).project
     app.settings.set("paused", request.paused, project)
     for listener in app.on_settings_change:
@@ -33,10 +34,12 @@ def link(app: App, caller: Caller, request: Link) -> Project:
     """If no other checkout is left in the former project, its cards and runs come along."""
     require_user(caller, "link projects")
     workspace = workspace_of(app, caller)
-    target = request.target
-    if target not in app.projects.ids():
-        target = os.path.join(workspace.cwd, os.path.expanduser(target))
-    project = app.projects.find(target)
+    if request.target is None:
+        project = _new_project(app, workspace)
+    elif request.target in app.projects.ids():
+        project = request.target
+    else:
+        project = app.projects.find(os.path.join(workspace.cwd, os.path.expanduser(request.target)))
     if project != workspace.project:
         with app.store.write():
             if app.projects.link(workspace, project):
@@ -62,11 +65,14 @@ def forget(app: App, caller: Caller) -> Project:
         app.runs.store.forget_project(project)
     app.team.tidy()
     app.sessions.forget_project(project)
-    app.deliveries.forget_project(project)
-    app.recall.scrub()
-    app.activity.scrub()
-    app.store.scrub()
+    app.purger.erase_project(project, set(ids))
     return show(app, caller)
+
+
+def _new_project(app: App, workspace: Workspace) -> str:
+    if sum(map(os.path.isdir, app.projects.describe(workspace.project).places)) < 2:
+        raise ConflictError("This checkout is a project of its own already. Nothing was changed.")
+    return app.projects.create_for(workspace)
 
 
 def _described(app: App, project: str, workspace: Workspace | None = None) -> Project:

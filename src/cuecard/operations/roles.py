@@ -3,7 +3,6 @@
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.operations.access import require_user, role_of
 from cuecard.operations.app import App
-from cuecard.operations.purging import purge_cards
 from cuecard.operations.visits import Caller
 from cuecard.roles.names import role_id
 from cuecard.schema.cards import role_shelf
@@ -77,7 +76,7 @@ def remove(app: App, caller: Caller, name: str, *, purge: bool = False) -> Remov
     cards = list(app.cards.each(role_shelf(role)))
     if purge:
         app.consolidations.forget_role(role)
-        purge_cards(app, cards)
+        app.purger.purge(cards)
     return RemovedRole(
         id=role,
         cards_kept=0 if purge else len(cards),

@@ -126,8 +126,8 @@ def _learnings(app: App, items: list[Item], limit: int) -> list[Learning]:
 
 
 def _sized(brief: Brief) -> Brief:
-    # Measured with the widest spelling of JSON, and with room for the estimate's own digits.
-    length = len(json.dumps(brief.payload())) + 4
+    # With room for the estimate's own digits.
+    length = len(json.dumps(brief.payload(), ensure_ascii=False).encode()) + 4
     return brief.model_copy(update={"payload_token_estimate": -(-length // BYTES_PER_TOKEN)})
 
 

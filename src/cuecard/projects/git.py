@@ -1,13 +1,19 @@
 """Reads a checkout. Common questions are answered from files, because git takes milliseconds."""
 
+import math
 import os
 import re
+import time
 from dataclasses import dataclass
-from functools import lru_cache
 
 from cuecard.projects.programs import output_of
+from cuecard.schema.projects import Workspace
 
 _TIMEOUT_S = 1.5
+_RETRY_AFTER_S = 60
+_REMEMBERED_CHECKOUTS = 64
+_CONFIG_BYTES = 1 << 20
+_ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.M | re.I)
 _COMMITS = 10
 
 
@@ -30,6 +36,9 @@ class RecentWork:
     commits: list[str]
 
 
+_known_work: dict[str, tuple[object, float, RecentWork]] = {}
+
+
 def find_checkout(folder: str, user_home: str) -> Checkout | None:
     """A repository at or above the user's home (dotfiles, say) does not hold its subfolders."""
     current = folder
@@ -46,10 +55,16 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def has_worktree(workspace: Workspace, worktree: str) -> bool:
+    """What belonged to a worktree that was moved or removed falls to the main checkout."""
+    if worktree == workspace.root:
+        return True
+    return workspace.git_dir == workspace.common_dir and not os.path.isdir(worktree)
+
+
 def origin_of(checkout: Checkout) -> str | None:
-    config = os.path.join(checkout.common_dir, "config")
-    url = _git(checkout.root, "config", "--file", config, "--get", "remote.origin.url")
-    return normalise_origin(url, checkout.main_folder) if url else None
+    found = _ORIGIN.search(_read(os.path.join(checkout.common_dir, "config"), _CONFIG_BYTES))
+    return normalise_origin(found[1], checkout.main_folder) if found else None
 
 
 def normalise_origin(url: str, base: str) -> str:
@@ -64,6 +79,11 @@ def normalise_origin(url: str, base: str) -> str:
 
 
 def head_of(checkout: Checkout) -> str | None:
+    head = _read(os.path.join(checkout.git_dir, "HEAD"))
+    if head.startswith("ref: "):
+        head = _read(os.path.join(checkout.common_dir, head.removeprefix("ref: ")))
+    if re.fullmatch(r"[0-9a-f]{40,64}", head):
+        return head
     return _git(checkout.root, "rev-parse", "--verify", "--quiet", "HEAD") or None
 
 
@@ -79,10 +99,16 @@ def recent_work(checkout: Checkout) -> RecentWork:
         os.path.join(checkout.common_dir, "reftable", "tables.list"),
         os.path.join(checkout.git_dir, "reftable", "tables.list"),
     ]
-    try:
-        return _recent_work(checkout.root, (reference, *map(file_stamp, watched)))
-    except LookupError:
-        return RecentWork("", [])
+    state = (reference, *map(file_stamp, watched))
+    known_state, until, work = _known_work.get(checkout.root, (None, 0.0, RecentWork("", [])))
+    if known_state != state or time.monotonic() > until:
+        work = _ask_for_work(checkout.root)
+        if len(_known_work) >= _REMEMBERED_CHECKOUTS:
+            _known_work.clear()
+        # A git that failed or hung is left alone for a while, so that it delays only one briefing.
+        until = math.inf if work.commits else time.monotonic() + _RETRY_AFTER_S
+        _known_work[checkout.root] = (state, until, work)
+    return work
 
 
 def file_stamp(path: str) -> tuple[int, int] | None:
@@ -93,11 +119,10 @@ def file_stamp(path: str) -> tuple[int, int] | None:
     return info.st_mtime_ns, info.st_ino
 
 
-@lru_cache(maxsize=64)
-def _recent_work(root: str, _state: object) -> RecentWork:
+def _ask_for_work(root: str) -> RecentWork:
     branch = _git(root, "branch", "--show-current")
     if branch is None:
-        raise LookupError  # An exception is not cached, so the next briefing tries again.
+        return RecentWork("", [])
     log = _git(root, "log", f"-{_COMMITS}", "--no-show-signature", "--format=%h %s") or ""
     return RecentWork(branch or "(detached HEAD)", log.split("\n") if log else [])
 
@@ -119,11 +144,11 @@ def _checkout_at(folder: str) -> Checkout | None:
     return Checkout(folder, git_dir, common_dir)
 
 
-def _read(path: str) -> str:
+def _read(path: str, limit: int = 4096) -> str:
     if not os.path.isfile(path):
         return ""
     try:
         with open(path, "rb") as file:
-            return os.fsdecode(file.read(4096)).replace("\0", "").strip()
+            return os.fsdecode(file.read(limit)).replace("\0", "").strip()
     except OSError:
         return ""

@@ -1,5 +1,6 @@
-"""Gives each project a random id, and finds it again from any of its folders."""
+"""Gives each project an id, and finds it again from any of its folders."""
 
+import hashlib
 import os
 import secrets
 import sqlite3
@@ -17,23 +18,22 @@ _REMEMBERED_PLACES = 1000
 
 
 class Projects:
-    """`in_use` says whether a project holds anything; only then do plain subfolders join it."""
-
-    def __init__(self, store: Database, clock: Clock, in_use: Callable[[str], bool]) -> None:
+    def __init__(self, store: Database, clock: Clock, is_paused: Callable[[str], bool]) -> None:
         self._store = store
         self._clock = clock
-        self._in_use = in_use
+        self._is_paused = is_paused
         self._user_home = os.path.realpath(os.path.expanduser("~"))
         self._lock = threading.Lock()
         self._known: dict[str, tuple[object, str]] = {}
 
-    def locate(self, cwd: str) -> Workspace:
+    def locate(self, cwd: str, began_in: Callable[[], str | None] = lambda: None) -> Workspace:
+        """`began_in` gives the session's folder, which holds its subfolders even without git."""
         cwd = _real_folder(cwd)
         checkout = git.find_checkout(cwd, self._user_home)
         if checkout:
             project = self._project_at(checkout.main_folder, checkout)
             return Workspace(project, checkout.root, cwd, checkout.git_dir, checkout.common_dir)
-        root = self._enclosing_folder(cwd)
+        root = self._enclosing_folder(cwd, began_in())
         return Workspace(self._project_at(root, None), root, cwd)
 
     def describe(self, project: str, workspace: Workspace | None = None) -> Project:
@@ -65,6 +65,9 @@ class Projects:
             return str(project)
         raise NotFoundError(f"No project has the id or path {target}. See `cuecard project list`.")
 
+    def create_for(self, workspace: Workspace) -> str:
+        return self._create(_main_folder(workspace), secrets.token_hex(8))
+
     def link(self, workspace: Workspace, project: str) -> bool:
         """Move this checkout to `project`. True if its former project now has no place left."""
         with self._store.write() as connection:
@@ -80,11 +83,12 @@ class Projects:
             self._store.execute("DELETE FROM projects WHERE id = ?", (project,))
             self._store.after_commit(self._known.clear)
 
-    def _enclosing_folder(self, folder: str) -> str:
+    def _enclosing_folder(self, folder: str, began_in: str | None) -> str:
+        """A plain folder is its own project, unless its session or a pause is above it."""
         current = folder
         while not git.is_within(self._user_home, current):
             project = self._store.value("SELECT project FROM places WHERE path = ?", (current,))
-            if project and self._in_use(project):
+            if project and (current == began_in or self._is_paused(project)):
                 return current
             current, below = os.path.dirname(current), current
             if current == below:
@@ -101,31 +105,33 @@ class Projects:
         known = self._known.get(path)
         if known and known[0] == state:
             return known[1]
-        origin, head = (git.origin_of(checkout), git.head_of(checkout)) if checkout else (None,) * 2
+        origin = git.origin_of(checkout) if checkout else None
         with self._lock:
-            project = self._register(path, checkout, mark, origin, head)
+            project = self._register(path, checkout, mark, origin)
             if len(self._known) > _REMEMBERED_PLACES:
                 self._known.clear()
             self._known[path] = (state, project)
         return project
 
     def _register(
-        self,
-        path: str,
-        checkout: git.Checkout | None,
-        mark: str,
-        origin: str | None,
-        head: str | None,
+        self, path: str, checkout: git.Checkout | None, mark: str, origin: str | None
     ) -> str:
         here = self._store.row("SELECT * FROM places WHERE path = ?", (path,))
-        if here and _is_same(here, checkout, mark, origin):
-            if (here["mark"], here["origin"], bool(here["head"])) != (mark, origin, bool(head)):
+        is_same = here is not None and _is_same(here, checkout, mark, origin)
+        head = here["head"] if here and is_same else None
+        head = head or (git.head_of(checkout) if checkout else None)
+        if here and is_same:
+            if (here["mark"], here["origin"], here["head"]) != (mark, origin, head):
                 sql = "UPDATE places SET mark = ?, origin = ?, head = ? WHERE id = ?"
                 self._store.execute(sql, (mark, origin, head, here["id"]))
             return str(here["project"])
         with self._store.write() as connection:
             connection.execute("UPDATE places SET path = NULL WHERE path = ?", (path,))
-            project, found_by = self._relative(mark, origin) or self._create(path)
+            found = self._relative(mark, origin)
+            project, found_by = found or (
+                self._create(path, mark or path),
+                "first seen at this path",
+            )
             connection.execute(
                 "INSERT INTO places VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 (path, project, mark, origin, head, found_by),
@@ -141,14 +147,14 @@ class Projects:
         project = self._store.value(sql, (origin,))
         return (project, "the same origin URL") if project else None
 
-    def _create(self, path: str) -> tuple[str, str]:
-        row = (
-            f"p{secrets.token_hex(8)}",
-            os.path.basename(path) or path,
-            self._clock().timestamp(),
-        )
+    def _create(self, path: str, seed: str) -> str:
+        """The id follows from the folder, so settings such as a pause outlive a lost store."""
+        project = "p" + hashlib.sha256(os.fsencode(seed)).hexdigest()[:16]
+        if self._store.value("SELECT 1 FROM projects WHERE id = ?", (project,)):
+            project = "p" + secrets.token_hex(8)
+        row = (project, os.path.basename(path) or path, self._clock().timestamp())
         self._store.execute("INSERT INTO projects VALUES (?, ?, ?)", row)
-        return row[0], "first seen at this path"
+        return project
 
 
 def _is_same(

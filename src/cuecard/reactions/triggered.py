@@ -111,7 +111,7 @@ class Triggered:
         parts = [_PURPOSES[trigger]]
         if run := self.runs.current(source.workspace, source.session):
             parts.append(f"The task: {excerpt(f'{run.task}. {run.objective}', 170)}")
-        trail = self.trails.get(source.session)
+        trail = self.trails.get(source.session, source.workspace.project)
         if trail and (prompt := trail.last_prompt or trail.goal):
             parts.append(f"The writer was told: {excerpt(prompt, 200)}")
         return " ".join(parts)

@@ -41,16 +41,19 @@ class Handoff:
 
     def trail_of(self, session: str | None, project: str) -> Trail | None:
         since = self._trails_since(project)
-        return self._trails.get(session, since) if session and since else None
+        return self._trails.get(session, project, since) if session and since else None
 
     def offer(self, workspace: Workspace, session: str | None, *, with_trail: bool) -> Offer | None:
+        asking = self._sessions.get(session) if session else None
+        with_trail = with_trail and not (asking and asking.began_with_clear)
         runs = self._runs.unfinished(workspace)
         if free := next((run for run in runs if not self._runs.is_taken(run, session)), None):
             trail = self.trail_of(free.session, workspace.project) if with_trail else None
             return Offer(free, trail)
         since = self._trails_since(workspace.project)
         for trail in self._trails.newest(workspace, since) if since and with_trail else ():
-            if trail.session != session and not self._sessions.is_live(trail.session):
+            has_work = trail.goal or trail.files or trail.failing_command
+            if has_work and trail.session != session and not self._sessions.is_live(trail.session):
                 return Offer(None, trail)
         return Offer(runs[0], None, taken=True) if runs else None
 
@@ -63,6 +66,7 @@ class Handoff:
             trail = self._adoptable_trail(workspace, offer_id.removeprefix(TRAIL_PREFIX), force)
             task = (trail.goal or f"Continue the work of a {trail.host} session")[:300]
             run = self._runs.start(workspace, session, StartRun(task=task))
+            self._trails.drop(trail.session)
         else:
             trail = self.trail_of(
                 self._runs.require(workspace, offer_id).session, workspace.project

@@ -1,6 +1,5 @@
 """Starting, checkpointing, adopting and ending runs, and who may do so."""
 
-import os
 from datetime import timedelta
 from typing import Any
 
@@ -8,6 +7,7 @@ from cuecard.activity.sessions import Sessions
 from cuecard.cards.identity import new_id
 from cuecard.clock import Clock
 from cuecard.errors import ConflictError, NotFoundError
+from cuecard.projects.git import has_worktree, is_within
 from cuecard.runs.store import RunStore
 from cuecard.schema.projects import Workspace
 from cuecard.schema.runs import (
@@ -59,7 +59,7 @@ class Runs:
                 self._refuse_if_taken(run, session)
                 if run.status != "open":
                     raise ConflictError(f"Run {run.id} is {run.status}. Use force to reopen it.")
-                if not _belongs(run, workspace):
+                if not has_worktree(workspace, run.worktree):
                     raise ConflictError(
                         f"Run {run.id} belongs to {run.worktree}. Use force to move it here."
                     )
@@ -80,8 +80,11 @@ class Runs:
     def current(self, workspace: Workspace, session: str | None) -> Run | None:
         """The session's run; with no session, the worktree's only open run."""
         if session:
-            run = self.store.pinned_to(session, workspace.project)
-            return run if run and _belongs(run, workspace) else None
+            # The pin holds while the agent is in a sibling worktree or a nested repository.
+            pinned = self.store.pinned_to(session)
+            own = [run for run in pinned if run.project == workspace.project]
+            outer = [run for run in pinned if is_within(workspace.root, run.worktree)]
+            return next(iter(own + outer), None)
         candidates = self.unfinished(workspace) or self.open_in(workspace)
         return candidates[0] if len(candidates) == 1 else None
 
@@ -102,7 +105,11 @@ class Runs:
         return run
 
     def open_in(self, workspace: Workspace) -> list[Run]:
-        return [run for run in self.store.open_in(workspace.project) if _belongs(run, workspace)]
+        return [
+            run
+            for run in self.store.open_in(workspace.project)
+            if has_worktree(workspace, run.worktree)
+        ]
 
     def unfinished(self, workspace: Workspace) -> list[Run]:
         """Open runs that have not gone stale, newest first."""
@@ -157,18 +164,11 @@ class Runs:
     def _pin(self, run: Run, workspace: Workspace, session: str | None) -> Run:
         """A session has one run. The one that it had stays open, for anyone to adopt."""
         with self.store.database.write():
-            earlier = self.store.pinned_to(session, run.project) if session else None
-            if earlier and earlier.id != run.id:
-                self.store.put(earlier.model_copy(update={"session": None}))
+            for earlier in self.store.pinned_to(session) if session else ():
+                if earlier.project == run.project and earlier.id != run.id:
+                    self.store.put(earlier.model_copy(update={"session": None}))
             pinned = run.model_copy(update={"session": session, "worktree": workspace.root})
             return self.store.put(pinned)
 
     def _changed(self, run: Run, **changes: Any) -> Run:
         return run.model_copy(update=changes | {"updated_at": self._clock()})
-
-
-def _belongs(run: Run, workspace: Workspace) -> bool:
-    """A run whose worktree was moved or removed falls to the main checkout."""
-    if run.worktree == workspace.root:
-        return True
-    return workspace.git_dir == workspace.common_dir and not os.path.isdir(run.worktree)

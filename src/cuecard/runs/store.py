@@ -7,6 +7,8 @@ from cuecard.masking import mask_all
 from cuecard.schema.runs import Checkpoint, Run
 from cuecard.storage.database import Database
 
+FORGET_PROJECT = "DELETE FROM runs WHERE project = ?"
+
 
 class RunStore:
     def __init__(self, database: Database) -> None:
@@ -15,9 +17,9 @@ class RunStore:
     def get(self, run_id: str) -> Run | None:
         return next(iter(self._select("id = ?", (run_id,))), None)
 
-    def pinned_to(self, session: str, project: str) -> Run | None:
-        condition = "session = ? AND +project = ? AND +status = 'open'"
-        return next(iter(self._select(condition, (session, project))), None)
+    def pinned_to(self, session: str) -> list[Run]:
+        """At most one for each project."""
+        return self._select("session = ? AND +status = 'open'", (session,))
 
     def open_in(self, project: str) -> list[Run]:
         return self._select("project = ? AND status = 'open' ORDER BY updated_at DESC", (project,))
@@ -48,7 +50,7 @@ class RunStore:
         return run
 
     def forget_project(self, project: str) -> None:
-        self.database.execute("DELETE FROM runs WHERE project = ?", (project,))
+        self.database.execute(FORGET_PROJECT, (project,))
 
     def _select(self, condition: str, parameters: Sequence[Any]) -> list[Run]:
         rows = self.database.rows(f"SELECT body FROM runs WHERE {condition}", parameters)

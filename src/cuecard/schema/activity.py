@@ -29,6 +29,7 @@ class Session(Record):
     cwd: str
     role: str | None = None
     live: bool = False
+    began_with_clear: bool = False
     started_at: Time
     last_event_at: Time
     ended_at: Time | None = None

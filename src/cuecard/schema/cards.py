@@ -147,6 +147,8 @@ class Learned(Record):
     similar: list[Similar] = Field(default_factory=list)
     draft: bool = False
     """The card waits for the user to accept it."""
+    masked: bool = False
+    """Something in its text looked like a secret, and was not stored."""
 
 
 class CardList(Record):

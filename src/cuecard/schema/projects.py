@@ -32,8 +32,8 @@ class ProjectList(Record):
 
 
 class Link(Request):
-    target: str
-    """A project's id, or a path that is or was in it."""
+    target: str | None = None
+    """A project's id, or a path that is or was in it. With none, a new and empty project."""
 
 
 class Pause(Request):

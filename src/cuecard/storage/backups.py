@@ -39,3 +39,14 @@ def back_up_daily(database: Database, folder: Path, today: date) -> None:
         copy_database(database, target)
     for old in sorted(folder.glob("daily-*.db"))[:-DAILY_BACKUPS]:
         old.unlink()
+
+
+def erase_from_backups(folder: Path, deletion: str, parameter: str) -> None:
+    """Run a DELETE in each automatic backup and leave no trace of the rows. Each keeps its date."""
+    for backup in automatic_backups(folder):
+        before = backup.stat()
+        with closing(sqlite3.connect(backup, isolation_level=None)) as connection:
+            connection.execute("PRAGMA foreign_keys = ON")
+            if connection.execute(deletion, (parameter,)).rowcount:
+                connection.execute("VACUUM")
+        os.utime(backup, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -26,12 +26,15 @@ class Unfinished:
         owed = cue.context.owed if cue.context else "startup"
         run = self.runs.current(cue.workspace, cue.session) if cue.session else None
         items = [_run_item(run, self.clock())] if run else []
+        if not run and owed != "resume":
+            offer = self.handoff.offer(cue.workspace, cue.session, with_trail=owed == "startup")
+            if offer and not (offer.taken and owed == "compact"):
+                items.append(Item([offer_text(offer, self.clock())]))
         if owed == "compact":
-            trail = self.handoff.trail_of(cue.session, cue.workspace.project)
+            trail = self.handoff.trail_of(
+                cue.session, run.project if run else cue.workspace.project
+            )
             items += [_trail_item(trail)] if trail else []
-        elif not run and owed != "resume":
-            offer = self.handoff.offer(cue.workspace, cue.session, with_trail=owed != "clear")
-            items += [Item([offer_text(offer, self.clock())])] if offer else []
         return Block("", gathering.unseen(items), kept=True)
 
 

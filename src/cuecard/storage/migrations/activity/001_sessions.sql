@@ -9,7 +9,8 @@ CREATE TABLE sessions (
     inner_agent TEXT NOT NULL,
     started_at REAL NOT NULL,
     last_event_at REAL NOT NULL,
-    ended_at REAL
+    ended_at REAL,
+    began_with_clear INTEGER NOT NULL
 );
 
 -- Outlives its sessions, so that `doctor` can say when a host last fired a hook.
@@ -52,7 +53,7 @@ CREATE TABLE trails (
     updated_at REAL NOT NULL,
     body TEXT NOT NULL
 );
-CREATE INDEX trails_by_worktree ON trails (worktree, updated_at);
+CREATE INDEX trails_by_project ON trails (project, updated_at);
 
 CREATE TABLE deliveries (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
