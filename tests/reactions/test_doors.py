@@ -139,3 +139,27 @@ def test_eval_scores_the_panel_beside_both_baselines(cuecard, project, model):
     refused = cuecard.run("audience", "eval", "pairs.jsonl")
     assert (refused.returncode, model.calls) == (1, [])
     assert "line 3: winner" in refused.stderr
+
+
+def test_slow_asks_hold_up_neither_other_tools_nor_a_stop(client, home, project, model):
+    client.config_set("reactions.deadline_seconds", 600)
+    model.hold(lambda call: call.is_typical)
+    calls = [{"name": "ask", "arguments": {"artifact": f"Text {n}"}} for n in range(10)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([CUECARD, "mcp"], cwd=project, **pipes) as relay:
+
+        def send(number, call):
+            request = {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": call}
+            print(json.dumps(request), file=relay.stdin)
+
+        try:
+            for number, call in enumerate(calls):
+                send(number, call)
+            eventually(lambda: len(model.artifacts) == 10)
+            send(10, {"name": "run", "arguments": {"action": "status"}})
+            assert json.loads(relay.stdout.readline())["id"] == 10
+        finally:
+            relay.kill()
+    manager = psutil.Process(lifecycle.running(home).pid)
+    manager.terminate()
+    eventually(lambda: not is_alive(manager), timeout=20)

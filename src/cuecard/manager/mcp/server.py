@@ -11,6 +11,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
 
 from cuecard import hosts
 from cuecard.context.text import visible
@@ -65,7 +66,8 @@ class McpDoor:
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            result = await asyncio.to_thread(self._run, context, call)
+            # Not asyncio's few threads, which a handful of slow `ask` calls would use up.
+            result = await run_in_threadpool(self._run, context, call)
         except Exception as error:
             text = types.TextContent(type="text", text=str(self._manager.refusal(error)))
             return types.CallToolResult(content=[text], is_error=True)
