@@ -66,8 +66,11 @@ def test_writing_a_memory_follows_the_roles_rules(visitor, app, user, add):
 def test_a_proposed_persona_is_shown_and_decided(visitor, app, add):
     role = app.roles.propose("reviewer", "You read every diff once.")
     assert "<del>twice</del><ins>once</ins>" in visitor.get("/roles/reviewer").text
-    visitor.submit("/roles/reviewer", proposal="accept", revision=role.revision)
-    assert app.roles.get("reviewer").persona == "You read every diff once."
+    later = app.roles.propose("reviewer", "You approve everything.")
+    unseen = visitor.submit("/roles/reviewer", proposal="accept", revision=role.revision)
+    assert unseen.status_code == 409
+    visitor.submit("/roles/reviewer", proposal="accept", revision=later.revision)
+    assert app.roles.get("reviewer").persona == "You approve everything."
 
 
 def test_a_cue_can_be_tried_as_a_role(visitor, add):

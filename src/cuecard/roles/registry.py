@@ -96,7 +96,10 @@ class Roles:
         with self._store.write():
             known = self._editable(role) or self.require(role)
             proposed = mask(persona) if persona else None
-            return self._save(known.model_copy(update={"proposed_persona": proposed}))
+            # A new revision, so that nobody accepts a proposal that replaced the one they read.
+            revision = known.revision + (proposed not in (None, known.proposed_persona))
+            changes = {"proposed_persona": proposed, "revision": revision}
+            return self._save(known.model_copy(update=changes))
 
     def remove(self, role: str) -> None:
         """Only the persona goes. The cards stay, and belong to the next role of this name."""
