@@ -11,6 +11,7 @@ import typer
 
 from cuecard.cli import reaction_setup as setup
 from cuecard.cli.common import Json, Yes, client, confirm, emit, group, note, table
+from cuecard.cli.exchange import import_hints
 from cuecard.context.text import visible
 from cuecard.edge.deploy import deploy
 from cuecard.edge.home import Home
@@ -72,6 +73,7 @@ def init(
         result.notes.append("Hosts may ask before each tool call. `init --approve` spares that.")
     if not dry_run:
         result.notes += fetch_model(home, progress=sys.stderr.isatty())
+    result.notes += import_hints(Path(client().cwd))
     emit(result, as_json, _describe(result))
     _fail_on(result.errors)
 

@@ -14,6 +14,7 @@ from cuecard.clock import Clock, system_clock
 from cuecard.context.blocks import Section
 from cuecard.context.cues import kind_of
 from cuecard.context.engine import Engine
+from cuecard.context.host_files import host_has_it
 from cuecard.context.ledger import Ledger
 from cuecard.context.offers import Offers
 from cuecard.context.relevance import Relevance
@@ -82,6 +83,7 @@ class App:
         self.consolidations = ConsolidationStore(self.store)
         self.ledger = Ledger(self.activity, clock)
         self.offers = Offers(self.checker, clock)
+        self.offers.vetoes.append(host_has_it)
         self.catalog = Catalog(self.cards)
         self.consolidator = Consolidator(self.cards, self.catalog, self.consolidations)
         self.lifecycle = Lifecycle(self.cards, self.catalog, self.consolidator)

@@ -78,6 +78,16 @@ class Projects:
             self._store.after_commit(self._known.clear)
         return not any(map(os.path.isdir, self.describe(workspace.project).places))
 
+    def expect(self, project: str, name: str, origin: str | None, paths: list[str]) -> None:
+        """Add a project of another machine. A checkout joins it by its origin or its old path."""
+        with self._store.write() as connection:
+            row = (project, name, self._clock().timestamp())
+            connection.execute("INSERT OR IGNORE INTO projects VALUES (?, ?, ?)", row)
+            connection.executemany(
+                "INSERT OR IGNORE INTO places VALUES (NULL, ?, ?, '', ?, NULL, 'imported')",
+                [(path, project, origin) for path in ([None] if origin else paths)],
+            )
+
     def remove(self, project: str) -> None:
         with self._store.write():
             self._store.execute("DELETE FROM projects WHERE id = ?", (project,))

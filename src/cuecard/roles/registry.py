@@ -91,6 +91,12 @@ class Roles:
                 )
             )
 
+    def restore(self, role: Role) -> Role:
+        """Store a new role as an export had it, masked."""
+        proposed = role.proposed_persona and mask(role.proposed_persona)
+        texts = {"persona": mask(role.persona), "proposed_persona": proposed}
+        return self._save(role.model_copy(update=texts | {"folder": None, "problems": []}))
+
     def propose(self, role: str, persona: str | None) -> Role:
         """Keep a persona aside for the user; None withdraws it."""
         with self._store.write():
