@@ -81,6 +81,15 @@ def test_tool_input_and_output_call_up_cards_once_a_turn(app, add, bound, clock,
     assert viewed is not None
 
 
+def test_the_result_of_a_tool_other_than_the_shell_is_scored(add, bound):
+    card, session = add("refund"), bound()
+    call = {"tool_name": "Read", "tool_input": {"file_path": "a.md"}, "tool_use_id": "1"}
+
+    text = session.event("PostToolUse", tool_response={"file": {"content": "A refund"}}, **call)
+
+    assert card.id in text
+
+
 def test_the_middle_of_long_output_and_the_projects_own_path_are_not_scored(add, bound):
     add("refund"), add("shop")
     session = bound()

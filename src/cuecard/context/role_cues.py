@@ -45,7 +45,9 @@ def signal(cue: Cue, policy: RolePolicy) -> str:
         if tool.kind == "cuecard":
             return ""
         given = [tool.name if tool.kind == "other" else "", *_strings(tool.arguments, _DEEPEST)]
-        output = tool.output
+        # An edit's result repeats the whole file, which the agent has not just read.
+        is_plain = tool.output or tool.kind in ("shell", "edit")
+        output = tool.output if is_plain else "\n".join(_strings(tool.result, _DEEPEST))
     parts = (_clipped("\n".join(given), policy.input_chars), _clipped(output, policy.output_chars))
     # The folders above the project are in every path, and say nothing about this call.
     root = cue.workspace.root

@@ -94,7 +94,8 @@ def common_call(event: Event, payload: Fields, kinds: Mapping[str, ToolKind]) ->
     if event.moment not in ("before_tool", "after_tool"):
         return None
     name, arguments = payload.id("tool_name"), payload.child("tool_input")
-    return tool_call(name, arguments, kinds, event.cwd, payload.id("tool_use_id"))
+    call = tool_call(name, arguments, kinds, event.cwd, payload.id("tool_use_id"))
+    return replace(call, result=payload.raw.get("tool_response"))
 
 
 def _succeeded(call: ToolCall, payload: Fields) -> ToolCall:

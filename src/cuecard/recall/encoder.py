@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import onnxruntime
@@ -45,6 +46,8 @@ class Encoder:
         )
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
+        # A bound session asks about one cue twice: for its role's cards, and for the learnings.
+        self._embed_cue = lru_cache(maxsize=16)(self.embed)
         probes = np.array([self.embed(text) for text in _UNRELATED])
         self.dimensions: int = probes.shape[1]
         cosines = (probes[:, np.newaxis] * probes).sum(axis=2)[np.triu_indices(len(probes), 1)]
@@ -66,4 +69,4 @@ class Encoder:
         return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), np.float32)
 
     def blend(self, texts: Sequence[str], longest: int) -> Floats:
-        return np.asarray(np.mean([self.embed(text, longest) for text in texts], axis=0))
+        return np.asarray(np.mean([self._embed_cue(text, longest) for text in texts], axis=0))

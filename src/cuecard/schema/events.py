@@ -36,6 +36,8 @@ class ToolCall:
     edits: tuple[Edit, ...] = ()
     output: str = ""
     """Without the host's wrappers and exit code line."""
+    result: object = field(default=None, compare=False)
+    """The host's whole result, for matching as a whole where it has no plain `output`."""
     outcome: Outcome = "unknown"
     interrupted: bool = False
 
