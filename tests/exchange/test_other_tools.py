@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cuecard.errors import InvalidError
 from cuecard.operations import runs
 
 MARCH_2 = datetime(2026, 3, 2, tzinfo=UTC)
@@ -136,6 +137,12 @@ def test_claude_mem(bring, bring_twice, stored, tmp_path):
     assert [skip.where for skip in report.skipped] == ["observations, id 3", "project blog"]
     assert bring(file, source_project="blog").sample == ["Added RSS"]
     assert [path.name for path in file.parent.iterdir()] == [file.name]
+
+
+def test_a_missing_database_is_not_created(bring, tmp_path):
+    with pytest.raises(InvalidError, match="cannot be read"):
+        bring(tmp_path, format="claude-mem")
+    assert list(tmp_path.glob("*.db")) == []
 
 
 def test_claude_codes_auto_memory(bring_twice, write, stored):

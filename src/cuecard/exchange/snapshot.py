@@ -60,8 +60,8 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _as_is(path: Path) -> str:
-    """Opens without locks and without the journal."""
-    return f"{path.as_uri()}?immutable=1"
+    """Opens without locks and without the journal, and never creates the file."""
+    return f"{path.as_uri()}?mode=ro&immutable=1"
 
 
 def _copy(path: Path, folder: Path) -> Path:
