@@ -34,6 +34,10 @@ def _client(cuecard: Installation) -> Client:
     return Client(cuecard.project, home=cuecard.home.root)
 
 
+def _cpu(cuecard: Installation) -> float:
+    return sum(cuecard.manager.cpu_times()[:2])
+
+
 def _delay(ada: Installation, bo: Installation, url: str) -> Iterator[Row]:
     _client(ada).team_connect(url, "ada")
     _client(bo).team_connect(url, "bo")
@@ -50,9 +54,9 @@ def _delay(ada: Installation, bo: Installation, url: str) -> Iterator[Row]:
     note = f"median {median(delays):.2f} s of {_SENDINGS}"
     yield Row("From learn to a teammate's hook, slowest", max(delays), "s", 2, note)
     bo.wait_until_indexed()
-    before = sum(bo.manager.cpu_times()[:2])
+    before = _cpu(bo)
     time.sleep(_IDLE_S)
-    used = sum(bo.manager.cpu_times()[:2]) - before
+    used = _cpu(bo) - before
     yield Row("CPU of an idle, connected manager", 100 * used / _IDLE_S, "%", 1)
 
 
@@ -68,7 +72,7 @@ def _first_pull(ada: Installation, bo: Installation, url: str) -> Iterator[Row]:
     events = (prompt(bo, prose) for _ in count())
     quiet = bo.compare(bo.hook, islice(events, RUNS))
     with ThreadPoolExecutor(1) as pool:
-        start = time.perf_counter()
+        start, before = time.perf_counter(), _cpu(bo)
         pulling = pool.submit(_client(bo).team_connect, url, "bo")
         while not pulling.done() and _client(bo).list(limit=1).total < 5000:
             time.sleep(0.2)
@@ -80,7 +84,7 @@ def _first_pull(ada: Installation, bo: Installation, url: str) -> Iterator[Row]:
     while "zzlast" not in [card.id for card in _client(bo).recall("quokka").cards]:
         time.sleep(0.2)
     found = time.perf_counter() - start
-    note = f"stored after {stored:.0f} s"
+    note = f"stored after {stored:.0f} s; {_cpu(bo) - before:.0f} s of CPU with embedding"
     yield Row(f"First pull of {received:,} cards, until searchable", found, "s", 60, note)
     note = f"{busy.own * 1000:.1f} ms against {quiet.own * 1000:.1f} ms when quiet"
     yield Row("Prompt during the pull", busy.own / quiet.own, "x", 2, note)

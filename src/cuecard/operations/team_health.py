@@ -7,9 +7,12 @@ from cuecard.schema.manager import Finding
 from cuecard.schema.projects import Workspace
 from cuecard.team import status
 
+# A large import during an outage must not slow every `session_start`.
+_PENDING_COUNTED = 1000
+
 
 def sync_health(app: App, project: str) -> dict[str, Any]:
-    state = status.health(app.team, project)
+    state = status.health(app.team, project, _PENDING_COUNTED)
     if state.status == "not_configured":
         return {"status": state.status}
     shown = {"status", "pending", "consecutive_failures", "last_sync_at"}

@@ -82,10 +82,11 @@ class Books:
             self._shares.update(share, scanned=until)
         return True
 
-    def count_pending(self, share: Share) -> int:
+    def count_pending(self, share: Share, at_most: int = -1) -> int:
         queued = "SELECT card FROM team_queue WHERE share = :share"
-        sql = f"SELECT count(*) FROM ({_CHANGED} UNION {queued})"
-        return int(self._store.value(sql, _range(share, self._cards.last_change)))
+        sql = f"SELECT count(DISTINCT card) FROM ({queued} UNION ALL {_CHANGED} LIMIT :at_most)"
+        parameters = _range(share, self._cards.last_change) | {"at_most": at_most}
+        return int(self._store.value(sql, parameters))
 
     def queued(self, share: Share, after: str = "", limit: int = 1) -> list[str]:
         sql = "SELECT card FROM team_queue WHERE share = ? AND card > ? ORDER BY card LIMIT ?"

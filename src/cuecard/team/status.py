@@ -12,15 +12,15 @@ _SKIPPED_SHOWN = 20
 _NOT_SHARED = "This project is not shared. `cuecard team connect URL --as NAME` shares it."
 
 
-def health(team: Team, project: str) -> TeamStatus:
-    """Without the counts that take long in a large store."""
+def health(team: Team, project: str, pending_at_most: int = -1) -> TeamStatus:
+    """Without the other counts, which take long in a large store."""
     shares = team.shares.of_project(project)
     if not shares:
         return _unshared(team, project)
     first = shares[0]
     duty = team.duty(first.server)
     problem = duty.problem_of(shares) if duty else unknown_url(first.server)
-    pending = sum(map(team.parts.books.count_pending, shares))
+    pending = sum(team.parts.books.count_pending(share, pending_at_most) for share in shares)
     is_behind = duty is not None and not all(duty.has_caught_up(share) for share in shares)
     state, detail = _state(team, first, problem, pending, is_behind)
     return TeamStatus(
