@@ -1,7 +1,7 @@
 """Hook time in a session that is bound to a role, beside 10,000 and 100,000 learnings."""
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 
 from benchmarks.hooks import briefing, command, failure, prompt
@@ -9,7 +9,9 @@ from benchmarks.support import RUNS, Installation, Prose, Row, installation
 from cuecard.operations.app import App
 from cuecard.schema.cards import Card
 
-ROLE = "Reviewer"
+# Cues name many cards of the first role, which fills them before any search. They name none of the
+# second, so both its cards and the learnings are searched.
+ROLES = ("Named", "Unnamed")
 MEMORIES = 1000
 SKILL_FILES = 20
 
@@ -22,7 +24,8 @@ def rows() -> Iterator[Row]:
 def at_size(size: int, cue_bar: float, failure_bar: float) -> Iterator[Row]:
     prose = Prose()
     with installation() as cuecard:
-        add_role(cuecard, Prose(1))
+        for role in ROLES:
+            add_role(cuecard, role, Prose(1))
         cuecard.seed(prose.summaries(size))
         for name, make, bar in (
             ("prompt", prompt, cue_bar),
@@ -30,20 +33,20 @@ def at_size(size: int, cue_bar: float, failure_bar: float) -> Iterator[Row]:
             ("failed command, 30 KB", failure, failure_bar),
             ("briefing", briefing, 2),
         ):
-            label = f"{size:,} cards: {name}"
-            free = [make(cuecard, prose) for _ in range(RUNS)]
-            yield cuecard.compare(cuecard.hook, free).row(f"{label}, unbound")
-            events = [bound(cuecard, make, prose) for _ in range(RUNS)]
-            yield cuecard.compare(cuecard.hook, events).row(f"{label}, bound", bar)
+            for role in ROLES:
+                events = [make(cuecard, prose) | bound(cuecard, role) for _ in range(RUNS)]
+                label = f"{size:,} cards, bound to {role}: {name}"
+                yield cuecard.compare(cuecard.hook, events).row(label, bar)
 
 
-def add_role(cuecard: Installation, prose: Prose) -> None:
+def add_role(cuecard: Installation, role: str, prose: Prose) -> None:
     """Kept in a folder, which is the slower kind, because every cue looks at its files."""
-    skills = cuecard.root / "roles" / ROLE / "skills"
+    suffix = "" if role == "Named" else "zz"
+    skills = cuecard.root / "roles" / role / "skills"
     skills.mkdir(parents=True)
     (skills.parent / "persona.md").write_text(prose.words(250))
     for number in range(SKILL_FILES):
-        header = f"---\nkeywords: {prose.words(2)}\n---\n# {prose.words(5)}\n"
+        header = f"---\nkeywords: {prose.words(2)}{suffix}\n---\n# {prose.words(5)}\n"
         (skills / f"{number}.md").write_text(header + prose.words(200))
     cuecard.run("config", "set", "roles.dir", cuecard.root / "roles")
     cuecard.stop()
@@ -51,13 +54,13 @@ def add_role(cuecard: Installation, prose: Prose) -> None:
         now = app.clock()
         app.cards.put_many(
             Card(
-                id=f"memory{number}",
+                id=f"{role}{number}",
                 kind="memory",
                 scope="role",
-                role=ROLE,
+                role=role,
                 summary=prose.words(8),
                 detail=prose.words(prose.dice.choice([40, 200])),
-                keywords=[prose.words(1), prose.words(2), prose.name()],
+                keywords=[word + suffix for word in (prose.words(1), prose.words(2), prose.name())],
                 created_at=now,
                 updated_at=now,
             )
@@ -65,11 +68,11 @@ def add_role(cuecard: Installation, prose: Prose) -> None:
         )
 
 
-def bound(cuecard: Installation, make: Callable[[Installation, Prose], dict], prose: Prose) -> dict:
-    """An event of a new session that a marker has just bound."""
+def bound(cuecard: Installation, role: str) -> dict:
+    """A new session that a marker has just bound."""
     session = {"session_id": str(uuid.uuid4())}
-    marker = cuecard.event("UserPromptSubmit", prompt=f"[cue:use {ROLE}] memory0", **session)
+    marker = cuecard.event("UserPromptSubmit", prompt=f"[cue:use {role}] {role}0", **session)
     # Hooks fail open, so a broken one would look fast.
-    if "[memory0]" not in cuecard.hook(marker):
+    if f"[{role}0]" not in cuecard.hook(marker):
         raise SystemExit("The marker did not bring the role's card.")
-    return make(cuecard, prose) | session
+    return session

@@ -114,10 +114,11 @@ class Catalog:
         """The cards whose id, title or keywords stand in `text` as whole words."""
         text = folded(text)
         words = words_of(text)
+        starts: set[Start] = {*words, *pairwise(words)}
         found: dict[str, Named] = {}
         with self._lock:
             shelf = self._current(role)
-            for start in filter(shelf.by_start.__contains__, {*words, *pairwise(words)}):
+            for start in filter(shelf.by_start.__contains__, starts):
                 for name, ids in shelf.by_start[start].items():
                     part, phrase = name
                     is_one_word = part != "id" and phrase == start
