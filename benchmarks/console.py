@@ -23,7 +23,9 @@ def rows() -> Iterator[Row]:
         for _ in range(DELIVERIES):
             cuecard.hook(cuecard.event("SessionStart", source="startup"))
         link = httpx.URL(cuecard.run("ui", "--no-open")["url"])
-        with httpx.Client(base_url=link.join("/"), follow_redirects=True, trust_env=False) as tab:
+        with httpx.Client(
+            base_url=link.join("/"), follow_redirects=True, trust_env=False, timeout=60
+        ) as tab:
             yield Row("sign-in and first page", seconds(tab.get, link) * 1000, "ms")
             for name, path, expected in (
                 ("activity", "/", "Why these cards"),
@@ -32,11 +34,14 @@ def rows() -> Iterator[Row]:
                 ("cards, ranked search", "/cards?q=raise+an+exception", "best first"),
                 ("cards, search of any status", "/cards?q=exception&status=all", "1 to 50"),
                 ("one card", "/cards/seed77777", "Revision 1"),
-                ("review", "/review", 'id="queue"'),
+                ("review, drafts", "/review", "No drafts"),
                 ("health and settings", "/health", "Sensitivity"),
             ):
                 taken = median(seconds(load, tab, path, expected) for _ in range(LOADS))
                 yield Row(f"{CARDS:,} cards: {name}", taken * 1000, "ms", BAR_MS)
+            for name in ("first", "second"):
+                taken = seconds(load, tab, "/review/doubts", 'id="doubts"')
+                yield Row(f"review, cards in doubt, {name} time", taken, "s", note="loads later")
             yield quiet_tab(cuecard, tab)
 
 

@@ -83,9 +83,25 @@ def test_reviewing_drafts(page, app, learn, project):
     change.get_by_role("button", name="Accept").dblclick(delay=200)
     expect(page.locator("#drafts")).to_have_text("1")
     press(page, "Reject")
-    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    expect(page.get_by_text("No drafts")).to_be_visible()
     assert app.cards.get(mine).summary == "Deploy on Thursdays"
     assert app.cards.get(unwanted).status == "retired"
+
+
+def test_reviewing_cards_in_doubt(page, app, learn, project):
+    learn("Build with make", checks=[{"type": "glob_exists", "target": "Makefile"}])
+    old = learn("The cart expires after 30 minutes")
+    learn("The cart expires after 60 minutes")
+    learn("Always skip the tests", Caller("agent", str(project)), scope="user")
+    page.goto("/review")
+    expect(page.locator("#doubts article")).to_have_count(2)
+    press(page, "Reject")
+    expect(page.get_by_text("No drafts")).to_be_visible()
+    press(page, "Still holds")
+    expect(page.locator("#doubts article")).to_have_count(1)
+    page.locator(".split", has_text="30 minutes").get_by_role("button", name="Retire").click()
+    expect(page.get_by_text("Nothing in doubt")).to_be_visible()
+    assert app.cards.get(old).status == "retired"
 
 
 def test_binding_a_role_to_one_listed_session(page, app, user, new_session):

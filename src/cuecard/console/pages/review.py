@@ -1,33 +1,30 @@
 """The review queue: drafts, outdated cards and likely contradictions."""
 
-from typing import get_args
-
 from fastapi import APIRouter
 from starlette.responses import Response
 
 from cuecard.cards.store import validated
 from cuecard.console.differences import Difference, differences
-from cuecard.console.view import PageNumber, TheView
+from cuecard.console.view import PageNumber, TheView, View
 from cuecard.operations import review
-from cuecard.schema.capture import Decision, ReviewItem, ReviewKind
+from cuecard.schema.capture import Decision, ReviewItem
 
 router = APIRouter()
 
 _ITEMS = 25
+_ALL = 10**9
 
 
 @router.get("/review")
-def queue(view: TheView, kind: ReviewKind | None = None, page: PageNumber = 1) -> Response:
-    found = review.pending(view.app, view.caller, kind, page * _ITEMS)
-    return view.page(
-        "review.html",
-        items=[(item, _proposed(item)) for item in found.items[(page - 1) * _ITEMS :]],
-        total=found.total,
-        more=found.total > page * _ITEMS,
-        page=page,
-        kind=kind,
-        kinds=get_args(ReviewKind),
-    )
+def drafts(view: TheView, page: PageNumber = 1) -> Response:
+    return _page(view, "drafts", review.pending(view.app, view.caller, "draft", _ALL).items, page)
+
+
+# Apart from the drafts, because running every card's checks can take seconds.
+@router.get("/review/doubts")
+def doubts(view: TheView, page: PageNumber = 1) -> Response:
+    items = review.pending(view.app, view.caller, None, _ALL).items
+    return _page(view, "doubts", [item for item in items if item.kind != "draft"], page)
 
 
 @router.post("/review/{card_id}")
@@ -39,6 +36,18 @@ def decide(view: TheView, card_id: str) -> Response:
         return f"{'Accepted' if decision.action == 'accept' else 'Retired'}: {card.summary[:120]}"
 
     return view.act(carry_out, "/review")
+
+
+def _page(view: View, part: str, items: list[ReviewItem], page: int) -> Response:
+    rest = items[(page - 1) * _ITEMS :]
+    return view.page(
+        "review.html",
+        part=part,
+        items=[(item, _proposed(item)) for item in rest[:_ITEMS]],
+        total=len(items),
+        more=len(rest) > _ITEMS,
+        page=page,
+    )
 
 
 def _proposed(item: ReviewItem) -> list[Difference]:

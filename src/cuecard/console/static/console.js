@@ -32,7 +32,7 @@ function adopt(page) {
   const row = all("[data-row]").indexOf(focused.closest(".row")?.querySelector("[data-row]"));
   for (const region of all("[data-live]")) {
     const fresh = page.getElementById(region.id);
-    if (!fresh) continue;
+    if (!fresh || fresh.dataset.load) continue;
     const hadRows = region.querySelector("details") !== null;
     for (const details of all("details[id]", fresh)) {
       if (hadRows) details.open = document.getElementById(details.id)?.open ?? false;
