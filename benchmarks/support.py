@@ -198,6 +198,9 @@ def _embed_at_random(app: App) -> None:
     with closing(IndexFile(app.home.index)) as file, file.use() as index:
         Indexer(index, app.cards).use_model(encoder, lambda: None)
         index.keywords.compact()  # As the manager does after a bulk of changes.
-        while entries := index.keywords.entries(index.vectors.wanted(5000)):
+        # The oldest card is left to the model, so that a hook can be seen to deliver it.
+        numbers = index.vectors.wanted(-1)[:-1]
+        for start in range(0, len(numbers), 5000):
+            entries = index.keywords.entries(numbers[start : start + 5000])
             vectors = dice.standard_normal((len(entries), encoder.dimensions), np.float32)
             index.vectors.put(list(zip(entries, vectors, strict=True)))
