@@ -74,7 +74,8 @@ class Database:
     def scrub(self) -> None:
         """Give free pages back and empty the journal, so that deleted text is in neither."""
         with self._writer:
-            self.rows("PRAGMA incremental_vacuum")
+            # `execute` would stop after the first page.
+            self.connection.executescript("PRAGMA incremental_vacuum")
             self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
