@@ -2,7 +2,7 @@ import pytest
 
 from cuecard.operations import bindings, cards, insight, knowledge, packets
 from cuecard.schema.activity import Preview
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import Card, Learn
 from cuecard.schema.knowledge import KnowledgeEdit
 from cuecard.schema.roles import Bind, Deliver
 
@@ -119,6 +119,17 @@ def test_cards_that_were_seen_do_not_hide_a_new_one(add, bound):
     assert sum(card in first for card in ids) == 3
     assert "1 more left out" in first
     assert {card for card in ids if card in second} == {card for card in ids if card not in first}
+
+
+def test_a_roles_cards_leave_room_for_a_learning_that_matches_the_call(app, user, add, bound):
+    ids = {add("deploy").id for _ in range(3)}
+    learned = cards.learn(app, user, Learn(summary="Tag first", on_command=["make deploy"]))
+    session = bound()
+
+    before, after = session.before("make deploy"), session.after("make deploy")
+
+    assert learned.id in before
+    assert [sum(card in text for card in ids) for text in (before, after)] == [2, 1]
 
 
 def test_one_common_keyword_forces_no_read_and_postpones_nothing(app, add, bound):

@@ -149,17 +149,18 @@ class App:
 
     def _engine(self) -> Engine:
         learned = learnings.Learnings(self.cards, self.recall, self.runs, self.offers)
+        cued = Cued(self.cards, self.matcher, self.recall, self.offers)
         relevance = Relevance(self.cards, self.catalog, self.recall, self.offers)
         role_state = RoleState(self.cards, self.catalog, self.lifecycle, self.offers)
         sections: dict[str, Section] = {
             "persona": Persona(self.announcements),
             "required_reads": Required(
-                self.cards, self.catalog, relevance, self.required_reads, self.offers
+                self.cards, self.catalog, relevance, self.required_reads, self.offers, cued
             ),
             "role_overview": role_state.overview,
             "consolidation": role_state.consolidation,
             "run": Unfinished(self.runs, self.handoff, self.clock),
-            "cued": Cued(self.cards, self.matcher, self.recall, self.offers),
+            "cued": cued,
             "recall": learned.focused,
             "learnings": learned.baseline,
             "auto_recall": learned.for_the_run,

@@ -29,9 +29,7 @@ class Cued:
     def __call__(self, gathering: Gathering) -> Block | None:
         cue = gathering.cue
         room = max(gathering.policy.cards - len(gathering.chosen), 0)
-        by_id = {
-            card.id: (card, choice) for card, choice in self._exact(cue) + self._waiting(gathering)
-        }
+        by_id = self._matched(gathering)
         exact = [pair for pair in by_id.values() if self.offers.allows(pair[0], gathering)]
         new = [pair for pair in exact if not gathering.has_seen(pair[0].id, pair[0].revision)]
         items = self.offers.items(new, cue, room)
@@ -51,6 +49,15 @@ class Cued:
         heading = "Learnings for this prompt" if gathering.policy.briefs and cue.text else ""
         left_out = "({count} more left out; the `recall` tool finds them.)"
         return Block(heading, items, omitted, left_out) if items else None
+
+    def count_new_matches(self, gathering: Gathering) -> int:
+        cards = [card for card, _ in self._matched(gathering).values()]
+        unseen = [card for card in cards if not gathering.has_seen(card.id, card.revision)]
+        return sum(self.offers.allows(card, gathering) for card in unseen)
+
+    def _matched(self, gathering: Gathering) -> dict[str, tuple[Card, Choice]]:
+        pairs = self._exact(gathering.cue) + self._waiting(gathering)
+        return {card.id: (card, choice) for card, choice in pairs}
 
     def _exact(self, cue: Cue) -> Candidates:
         if not (cue.command or cue.paths or cue.output):

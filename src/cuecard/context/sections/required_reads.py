@@ -10,6 +10,7 @@ from cuecard.context.policies import BRIEFING_BYTES, CUE_BYTES
 from cuecard.context.relevance import COMMON_KEYWORD, Relevance
 from cuecard.context.role_cues import served
 from cuecard.context.role_text import line_form, pointer_forms, whole_form
+from cuecard.context.sections.cued import Cued
 from cuecard.roles.catalog import Catalog
 from cuecard.roles.reads import RequiredReads
 from cuecard.schema.cards import Card
@@ -30,6 +31,7 @@ class Required:
     relevance: Relevance
     reads: RequiredReads
     offers: Offers
+    cued: Cued
 
     def __call__(self, gathering: Gathering) -> Block | None:
         if not (serving := served(gathering)):
@@ -54,11 +56,14 @@ class Required:
             items.append(item)
         if not items:
             return None
+        # A learning that matches this very call has no later chance, and a role's card has.
+        matches = self.cued.count_new_matches(gathering) if len(items) > 1 else 0
+        room = max(gathering.policy.cards - matches, 1) if matches else limit
         extra = max(limit - gathering.policy.cards, 0) * _BYTES_PER_EXTRA_CARD
         return Block(
             _HEADING if relevant.new or unread else "",
-            items,
-            relevant.omitted,
+            items[:room],
+            relevant.omitted + len(relevant.new[room:]),
             "({count} more left out; the `recall` tool finds them.)",
             budget=min(CUE_BYTES + extra, BRIEFING_BYTES),
             repeats_api_base=bool(relevant.new or unread),
