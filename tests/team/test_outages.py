@@ -77,13 +77,15 @@ def test_a_hung_query_is_given_up(ada, postgres, monkeypatch):
         ada.sync()
 
 
-def test_closing_ends_a_command_that_waits_for_a_hung_server(ada, postgres):
+def test_stopping_the_manager_ends_a_command_that_waits_for_a_hung_server(client, url, postgres):
+    client.config_set("recall.model", "")
+    client.team_connect(url, "ada")
     postgres.freeze()
     with ThreadPoolExecutor() as threads:
-        command = threads.submit(ada.sync)
-        eventually(ada.app.team.is_busy)
-        ada.app.team.close()
-        assert isinstance(command.exception(), UnavailableError)
+        command = threads.submit(client.team_sync)
+        eventually(lambda: client.team_status().status == "offline")
+        client.manager_stop()
+        assert "Team sync was stopped" in str(command.exception())
 
 
 def test_a_server_restored_from_a_backup_gets_back_what_it_lost(

@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import signal
+import socket
 import sys
 import time
 
@@ -32,6 +33,17 @@ _TIDY_EVERY_S = 3600
 # Loading the model would compete with the briefing that the manager was started for.
 _BACKGROUND_AFTER_S = 0.1
 _LAST_REQUESTS_S = 3
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, app: App) -> None:
+        super().__init__(config)
+        self._app = app
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A command that waits for a team's server would hold up the exit, and then get no reason.
+        await asyncio.to_thread(self._app.team.close)
+        await super().shutdown(sockets)
 
 
 def serve(home: Home, lock: int) -> int:
@@ -82,7 +94,7 @@ async def _run(manager: Manager, listeners: Listeners, lock: int) -> None:
         server_header=False,
         timeout_graceful_shutdown=_LAST_REQUESTS_S,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config, manager.app)
     # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     watcher = asyncio.create_task(_watch(manager, server, lock))
