@@ -9,7 +9,7 @@ from cuecard.edge import lifecycle
 from cuecard.edge.home import Home
 from cuecard.settings import SettingsFile
 from tests.hostlab import run_host
-from tests.support.program import Program
+from tests.support.cli_in_process import InProcess
 from tests.support.repositories import git, make_repository
 
 
@@ -20,7 +20,7 @@ class Workplace:
     user: Path
     project: Path
     home: Home
-    cuecard: Program
+    cuecard: InProcess
     client: Client
 
     def doctor(self):
@@ -44,5 +44,5 @@ def workplace(tmp_path, monkeypatch):
     home = Home()
     home.create()
     SettingsFile(home.settings).set("recall.model", "")
-    yield Workplace(user, project, home, Program(project), Client(project))
+    yield Workplace(user, project, home, InProcess(project), Client(project))
     lifecycle.stop(home, grace_s=3)

@@ -2,12 +2,29 @@ import pytest
 
 from cuecard.operations import reactions
 from cuecard.schema.reactions import Ask
+from cuecard.settings import SettingsFile
 from tests.reactions.endpoint import Endpoint
+from tests.support.cli_in_process import InProcess
 
 
 @pytest.fixture(autouse=True)
 def no_system_keyring(monkeypatch):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+
+
+@pytest.fixture
+def cuecard(project):
+    return InProcess(project)
+
+
+@pytest.fixture
+def quiet(home):
+    """Written before any manager starts, so that none loads the embedding model."""
+    home.create()
+    settings = SettingsFile(home.settings)
+    settings.set("recall.model", "")
+    settings.set("briefing.github", False)
+    return settings
 
 
 @pytest.fixture

@@ -8,12 +8,11 @@ from tests.hostlab.plan import PINNED_CLIS
 from tests.reactions.endpoint import ROLES
 from tests.support.program import CUECARD
 
-pytestmark = [pytest.mark.real_host, pytest.mark.parametrize("host", ["claude", "codex", "gemini"])]
-
-
-@pytest.fixture(autouse=True)
-def no_embedding_model(client):
-    client.config_set("recall.model", "")
+pytestmark = [
+    pytest.mark.real_host,
+    pytest.mark.usefixtures("quiet"),
+    pytest.mark.parametrize("host", ["claude", "codex", "gemini"]),
+]
 
 
 def test_a_reaction_reaches_the_model_once(host, cuecard, project, user_home, endpoint):
