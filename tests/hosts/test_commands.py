@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from tests.hosts.samples import load
+from tests.support.program import Program
 
 
 def fire(workplace, settings, event, payload):
@@ -74,7 +75,8 @@ def test_cursor_gets_its_context_once_when_it_also_runs_claude_codes_hook(workpl
 
 
 def test_init_without_a_host_succeeds_and_says_how_to_add_one(workplace):
-    result = workplace.cuecard.run("init", env=os.environ | {"PATH": str(workplace.project)})
+    bare = os.environ | {"PATH": str(workplace.project)}
+    result = Program(workplace.project).run("init", env=bare)
     assert result.returncode == 0
     assert "--host" in result.stdout
 
@@ -95,6 +97,9 @@ def test_cards_stay_until_purged_and_purging_spares_other_files(workplace):
     assert len(workplace.cuecard("uninstall")["files"]) == 2
     assert workplace.cuecard.run("uninstall", "--purge").returncode == 1
     assert workplace.cuecard("list")["total"] == 1
-    Path(workplace.home.path("thesis.txt")).write_text("mine")
+    mine = ["manager.py", "thesis.txt"]
+    half_written = ["keys.json.0a1b2c3d.tmp", "token.0a1b2c3d.tmp", "bin/python.4242"]
+    for name in (*mine, *half_written, "manager.log.1", "team-servers.json", "models.json"):
+        Path(workplace.home.path(name)).write_text("text")
     assert workplace.cuecard("uninstall", "--purge", "--yes")["purged"]
-    assert os.listdir(workplace.home.root) == ["thesis.txt"]
+    assert sorted(os.listdir(workplace.home.root)) == mine

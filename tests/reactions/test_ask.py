@@ -6,7 +6,8 @@ import pytest
 from cuecard.errors import RefusedError, UnavailableError
 from cuecard.operations import insight, reactions
 from cuecard.reactions import transport
-from cuecard.schema.reactions import SaveKey
+from cuecard.reactions.destinations import key_owners
+from cuecard.schema.reactions import ReactionSettings, SaveKey
 from tests.reactions.endpoint import Endpoint, Status, usual
 from tests.support.program import files_holding
 
@@ -80,6 +81,11 @@ def test_versus_reads_both_orders(model, ask, artifact, versus, winner, leaning)
     assert (reaction.winner, reaction.leaning) == (winner, leaning)
     firsts = [call.fenced("first")[0] for call in model.calls[1:]]
     assert (firsts.count(artifact), firsts.count(versus)) == (6, 6)
+
+
+def test_a_choice_may_be_called_the_winner(model, ask):
+    replying(model, lambda call, reply: {"reason": "Shorter.", "winner": reply["choice"].upper()})
+    assert ask("Short.", versus="Much longer.").winner == "artifact"
 
 
 def test_a_verdict_that_flips_with_the_order_is_a_tie(model, ask):
@@ -178,6 +184,25 @@ def test_each_provider_gets_its_key(app, home, user, model, ask, provider, path,
         ask()
     assert "key-of-mine" not in str(refusal.value)
     assert files_holding(home, "key-of-mine") == ["keys.json"]
+
+
+def test_a_key_goes_only_to_its_own_server_or_one_on_this_machine(app, user, model, ask):
+    def key_sent():
+        ask()
+        return model.calls[-1].headers.get("authorization")
+
+    def save(key, url):
+        reactions.save_key(app, user, SaveKey(provider="openai", key=key, base_url=url))
+
+    save("of-another-server", "https://models.invalid/v1")
+    assert key_sent() is None
+    save("of-the-provider", "")
+    save("of-another-server", "https://models.invalid/v1")
+    assert key_sent() == "Bearer of-the-provider"
+    save("its-own", model.url)
+    assert key_sent() == "Bearer its-own"
+    remote = ReactionSettings(base_url="https://Models.invalid/api/v1")
+    assert key_owners(remote) == ["https://models.invalid"]
 
 
 def test_secrets_are_neither_sent_nor_stored(home, project, model, ask):

@@ -10,23 +10,18 @@ import psutil
 import pytest
 
 from cuecard.edge import lifecycle
-from tests.support.program import CUECARD, files_holding
+from tests.support.program import CUECARD, Program, files_holding
 from tests.support.repositories import make_repository
 from tests.support.waiting import eventually
 
 KEY = "sk-test-0123456789abcdef"
+PAIR = '{"a": "Hi", "b": "Hello", "winner": "A"}'
 
 
 @pytest.fixture
-def quiet(client):
-    client.config_set("recall.model", "")
-    client.config_set("briefing.github", False)
-
-
-@pytest.fixture
-def model(quiet, client, endpoint):
-    client.config_set("reactions.base_url", endpoint.url)
-    client.config_set("reactions.model", "mock")
+def model(quiet, endpoint):
+    quiet.set("reactions.base_url", endpoint.url)
+    quiet.set("reactions.model", "mock")
     return endpoint
 
 
@@ -38,10 +33,11 @@ def test_ask_by_cli_and_mcp(cuecard, client, project, model):
     shown = cuecard.run("ask", "-", "--versus", "Closed", input="We are closed today").stdout
     assert shown.startswith("Simulated reaction: --versus wins")
     assert cuecard.run("ask").returncode == 2
+    assert cuecard.run("ask", " ").stderr.startswith("The text is empty.")
 
     call = {"name": "reason8_ask", "arguments": {"artifact": "Hi there", "audience": "regulars"}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    served = cuecard.run("mcp", "--compat", "reason8", input=json.dumps(request) + "\n")
+    served = Program(project).run("mcp", "--compat", "reason8", input=json.dumps(request) + "\n")
     warm = json.loads(served.stdout)["result"]["structuredContent"]
     assert (warm["leaning"], warm["warm"], len(warm["readers"])) == ("positive", True, 6)
 
@@ -97,12 +93,12 @@ def test_bad_choices_change_nothing(cuecard, user_home):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_no_host_cli_outlives_the_manager(client, home, project, tmp_path, monkeypatch, ending):
+def test_no_host_cli_outlives_the_manager(quiet, home, project, tmp_path, monkeypatch, ending):
     pids, stalling = tmp_path / "pids", tmp_path / "claude"
     stalling.write_text(f"#!/bin/sh\nsleep 600 &\necho $$ $! > {pids}\nwait\n")
     stalling.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    client.config_set("reactions.provider", "host")
+    quiet.set("reactions.provider", "host")
     with subprocess.Popen([CUECARD, "ask", "Hello"], cwd=project, stderr=subprocess.DEVNULL):
         eventually(lambda: pids.exists() and pids.read_text().split())
         manager = psutil.Process(lifecycle.running(home).pid)
@@ -134,11 +130,21 @@ def test_eval_scores_the_panel_beside_both_baselines(cuecard, project, model):
     assert result["longer_text"]["accuracy"] == 0.25
     assert "HIDDEN" not in model.sent
 
-    model.calls.clear()
-    (project / "pairs.jsonl").write_text(json.dumps(lines[0]) + '\n\n{"a": "x", "b": "y"}')
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        (f'{PAIR}\n\n{{"a": "x", "b": "y"}}', "line 3: winner"),
+        (f'{PAIR}\n{{"a": "x",\n{PAIR}', "line 2: not valid JSON"),
+        (f'[\n{PAIR},\n{{"a": "x", "b": "y"}}\n]', "pair 2: winner"),
+        (f"[\n{PAIR},\n{PAIR}\n{PAIR}\n]", "line 4: not valid JSON"),
+    ],
+)
+def test_eval_names_a_bad_pair_before_it_calls_the_model(cuecard, project, model, text, place):
+    (project / "pairs.jsonl").write_text(text)
     refused = cuecard.run("audience", "eval", "pairs.jsonl")
     assert (refused.returncode, model.calls) == (1, [])
-    assert "line 3: winner" in refused.stderr
+    assert place in refused.stderr
 
 
 def test_slow_asks_hold_up_neither_other_tools_nor_a_stop(client, home, project, model):

@@ -19,7 +19,7 @@ HEARD = "Plain enough for me."
 
 
 def settle(app):
-    eventually(lambda: not app.reactions.background.is_busy())
+    eventually(lambda: not app.reactions.is_busy())
 
 
 def opt_in(app, project, triggers=TRIGGERS, **settings):
@@ -236,6 +236,19 @@ def test_the_cap_holds_under_concurrency_and_a_restart_and_is_said_once(
     settle(restarted)
     assert model.artifacts[-1] == "A new session."
     restarted.close()
+
+
+def test_stored_reactions_count_against_the_cap_too(app, project, session, new_session, model):
+    def reactions_heard(writer, folder):
+        seen = ""
+        for number in range(2):
+            seen += change(writer, project / folder / f"{number}.md", f"Text number {number}.")
+            settle(app)
+        return (seen + writer.prompt("Next")).count(HEARD)
+
+    assert reactions_heard(session, "first") == 2
+    opt_in(app, project, cap=1)
+    assert (reactions_heard(new_session(), "second"), len(model.artifacts)) == (1, 2)
 
 
 def test_session_start_warms_the_pool_only_with_a_trigger_on(app, project, model, new_session, ask):

@@ -18,10 +18,14 @@ from cuecard.cli.common import client, confirm
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError, invalid
 from cuecard.hosts import HOSTS
-from cuecard.reactions.destinations import disclosure, host_program, needs_key
+from cuecard.reactions.destinations import disclosure, host_program, key_owners, needs_key
 from cuecard.schema.reactions import HOST_PROGRAMS, TRIGGERS, ReactionSettings
 
 _KEY = re.compile(r"[!-~]{1,4000}")
+_DECIDE_WHAT_IS_SENT = (
+    "reactions",
+    *(f"reactions.{name}" for name in ("provider", "base_url", "model", "host", "triggers")),
+)
 _PROMISED_KEY_WAIT_S = 10
 _PIPED_KEY_WAIT_S = 0.3
 
@@ -72,7 +76,7 @@ def set_up_reactions(
     if choices.key in HOSTS:
         raise typer.BadParameter(f"That is a host. Use --host {choices.key}.", param_hint="KEY")
     changes = _changes(choices, hosts)
-    key = _checked(_read_key(_PROMISED_KEY_WAIT_S) if choices.key == "-" else choices.key)
+    key = _checked(_read_key() if choices.key == "-" else choices.key)
     if key and not choices.provider and key.startswith("sk-ant-"):
         changes["provider"] = "anthropic"
     settings = _settings(_present() | changes)
@@ -89,10 +93,19 @@ def set_up_reactions(
     if settings.has_model:
         confirm("Allow this?", yes)
     if key:
-        say(f"The key is kept in {client().save_key(settings.provider, key).kept_in}.")
+        place = client().save_key(settings.provider, key, base_url=settings.base_url)
+        say(f"The key for {key_owners(settings)[0]} is kept in {place.kept_in}.")
     # Triggers come last, so that none fires for a model that is only half chosen.
     for name in sorted(changes, key="triggers".__eq__):
         client().config_set(f"reactions.{name}", getattr(settings, name), project=True)
+
+
+def disclosure_after(key: str) -> str:
+    """What `config set` has to tell the user once this setting has changed, if anything."""
+    if key not in _DECIDE_WHAT_IS_SENT:
+        return ""
+    settings = _settings(_present())
+    return disclosure(settings) if settings.has_model else ""
 
 
 def _changes(choices: Choices, hosts: Sequence[str]) -> dict[str, Any]:
@@ -143,10 +156,10 @@ def _offered_key(settings: ReactionSettings, yes: bool) -> str | None:
     return str(typer.prompt(question, "", show_default=False, hide_input=True, err=True)) or None
 
 
-def _read_key(wait_s: float) -> str:
+def _read_key() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Key", hide_input=True, err=True))
-    return _piped_line(wait_s)
+    return _piped_line(_PROMISED_KEY_WAIT_S)
 
 
 def _piped_line(wait_s: float) -> str:

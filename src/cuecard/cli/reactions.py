@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from cuecard.cli.common import Json, Limit, Yes, client, confirm, emit, fields, group, table
 from cuecard.clock import age, system_clock
-from cuecard.errors import invalid
+from cuecard.errors import InvalidError, invalid
 from cuecard.schema.reactions import PANEL_SIZE, Audience, Persona, Reaction
 from cuecard.textfile import decode, read_text
 
@@ -39,7 +39,9 @@ def ask(
         text = decode(sys.stdin.buffer.read(), "The input")
     elif file:
         text = read_text(file)
-    reaction = client().ask(text or "", audience=readers, goal=goal, versus=versus)
+    if not text or text.isspace():
+        raise InvalidError("The text is empty. Give the words that people will read.")
+    reaction = client().ask(text, audience=readers, goal=goal, versus=versus)
     emit(reaction, as_json, _describe(reaction))
 
 

@@ -72,8 +72,10 @@ class ReactionCalls(Connection):
                 progress(len(votes), len(pairs))
         return evaluate(pairs, votes)
 
-    def save_key(self, provider: str, key: str) -> KeyPlace:
-        return self._call(KeyPlace, "PUT", "/v1/reactions/key", {"provider": provider, "key": key})
+    def save_key(self, provider: str, key: str, *, base_url: str = "") -> KeyPlace:
+        """The key is for the server at `base_url`, or else for the provider's own."""
+        body = {"provider": provider, "key": key, "base_url": base_url}
+        return self._call(KeyPlace, "PUT", "/v1/reactions/key", body)
 
     def forget_keys(self) -> KeyPlace:
         return self._call(KeyPlace, "DELETE", "/v1/reactions/key")

@@ -17,7 +17,9 @@ _OURS = (
     "index.db*",
     "install.json",
     "keys.json",
-    "manager.*",
+    "manager.lock",
+    "manager.log*",
+    "manager.sock",
     "models.json",
     "replaced",
     "revive.lock",
@@ -25,17 +27,20 @@ _OURS = (
     "settings.toml",
     "start-failure",
     "store.db*",
-    "team-servers.json*",
+    "team-servers.json",
     "token",
 )
+# What `write_atomically` leaves when it is killed. That of keys.json holds a key.
+_HALF_WRITTEN = ".????????.tmp"
 
 
 def purge_home(home: Home) -> list[str]:
     """The manager must have stopped. Returns the names of what is left in the home."""
     root = Path(home.root)
-    paths = [path for pattern in _OURS for path in root.glob(pattern)]
+    patterns = [*_OURS, *(name + _HALF_WRITTEN for name in _OURS)]
+    paths = [path for pattern in patterns for path in root.glob(pattern)]
     if Path(home.launcher) in paths:
-        paths += root.glob("bin/python")
+        paths += [*root.glob("bin/python"), *root.glob("bin/python.[0-9]*")]
     try:
         for path in paths:
             if path.is_dir() and not path.is_symlink():

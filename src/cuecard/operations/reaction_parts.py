@@ -1,30 +1,39 @@
-"""Puts the parts of audience reactions together for `App`."""
+"""Audience reactions for `App`. Most projects never use them, so only their records load early."""
 
-from collections.abc import Sequence
+import threading
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from cuecard.activity.trails import Trails
 from cuecard.cards.store import CardStore
-from cuecard.context.sections.reactions import Arrived
+from cuecard.context.blocks import Block, Gathering, Section
 from cuecard.edge.home import Home
-from cuecard.operations.reaction_triggers import TriggerWatch
+from cuecard.operations.visits import Observer, Visit
 from cuecard.pace import Pace
-from cuecard.projects.github import FIRST_WAIT_S, GitHub
+from cuecard.projects.github import GitHub
 from cuecard.reactions.audiences import AudienceStore
-from cuecard.reactions.background import Background
-from cuecard.reactions.evidence import Evidence
-from cuecard.reactions.gateway import Gateway
 from cuecard.reactions.history import History
-from cuecard.reactions.pools import Pools
-from cuecard.reactions.service import Reactions
-from cuecard.reactions.triggered import Triggered
 from cuecard.runs.lifecycle import Runs
-from cuecard.schema.projects import Workspace
+from cuecard.schema.events import Reply
 from cuecard.settings import SettingsFile
 from cuecard.storage.database import Database
 
+if TYPE_CHECKING:
+    from cuecard.reactions.background import Background
+    from cuecard.reactions.gateway import Gateway
+    from cuecard.reactions.service import Reactions
+
 # With `activity.days` at 0, a reaction still has to wait for its session's next cue.
 _SHORTEST_RECORD = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Loaded:
+    service: "Reactions"
+    background: "Background"
+    observer: Observer
+    section: Section
 
 
 class ReactionParts:
@@ -39,31 +48,70 @@ class ReactionParts:
         runs: Runs,
         pace: Pace,
     ) -> None:
-        self._settings, self._github, self._clock = settings, github, cards.clock
-        self.gateway = Gateway(home, settings, activity)
-        self.history = History(activity, cards.clock)
+        self._home, self._settings, self._activity, self._cards = home, settings, activity, cards
+        self._github, self._trails, self._runs, self._pace = github, trails, runs, pace
+        self._lock = threading.Lock()
+        self._loaded: _Loaded | None = None
         self.audiences = AudienceStore(cards.database)
-        evidence = Evidence(cards, self._issues)
-        self.pools = Pools(activity, self.gateway, evidence, cards.clock)
-        self.service = Reactions(
-            settings, activity, self.gateway, evidence, self.audiences, self.pools, self.history
-        )
-        self.background = Background(Triggered(self.service, trails, runs), pace)
-        self.observer = TriggerWatch(self.background, self.history)
-        self.section = Arrived(self.history, self.background)
+        self.history = History(activity, cards.clock)
         self.history.fail_unfinished()
+
+    @property
+    def service(self) -> "Reactions":
+        return self._load().service
+
+    @property
+    def gateway(self) -> "Gateway":
+        return self.service.gateway
+
+    @property
+    def background(self) -> "Background":
+        return self._load().background
+
+    def observer(self, visit: Visit) -> Reply | None:
+        return self._load().observer(visit) if visit.settings.reactions.triggers else None
+
+    def section(self, gathering: Gathering) -> Block | None:
+        return self._load().section(gathering) if gathering.settings.reactions.triggers else None
+
+    def is_busy(self) -> bool:
+        return self._loaded is not None and self._loaded.background.is_busy()
 
     def expire(self) -> None:
         for project in self.history.projects():
             kept = timedelta(days=self._settings.get(project).activity.days)
-            self.history.expire(project, self._clock() - max(kept, _SHORTEST_RECORD))
+            self.history.expire(project, self._cards.clock() - max(kept, _SHORTEST_RECORD))
+
+    def forget_project(self, project: str) -> None:
+        for name in self.audiences.names(project):
+            self.audiences.remove(project, name)
+        self.history.forget_project(project)
 
     def close(self) -> None:
-        self.gateway.close()
-        self.background.close()
+        if self._loaded:
+            self._loaded.service.gateway.close()
+            self._loaded.background.close()
 
-    def _issues(self, workspace: Workspace) -> Sequence[str]:
-        if not workspace.git_dir or not self._settings.get(workspace.project).briefing.github:
-            return ()
-        issues = self._github.open_items(workspace, FIRST_WAIT_S).get("issue")
-        return issues.newest if issues else ()
+    def _load(self) -> _Loaded:
+        with self._lock:
+            self._loaded = self._loaded or self._assemble()
+            return self._loaded
+
+    def _assemble(self) -> _Loaded:
+        from cuecard.context.sections.reactions import Arrived
+        from cuecard.operations.reaction_triggers import TriggerWatch
+        from cuecard.reactions.background import Background
+        from cuecard.reactions.evidence import Evidence
+        from cuecard.reactions.gateway import Gateway
+        from cuecard.reactions.pools import Pools
+        from cuecard.reactions.service import Reactions
+        from cuecard.reactions.triggered import Triggered
+
+        settings, activity, history = self._settings, self._activity, self.history
+        gateway = Gateway(self._home, settings, history)
+        evidence = Evidence(self._cards, self._github, settings)
+        pools = Pools(activity, gateway, evidence, self._cards.clock)
+        service = Reactions(settings, activity, gateway, evidence, self.audiences, pools, history)
+        background = Background(Triggered(service, self._trails, self._runs), self._pace)
+        watch, arrived = TriggerWatch(background, history), Arrived(history, background)
+        return _Loaded(service, background, watch, arrived)

@@ -34,8 +34,6 @@ class TriggerWatch:
 
     def __call__(self, visit: Visit) -> Reply | None:
         event, settings = visit.event, visit.settings.reactions
-        if not settings.triggers:
-            return None
         source = Source(visit.workspace, event.session, visit.context.agent)
         if event.moment == "session_start" and settings.has_model and settings.cap:
             self._background.session_started(source)

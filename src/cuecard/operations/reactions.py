@@ -8,6 +8,7 @@ from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.reactions.audiences import BUILT_IN, normal_name
 from cuecard.reactions.changes import place_of
+from cuecard.reactions.destinations import key_owners
 from cuecard.reactions.files import text_of
 from cuecard.reactions.models import SetupError
 from cuecard.reactions.service import EVALUATION, NO_MODEL
@@ -22,6 +23,7 @@ from cuecard.schema.reactions import (
     Pair,
     Reaction,
     ReactionList,
+    ReactionSettings,
     SaveKey,
     Spending,
     Votes,
@@ -38,7 +40,7 @@ def past_reactions(app: App, caller: Caller, limit: int = 50, offset: int = 0) -
 
 
 def spending(app: App, caller: Caller) -> Spending:
-    return app.reactions.gateway.spending(workspace_of(app, caller).project)
+    return app.reactions.history.spending(workspace_of(app, caller).project)
 
 
 def list_audiences(app: App, caller: Caller) -> AudienceList:
@@ -89,7 +91,7 @@ def remove_audience(app: App, caller: Caller, request: AudienceName) -> Audience
     project = workspace_of(app, caller).project
     name = _existing(app, project, request.name)
     app.reactions.audiences.remove(project, name)
-    app.reactions.pools.remove(project, name)
+    app.reactions.service.pools.remove(project, name)
     return list_audiences(app, caller)
 
 
@@ -99,12 +101,13 @@ def judge(app: App, caller: Caller, pair: Pair) -> Votes:
 
 def save_key(app: App, caller: Caller, request: SaveKey) -> KeyPlace:
     require_user(caller, "set a model's key")
-    return KeyPlace(kept_in=app.reactions.gateway.keys.save(request.provider, request.key))
+    owner = key_owners(ReactionSettings(provider=request.provider, base_url=request.base_url))[0]
+    return KeyPlace(kept_in=app.reactions.service.gateway.keys.save(owner, request.key))
 
 
 def forget_keys(app: App, caller: Caller) -> KeyPlace:
     require_user(caller, "remove a model's key")
-    app.reactions.gateway.keys.forget()
+    app.reactions.service.gateway.keys.forget()
     return KeyPlace(kept_in="")
 
 
@@ -118,7 +121,7 @@ def _sending_from(app: App, caller: Caller) -> Workspace:
 
 def _names(app: App, project: str) -> list[str]:
     names = [*BUILT_IN, *app.reactions.audiences.names(project)]
-    names += [n for n in app.reactions.pools.names(project) if not n.startswith(EVALUATION)]
+    names += [n for n in app.reactions.service.pools.names(project) if not n.startswith(EVALUATION)]
     return list(dict.fromkeys(names))
 
 

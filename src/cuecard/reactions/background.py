@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from cuecard.pace import Pace
-from cuecard.reactions.changes import Written, change_in, is_ignored
-from cuecard.reactions.files import stamp_of, text_of
+from cuecard.reactions.changes import Written, change_in, is_ignored, pieces_now
+from cuecard.reactions.files import stamp_of
 from cuecard.reactions.messages import messages_in
-from cuecard.reactions.pieces import pieces_of, triggers_for
+from cuecard.reactions.pieces import triggers_for
 from cuecard.reactions.subjects import Subject, digest
 from cuecard.reactions.triggered import Source, Triggered
 from cuecard.schema.events import ToolCall
@@ -133,8 +133,7 @@ class Background:
     def _ask(self, settled: _Settling) -> None:
         subject, pieces = settled.subject, settled.pieces
         if subject.path and (stamp := stamp_of(subject.path)) != subject.stamp:
-            now = pieces_of(subject.trigger, subject.place, text_of(subject.path) or "")
-            pieces = {key: pieces[key] for key in map(digest, now) if key in pieces}
+            pieces = {key: pieces[key] for key in pieces_now(subject) if key in pieces}
             subject.stamp = stamp
         if pieces and (job := self._triggered.admit(settled.source, subject, pieces)):
             self._beside(job)

@@ -9,7 +9,7 @@ from cuecard.projects.git import is_within
 from cuecard.projects.programs import output_of
 from cuecard.reactions.files import stamp_of, text_of
 from cuecard.reactions.pieces import pieces_of
-from cuecard.reactions.subjects import digest
+from cuecard.reactions.subjects import Subject, digest
 from cuecard.schema.events import Edit, ToolCall
 from cuecard.schema.projects import Workspace
 from cuecard.schema.reactions import Trigger
@@ -64,6 +64,18 @@ def place_of(path: str, workspace: Workspace) -> str | None:
 def written(path: str, place: str, edits: tuple[Edit, ...], before: str | None) -> Written:
     stamp = stamp_of(path)
     return Written(path, place, edits, before, text_of(path), stamp)
+
+
+def pieces_now(subject: Subject) -> list[str]:
+    """The digests of what the subject's file holds at present, in its order."""
+    text = text_of(subject.path) or ""
+    return [digest(piece) for piece in pieces_of(subject.trigger, subject.place, text)]
+
+
+def is_current(subject: Subject) -> bool:
+    if not subject.path or stamp_of(subject.path) == subject.stamp:
+        return True
+    return set(subject.pieces) <= set(pieces_now(subject))
 
 
 def is_ignored(file: Written, workspace: Workspace) -> bool:

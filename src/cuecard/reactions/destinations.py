@@ -8,7 +8,7 @@ from cuecard.schema.reactions import HOST_PROGRAMS, ReactionSettings, Trigger
 
 _DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
-SENT_BY: dict[Trigger, str] = {
+_SENT_BY: dict[Trigger, str] = {
     "copy": "changed user-facing strings in templates, components and locale files",
     "docs": "changed paragraphs of the README and the docs",
     "errors": "new error messages in source files",
@@ -23,6 +23,16 @@ def base_url(settings: ReactionSettings) -> str:
 
 def needs_key(settings: ReactionSettings) -> bool:
     return settings.provider != "host" and base_url(settings) in _DEFAULT_URLS.values()
+
+
+def key_owners(settings: ReactionSettings) -> list[str]:
+    """The servers whose key may be sent, first the endpoint's own.
+
+    A key never goes to another server, except to one on this machine, which may be a proxy.
+    """
+    url = base_url(settings)
+    urls = [url, _DEFAULT_URLS[settings.provider]] if is_local(url) else [url]
+    return [f"{parts.scheme}://{parts.netloc.lower()}" for parts in map(urlsplit, urls)]
 
 
 def is_local(url: str) -> bool:
@@ -59,7 +69,7 @@ def disclosure(settings: ReactionSettings) -> str:
         "  - any text that you or an agent give to `ask`",
         "  - to build the readers: parts of the README and docs, issue titles, this project's"
         " cards and files that you add",
-        *(f"  - by itself ({name}): {SENT_BY[name]}" for name in settings.triggers),
+        *(f"  - by itself ({name}): {_SENT_BY[name]}" for name in settings.triggers),
     ]
     if settings.triggers:
         lines.append("  - with each of those, the start of your last prompt and the run's task")

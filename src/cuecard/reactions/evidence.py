@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cuecard.cards.store import CardStore
 from cuecard.masking import excerpt
 from cuecard.projects.git import is_within
+from cuecard.projects.github import FIRST_WAIT_S, GitHub
 from cuecard.projects.programs import output_of
 from cuecard.reactions.files import text_of
 from cuecard.schema.cards import project_shelf
 from cuecard.schema.projects import Workspace
+from cuecard.settings import SettingsFile
 
 CARD = "card:"
 _README = re.compile(r"readme(\.(md|markdown|mdx|rst|txt|adoc))?", re.I)
@@ -26,7 +28,8 @@ _GIT_TIMEOUT_S = 5
 @dataclass(frozen=True)
 class Evidence:
     cards: CardStore
-    issues: Callable[[Workspace], Sequence[str]]
+    github: GitHub
+    settings: SettingsFile
 
     def collect(self, workspace: Workspace, added: Sequence[str]) -> dict[str, str]:
         """Masked excerpts by label. Of the cards, only the project's own are read."""
@@ -40,7 +43,7 @@ class Evidence:
             path = os.path.realpath(os.path.join(root, name))
             if name not in found and is_within(path, root):
                 found[name] = _start(path, limit)
-        found["issues"] = "\n".join(self.issues(workspace))
+        found["issues"] = "\n".join(self._issues(workspace))
         shelf = project_shelf(workspace.project)
         for card in self.cards.top_learnings(shelf, by_impact=True, limit=_CARDS):
             found[CARD + card.id] = excerpt(f"{card.summary}\n{card.detail}", _CARD_CHARS)
@@ -57,6 +60,12 @@ class Evidence:
 
     def in_other_scopes(self, ids: Sequence[str]) -> set[str]:
         return {card.id for card in self.cards.get_many(ids).values() if card.scope != "project"}
+
+    def _issues(self, workspace: Workspace) -> Sequence[str]:
+        if not workspace.git_dir or not self.settings.get(workspace.project).briefing.github:
+            return ()
+        issues = self.github.open_items(workspace, FIRST_WAIT_S).get("issue")
+        return issues.newest if issues else ()
 
 
 def card_ids(labels: Sequence[str]) -> list[str]:

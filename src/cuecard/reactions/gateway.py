@@ -11,12 +11,12 @@ from cuecard.edge.home import Home
 from cuecard.masking import mask
 from cuecard.reactions import destinations
 from cuecard.reactions.children import Children
+from cuecard.reactions.history import History
 from cuecard.reactions.host_cli import HostCli
 from cuecard.reactions.keys import Keys
 from cuecard.reactions.models import Answer, Model, Question, SetupError, TryAgainError
 from cuecard.schema.reactions import ReactionSettings, Spending
 from cuecard.settings import SettingsFile
-from cuecard.storage.database import Database
 
 _ATTEMPTS = 3
 _FIRST_WAIT_S = 0.5
@@ -26,12 +26,12 @@ _HOST_SLOWNESS = 3
 
 
 class Gateway:
-    def __init__(self, home: Home, settings: SettingsFile, activity: Database) -> None:
+    def __init__(self, home: Home, settings: SettingsFile, history: History) -> None:
         self.keys = Keys(home)
         self.stopping = threading.Event()
         self._scratch = home.path("scratch")
         self._settings = settings
-        self._activity = activity
+        self._history = history
         self._children = Children()
         self._endpoints: dict[tuple[str, str, str, str], Model] = {}
         self._open = threading.RLock()
@@ -51,22 +51,12 @@ class Gateway:
                 raise SetupError("The manager is stopping. Try again.")
             yield
 
-    def spending(self, project: str) -> Spending:
-        row = self._activity.row(
-            "SELECT calls, input_tokens, output_tokens, input_tokens + output_tokens AS tokens"
-            " FROM reaction_spending WHERE project = ?",
-            (project,),
-        )
-        return Spending(**dict(row)) if row else Spending()
-
     def spend(self, project: str, answer: Answer) -> None:
         with self.while_open():
-            self._activity.execute(
-                "INSERT INTO reaction_spending VALUES (?, 1, ?, ?) ON CONFLICT DO UPDATE SET"
-                " calls = calls + 1, input_tokens = input_tokens + excluded.input_tokens,"
-                " output_tokens = output_tokens + excluded.output_tokens",
-                (project, answer.input_tokens, answer.output_tokens),
-            )
+            self._history.spend(project, answer.input_tokens, answer.output_tokens)
+
+    def spending(self, project: str) -> Spending:
+        return self._history.spending(project)
 
     def close(self) -> None:
         with self._open:
@@ -79,7 +69,8 @@ class Gateway:
             return HostCli(program, settings.model, self._children, self._scratch)
         from cuecard.reactions.endpoints import Anthropic, OpenAiCompatible
 
-        url, key = destinations.base_url(settings), self.keys.get(settings.provider)
+        url = destinations.base_url(settings)
+        key = next(filter(None, map(self.keys.get, destinations.key_owners(settings))), "")
         if not key and destinations.needs_key(settings):
             raise SetupError(
                 f"{url} needs a key. Give one with `cuecard init KEY`, or set reactions.base_url."

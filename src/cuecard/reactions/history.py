@@ -1,4 +1,4 @@
-"""Past reactions, those that wait for a session, and what each session has used of its cap."""
+"""Past reactions and their cost, those that wait for a session, and each session's cap."""
 
 import json
 import sqlite3
@@ -8,7 +8,7 @@ from datetime import datetime
 
 from cuecard.clock import Clock, from_epoch
 from cuecard.reactions.subjects import Subject
-from cuecard.schema.reactions import PastReaction, Reaction, Status, Trigger
+from cuecard.schema.reactions import PastReaction, Reaction, Spending, Status, Trigger
 from cuecard.storage.database import Database
 
 _KEPT_PER_PROJECT = 1000
@@ -133,6 +133,22 @@ class History:
     def failure_was_said(self, session: str) -> None:
         sql = "UPDATE reaction_allowances SET failure_note = 'said' WHERE session = ?"
         self._activity.execute(sql, (session,))
+
+    def spend(self, project: str, input_tokens: int, output_tokens: int) -> None:
+        self._activity.execute(
+            "INSERT INTO reaction_spending VALUES (?, 1, ?, ?) ON CONFLICT DO UPDATE SET"
+            " calls = calls + 1, input_tokens = input_tokens + excluded.input_tokens,"
+            " output_tokens = output_tokens + excluded.output_tokens",
+            (project, input_tokens, output_tokens),
+        )
+
+    def spending(self, project: str) -> Spending:
+        row = self._activity.row(
+            "SELECT calls, input_tokens, output_tokens, input_tokens + output_tokens AS tokens"
+            " FROM reaction_spending WHERE project = ?",
+            (project,),
+        )
+        return Spending(**dict(row)) if row else Spending()
 
     def fail_unfinished(self) -> None:
         """For those that an earlier manager was still waiting on."""

@@ -1,4 +1,4 @@
-"""Providers' keys: in the system keyring where there is one, and otherwise in a private file."""
+"""Each server's key: in the system keyring where there is one, and otherwise in a private file."""
 
 import json
 import threading
@@ -24,41 +24,41 @@ class Keys:
         self._lock = threading.Lock()
         self._unlocked: dict[str, str] = {}
 
-    def get(self, provider: str) -> str:
+    def get(self, server: str) -> str:
         with self._lock:
-            key = self._entries().get(provider, "")
+            key = self._entries().get(server, "")
             if key == KEYRING:
-                key = self._unlocked.get(provider) or _with_keyring(
-                    lambda keyring: keyring.get_password(self._service, provider)
+                key = self._unlocked.get(server) or _with_keyring(
+                    lambda keyring: keyring.get_password(self._service, server)
                 )
                 if not key:
                     raise SetupError(
                         "The key is in the system keyring, which cannot be read. Unlock it and"
                         " install cuecard[models], or give the key again with `cuecard init KEY`."
                     )
-                self._unlocked[provider] = key
+                self._unlocked[server] = key
             return key
 
-    def save(self, provider: str, key: str) -> str:
+    def save(self, server: str, key: str) -> str:
         """Returns where it is kept."""
 
         def store(keyring: Any) -> Any:
-            keyring.set_password(self._service, provider, key)
-            return keyring.get_password(self._service, provider)
+            keyring.set_password(self._service, server, key)
+            return keyring.get_password(self._service, server)
 
         with self._lock:
             in_keyring = _with_keyring(store) == key
-            self._unlocked.pop(provider, None)
-            entries = self._entries() | {provider: KEYRING if in_keyring else key}
+            self._unlocked.pop(server, None)
+            entries = self._entries() | {server: KEYRING if in_keyring else key}
             write_atomically(self._path, json.dumps(entries).encode())
         return KEYRING if in_keyring else str(self._path)
 
     def forget(self) -> None:
-        """Every provider's key."""
+        """Every server's key."""
         with self._lock:
-            stored = [provider for provider, key in self._entries().items() if key == KEYRING]
+            stored = [server for server, key in self._entries().items() if key == KEYRING]
             if stored:
-                _with_keyring(lambda ring: [ring.delete_password(self._service, p) for p in stored])
+                _with_keyring(lambda ring: [ring.delete_password(self._service, s) for s in stored])
             self._unlocked.clear()
             remove(self._path)
 

@@ -76,7 +76,8 @@ def find_quote(quote: str, texts: Sequence[str]) -> str:
 
 
 def _opinion(fields: dict[str, Any], comparing: bool) -> Opinion | None:
-    said = _text(fields, 40, "choice" if comparing else "leaning").lower().strip(" .*\"'")
+    names = ("choice", "winner") if comparing else ("leaning",)
+    said = _text(fields, 40, *names).lower().strip(" .*\"'")
     verdict = (_CHOICES if comparing else _LEANINGS).get(said)
     reason = _text(fields, 300, "reason", "why")
     return Opinion(verdict, reason, _text(fields, 300, "quote")) if verdict and reason else None

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,26 +13,17 @@ from cuecard.schema.reactions import Evaluation, Pair, Score, Votes, Winner
 from cuecard.textfile import read_text
 
 _Z = 1.96
+_NOT_SPACE = re.compile(r"\S")
 
 
 def read_pairs(path: Path) -> list[Pair]:
     """JSON Lines, or one JSON array. All are checked before any costs a token."""
-    text, decoder = read_text(path), json.JSONDecoder()
-    pairs, position = [], 0
-    while (position := _next_value(text, position)) < len(text):
-        start = position
+    pairs = []
+    for where, value in _values(path):
         try:
-            value, position = decoder.raw_decode(text, start)
-            for item in value if isinstance(value, list) else [value]:
-                pairs.append(Pair.model_validate(item))
-        except (ValueError, RecursionError) as error:
-            line = text.count("\n", 0, start) + 1
-            problem = (
-                invalid(error.errors())
-                if isinstance(error, ValidationError)
-                else "not valid JSON. Each line needs an object with a, b and winner."
-            )
-            raise InvalidError(f"{path}, line {line}: {problem}") from None
+            pairs.append(Pair.model_validate(value))
+        except ValidationError as error:
+            raise InvalidError(f"{path}, {where}: {invalid(error.errors())}") from None
     if not pairs:
         raise InvalidError(f"{path} holds no pairs. Each line needs a, b and winner.")
     return pairs
@@ -53,10 +45,27 @@ def evaluate(pairs: Sequence[Pair], votes: Sequence[Votes]) -> Evaluation:
     )
 
 
-def _next_value(text: str, position: int) -> int:
-    while position < len(text) and text[position].isspace():
-        position += 1
-    return position
+def _values(path: Path) -> Iterator[tuple[str, object]]:
+    """Each with the words that lead the user to it."""
+    text, decoder = read_text(path), json.JSONDecoder()
+    line, start, end = 1, 0, 0
+    while found := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            # A line that was cut short is only noticed on the next one.
+            if text[start] == "[" and isinstance(error, json.JSONDecodeError):
+                line = error.lineno
+            raise InvalidError(
+                f"{path}, line {line}: not valid JSON. Give each pair as an object with a, b and"
+                " winner."
+            ) from None
+        if isinstance(value, list):
+            yield from ((f"pair {number}", item) for number, item in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
 
 
 def _longer(pair: Pair) -> Winner:

@@ -4,8 +4,6 @@ import hashlib
 
 from pydantic import Field
 
-from cuecard.reactions.files import stamp_of, text_of
-from cuecard.reactions.pieces import pieces_of
 from cuecard.schema.base import Record
 from cuecard.schema.reactions import Trigger
 
@@ -19,12 +17,6 @@ class Subject(Record):
     """The file's state when its text was last known to be there."""
     pieces: list[str] = Field(default_factory=list)
     """Digests."""
-
-    def is_current(self) -> bool:
-        if not self.path or stamp_of(self.path) == self.stamp:
-            return True
-        now = pieces_of(self.trigger, self.place, text_of(self.path) or "")
-        return set(self.pieces) <= set(map(digest, now))
 
 
 def digest(text: str) -> str:

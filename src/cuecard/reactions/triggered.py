@@ -57,9 +57,9 @@ class Triggered:
         with self.reactions.activity.write():
             if history.was_asked(project, source.session, mark):
                 return None
-            known = history.known(project, mark)
-            if not known and not history.take_from_cap(source.session, settings.reactions.cap):
+            if not history.take_from_cap(source.session, settings.reactions.cap):
                 return None
+            known = history.known(project, mark)
             kept = excerpt(text) if settings.activity.days else ""
             number = history.add(
                 project, source.session, "asking" if has_model else "waiting", kept

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from cuecard.schema.base import Record, Request, Time
 
@@ -23,9 +23,21 @@ Phrase = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 
 
+def _plain_address(url: str) -> str:
+    parts = urlsplit(url := url.strip())
+    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
+        raise ValueError("must be an address such as http://localhost:11434/v1")
+    if parts.username or parts.password or parts.query:
+        raise ValueError("must hold no password or query; `cuecard init KEY` stores a key")
+    return url
+
+
+Address = Annotated[str, AfterValidator(_plain_address)]
+
+
 class ReactionSettings(Request):
     provider: Provider = "openai"
-    base_url: str = ""
+    base_url: Address = ""
     model: str = ""
     host: Literal["", "claude", "codex", "gemini"] = ""
     """The program that the provider `host` runs. Empty means the first one that is installed."""
@@ -33,16 +45,6 @@ class ReactionSettings(Request):
     cap: int = Field(5, ge=0)
     deadline_seconds: float = Field(20, gt=0, le=600)
     settle_seconds: float = Field(1.5, ge=0, le=60)
-
-    @field_validator("base_url")
-    @classmethod
-    def _is_plain_address(cls, url: str) -> str:
-        parts = urlsplit(url := url.strip())
-        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
-            raise ValueError("must be an address such as http://localhost:11434/v1")
-        if parts.username or parts.password or parts.query:
-            raise ValueError("must hold no password or query; `cuecard init KEY` stores a key")
-        return url
 
     @property
     def has_model(self) -> bool:
@@ -154,6 +156,8 @@ class Spending(Record):
 class SaveKey(Request):
     provider: Literal["openai", "anthropic"]
     key: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]{1,4000}$")]
+    base_url: Address = ""
+    """The endpoint that the key is for. Default: the provider's own."""
 
 
 class KeyPlace(Record):
@@ -169,6 +173,11 @@ class Pair(Record):
     winner: Literal["a", "b"]
     audience: Phrase = ""
     question: Phrase = ""
+
+    @field_validator("winner", mode="before")
+    @classmethod
+    def _in_any_case(cls, winner: object) -> object:
+        return winner.strip().lower() if isinstance(winner, str) else winner
 
 
 class Votes(Record):

@@ -7,7 +7,7 @@ from cuecard.context.blocks import Block, Gathering, Item
 from cuecard.context.cues import Cue
 from cuecard.context.text import one_line, quote_line
 from cuecard.reactions.background import Background
-from cuecard.reactions.changes import paths_written_by
+from cuecard.reactions.changes import is_current, paths_written_by
 from cuecard.reactions.history import History, Open
 from cuecard.reactions.panel import objections
 from cuecard.schema.reactions import Reaction, Trigger
@@ -29,7 +29,7 @@ class Arrived:
 
     def __call__(self, gathering: Gathering) -> Block | None:
         cue, settings = gathering.cue, gathering.settings.reactions
-        if not settings.triggers or not cue.context or not gathering.policy.records:
+        if not cue.context or not gathering.policy.records:
             return None
         session, agent = cue.context.session, cue.context.agent
         items: list[Item] = []
@@ -39,7 +39,7 @@ class Arrived:
                 continue
             if len(items) == _AT_ONCE or self._may_be_changing(waiting.subject.path, cue):
                 continue
-            if waiting.subject.is_current():
+            if is_current(waiting.subject):
                 done = partial(
                     self.history.deliver, waiting.id, gathering.settings.activity.days > 0
                 )
