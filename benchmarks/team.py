@@ -86,7 +86,10 @@ def _first_pull(ada: Installation, bo: Installation, url: str) -> Iterator[Row]:
     found = time.perf_counter() - start
     note = f"stored after {stored:.0f} s; {_cpu(bo) - before:.0f} s of CPU with embedding"
     yield Row(f"First pull of {received:,} cards, until searchable", found, "s", 60, note)
-    note = f"{busy.own * 1000:.1f} ms against {quiet.own * 1000:.1f} ms when quiet"
+    note = (
+        f"{busy.own * 1000:.1f} ms against {quiet.own * 1000:.1f} ms when quiet;"
+        f" a bare interpreter {busy.bare * 1000:.1f} ms against {quiet.bare * 1000:.1f} ms"
+    )
     yield Row("Prompt during the pull", busy.own / quiet.own, "x", 2, note)
 
 
