@@ -104,9 +104,12 @@ class Sessions:
         self._activity.execute("DELETE FROM sessions WHERE project = ?", (project,))
 
     def _session(self, row: sqlite3.Row) -> Session:
-        recent = self._clock() - from_epoch(row["last_event_at"]) < LIVE_FOR
-        live = recent and not row["ended_at"] and not has_ended(row["process"])
-        return Session.model_validate(dict(row) | {"live": live})
+        return Session.model_validate(dict(row) | {"live": is_live(row, self._clock())})
+
+
+def is_live(session: sqlite3.Row, now: datetime) -> bool:
+    is_recent = now - from_epoch(session["last_event_at"]) < LIVE_FOR
+    return is_recent and not session["ended_at"] and not has_ended(session["process"])
 
 
 def _agents(event: Event, inner: str) -> tuple[str, str]:

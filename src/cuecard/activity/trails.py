@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from cuecard.activity.sessions import is_live
 from cuecard.cards.shell import displays_only, written_paths
 from cuecard.cards.signatures import error_lines, telling_lines
 from cuecard.clock import Clock
@@ -53,14 +54,20 @@ class Trails:
         body = self._activity.value(sql, (session, project, since.timestamp() if since else 0))
         return Trail.model_validate_json(body) if body else None
 
-    def newest(self, workspace: Workspace, since: datetime) -> Iterator[Trail]:
+    def left_behind(self, workspace: Workspace, since: datetime) -> Iterator[Trail]:
+        """Those of sessions that are not live, newest first."""
         rows = self._activity.rows(
-            "SELECT worktree, body FROM trails WHERE project = ? AND updated_at >= ?"
-            " ORDER BY updated_at DESC LIMIT 40",
+            "SELECT trails.worktree, body, last_event_at, ended_at, process"
+            " FROM trails JOIN sessions ON id = session"
+            " WHERE trails.project = ? AND updated_at >= ? ORDER BY updated_at DESC LIMIT 40",
             (workspace.project, since.timestamp()),
         )
-        here = (body for worktree, body in rows if has_worktree(workspace, worktree))
-        return map(Trail.model_validate_json, here)
+        now = self._clock()
+        return (
+            Trail.model_validate_json(row["body"])
+            for row in rows
+            if not is_live(row, now) and has_worktree(workspace, row["worktree"])
+        )
 
     def forget_text(self, text: str) -> None:
         self._activity.execute("DELETE FROM trails WHERE instr(body, ?)", (text,))

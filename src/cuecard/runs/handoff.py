@@ -51,9 +51,9 @@ class Handoff:
             trail = self.trail_of(free.session, workspace.project) if with_trail else None
             return Offer(free, trail)
         since = self._trails_since(workspace.project)
-        for trail in self._trails.newest(workspace, since) if since and with_trail else ():
+        for trail in self._trails.left_behind(workspace, since) if since and with_trail else ():
             has_work = trail.goal or trail.files or trail.failing_command
-            if has_work and trail.session != session and not self._sessions.is_live(trail.session):
+            if has_work and trail.session != session:
                 return Offer(None, trail)
         return Offer(runs[0], None, taken=True) if runs else None
 
