@@ -1,12 +1,9 @@
-"""Where a memory or a plan stands in its lifecycle."""
+"""Where a memory stands in its lifecycle."""
 
 from datetime import datetime, timedelta
-from typing import Literal
 
 from cuecard.schema.cards import Card
 from cuecard.schema.roles import RolePolicy
-
-MemoryState = Literal["active", "eligible", "due", "consolidated_source", "consolidated"]
 
 
 def is_consolidated(card: Card) -> bool:
@@ -29,14 +26,3 @@ def last_used(card: Card) -> datetime:
 def is_in_edit_window(card: Card, policy: RolePolicy, now: datetime) -> bool:
     last_seen = max(card.updated_at, card.viewed_at or card.updated_at)
     return now - last_seen <= timedelta(hours=policy.edit_hours)
-
-
-def memory_state(card: Card, policy: RolePolicy, now: datetime) -> MemoryState:
-    if is_consolidated(card):
-        return "consolidated"
-    if is_summed_up(card):
-        return "consolidated_source"
-    idle = now - last_used(card)
-    if idle >= timedelta(hours=policy.due_hours):
-        return "due"
-    return "eligible" if idle > timedelta(hours=policy.eligible_hours) else "active"
