@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli.common import Json, Yes, client, confirm, emit, fields, group
+from cuecard.cli.common import Json, Yes, client, confirm, emit, fields, group, note
+from cuecard.cli.reaction_setup import disclosure_after
 from cuecard.schema.manager import ManagerStatus, Setting
 
 commands = group()
@@ -51,6 +52,9 @@ def set_value(
     """Change a setting."""
     setting = client().config_set(key, value, project=project)
     emit(setting, as_json, f"{setting.key} = {_value(setting)}")
+    if not project and (own := client().config_get(key)).value != setting.value:
+        note(f"This project keeps its own value, {_value(own)}. Add --project to change that.")
+    note(disclosure_after(key))
 
 
 @config.command("list")

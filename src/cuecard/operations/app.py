@@ -118,7 +118,7 @@ class App:
         self.observers.append(self._join_team)
         self.on_settings_change.append(self.team.wake)
         self.observers.append(self.reactions.observer)
-        self.on_project_forgotten.append(self.reactions.service.forget_project)
+        self.on_project_forgotten.append(self.reactions.forget_project)
 
     def start(self) -> None:
         """Begin the background work."""
@@ -139,7 +139,7 @@ class App:
 
     def is_busy(self) -> bool:
         """Whether background work should keep an idle manager alive."""
-        if self.reactions.background.is_busy():
+        if self.reactions.is_busy():
             return True
         embeddings = self.recall.embeddings()
         return (embeddings.ready and embeddings.pending > 0) or self.team.is_busy()

@@ -72,7 +72,7 @@ def stats(app: App, caller: Caller) -> Stats:
         cards_delivered=sum(day.cards for day in days),
         tokens=sum(day.tokens for day in days),
         days=days[-30:],
-        reactions=app.reactions.gateway.spending(project),
+        reactions=app.reactions.history.spending(project),
         capture=app.capture.counts.totals(project),
     )
 

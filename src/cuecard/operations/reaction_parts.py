@@ -21,7 +21,6 @@ from cuecard.storage.database import Database
 
 if TYPE_CHECKING:
     from cuecard.reactions.background import Background
-    from cuecard.reactions.gateway import Gateway
     from cuecard.reactions.service import Reactions
 
 # With `activity.days` at 0, a reaction still has to wait for its session's next cue.
@@ -59,14 +58,6 @@ class ReactionParts:
     @property
     def service(self) -> "Reactions":
         return self._load().service
-
-    @property
-    def gateway(self) -> "Gateway":
-        return self.service.gateway
-
-    @property
-    def background(self) -> "Background":
-        return self._load().background
 
     def observer(self, visit: Visit) -> Reply | None:
         return self._load().observer(visit) if visit.settings.reactions.triggers else None

@@ -15,7 +15,7 @@ from cuecard.reactions.history import History
 from cuecard.reactions.host_cli import HostCli
 from cuecard.reactions.keys import Keys
 from cuecard.reactions.models import Answer, Model, Question, SetupError, TryAgainError
-from cuecard.schema.reactions import ReactionSettings, Spending
+from cuecard.schema.reactions import ReactionSettings
 from cuecard.settings import SettingsFile
 
 _ATTEMPTS = 3
@@ -54,9 +54,6 @@ class Gateway:
     def spend(self, project: str, answer: Answer) -> None:
         with self.while_open():
             self._history.spend(project, answer.input_tokens, answer.output_tokens)
-
-    def spending(self, project: str) -> Spending:
-        return self._history.spending(project)
 
     def close(self) -> None:
         with self._open:

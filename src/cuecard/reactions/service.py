@@ -135,11 +135,6 @@ class Reactions:
             tokens=line.tokens,
         )
 
-    def forget_project(self, project: str) -> None:
-        for name in self.audiences.names(project):
-            self.audiences.remove(project, name)
-        self.history.forget_project(project)
-
 
 def _reading(audience: Audience, request: Ask) -> Reading:
     texts = tuple(mask(text) for text in (request.artifact, request.versus) if text)
