@@ -15,6 +15,8 @@ CHECK_TIME_S = 0.1
 _TIME_AFTER_CHECKS_S = 0.15
 _SUMMARY_BYTES = 160
 
+Candidate = tuple[Card, Choice]
+
 
 class Offers:
     def __init__(self, checker: Checker, clock: Clock) -> None:
@@ -31,7 +33,7 @@ class Offers:
     def has_expired(self, card: Card) -> bool:
         return card.expires_at is not None and card.expires_at <= self._clock()
 
-    def items(self, candidates: Iterable[tuple[Card, Choice]], cue: Cue, limit: int) -> list[Item]:
+    def items(self, candidates: Iterable[Candidate], cue: Cue, limit: int) -> list[Item]:
         """The first `limit`, except that cards which may be outdated give way to the others."""
         deadline = min(time.monotonic() + CHECK_TIME_S, cue.deadline - _TIME_AFTER_CHECKS_S)
         sound: list[Item] = []

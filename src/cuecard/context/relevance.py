@@ -7,20 +7,17 @@ from itertools import islice
 
 from cuecard.cards.store import CardStore
 from cuecard.context.blocks import Gathering, Item
-from cuecard.context.offers import Offers, choose
+from cuecard.context.offers import Candidate, Offers, choose
 from cuecard.context.role_cues import is_entry, signal
-from cuecard.context.sections.cued import SIMILAR, similarity_kind
+from cuecard.context.similar import Similar, left_under_cap
 from cuecard.context.text import one_line
-from cuecard.recall import Query, Recall
 from cuecard.roles.catalog import Catalog, Named
 from cuecard.roles.lifecycle import to_archive
-from cuecard.schema.activity import Choice
-from cuecard.schema.cards import Card, role_shelf
+from cuecard.schema.cards import role_shelf
 from cuecard.schema.roles import RolePolicy
 
 COMMON_KEYWORD = "common_keyword"
 _ACTIVE_POINTS = 5
-Candidate = tuple[Card, Choice]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +32,7 @@ class Relevant:
 class Relevance:
     cards: CardStore
     catalog: Catalog
-    recall: Recall
+    similar: Similar
     offers: Offers
 
     def find(self, gathering: Gathering, role: str, policy: RolePolicy) -> Relevant:
@@ -61,7 +58,8 @@ class Relevance:
         omitted = len(wanted) + len(new) - len(items) if len(items) == limit else 0
         if len(items) < limit and text.strip():
             taken = {each.listing.id for each in strong} | {item.key for item in items}
-            similar = self._similar(gathering, role, text, taken | past)
+            similar = self.similar.find(gathering, [role_shelf(role)], text, taken | past)
+            del similar[left_under_cap(gathering) :]
             taken |= {card.id for card, _ in similar}
             weak = [n for n in weak if not _has_seen(gathering, n) and n.listing.id not in taken]
             rest = similar + self._first(gathering, weak, policy)
@@ -98,40 +96,6 @@ class Relevance:
             if not gathering.has_seen(card.id, card.revision)
             and self.offers.allows(card, gathering)
         ]
-
-    def _similar(
-        self, gathering: Gathering, role: str, scored: str, taken: set[str]
-    ) -> list[Candidate]:
-        cue, settings = gathering.cue, gathering.settings.recall
-        kind = similarity_kind(cue)
-        room = settings.session_cap - sum(e.reason == SIMILAR for e in gathering.seen.values())
-        seen = self.catalog.revisions(role, gathering.seen)
-        if kind is None or room <= 0 or seen is None:
-            return []
-        exclude = taken | {i for i, revision in seen.items() if gathering.has_seen(i, revision)}
-        text = scored if kind == "prompt" else cue.command
-        text, command = (cue.output, cue.command) if kind == "error" else (text, "")
-        query = Query(
-            [role_shelf(role)],
-            text,
-            kind,
-            command,
-            sensitivity=settings.sensitivity,
-            exclude=exclude,
-        )
-        hits = self.recall.search(query).hits
-        cards = self.cards.get_many(hit.id for hit in hits)
-        candidates = []
-        for hit in hits:
-            card = cards.get(hit.id)
-            if card and card.status == "active" and self.offers.allows(card, gathering):
-                why = f"resembles the {kind}" + ("" if hit.confident else ", but not enough")
-                choice = choose(card, SIMILAR, why, round(hit.score, 3), round(hit.confidence, 3))
-                if hit.confident:
-                    candidates.append((card, choice))
-                else:
-                    gathering.near_misses.append(choice)
-        return candidates[:room]
 
 
 def _has_seen(gathering: Gathering, named: Named) -> bool:

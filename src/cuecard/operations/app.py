@@ -24,6 +24,7 @@ from cuecard.context.sections.persona import Persona
 from cuecard.context.sections.required_reads import Required
 from cuecard.context.sections.role_state import RoleState
 from cuecard.context.sections.unfinished import Unfinished
+from cuecard.context.similar import Similar
 from cuecard.edge.home import Home
 from cuecard.exchange.desk import ImportDesk
 from cuecard.operations.arrivals import Arrivals
@@ -148,9 +149,10 @@ class App:
         self.team.notice(visit.workspace, wait=kind_of(visit.event) == "session_start")
 
     def _engine(self) -> Engine:
+        similar = Similar(self.cards, self.recall, self.offers)
         learned = learnings.Learnings(self.cards, self.recall, self.runs, self.offers)
-        cued = Cued(self.cards, self.matcher, self.recall, self.offers)
-        relevance = Relevance(self.cards, self.catalog, self.recall, self.offers)
+        cued = Cued(self.cards, self.matcher, similar, self.offers)
+        relevance = Relevance(self.cards, self.catalog, similar, self.offers)
         role_state = RoleState(self.cards, self.catalog, self.lifecycle, self.offers)
         sections: dict[str, Section] = {
             "persona": Persona(self.announcements),

@@ -73,18 +73,15 @@ def recall(app: App, caller: Caller, request: Search) -> Recollection:
     ranking = app.recall.search(
         Query(shelves, request.query, "search", "", request.limit, sensitivity, patient=True)
     )
-    cards = app.cards.get_many(hit.id for hit in ranking.hits)
     deadline = time.monotonic() + CHECK_TIME_S
     found = [
         Recalled(
-            **dict(card),
+            **dict(hit.card),
             score=round(hit.score, 4),
             confident=hit.confident,
-            outdated=app.offers.outdated(card, workspace.root, deadline),
+            outdated=app.offers.outdated(hit.card, workspace.root, deadline),
         )
         for hit in ranking.hits
-        if (card := cards.get(hit.id)) and card.status == "active"
-        if not app.offers.has_expired(card)
     ]
     found.sort(key=lambda card: bool(card.outdated))
     omitted = max(ranking.matched - len(ranking.hits), 0)

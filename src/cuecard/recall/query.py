@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from cuecard.schema.cards import Card
+
 CueKind = Literal["search", "prompt", "command", "error"]
 Sensitivity = Literal["quiet", "balanced", "eager"]
 
@@ -26,11 +28,15 @@ class Query:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    id: str
+    card: Card
     score: float
     confidence: float
     """From 0 to 1. A `balanced` gate passes what is above one half."""
     confident: bool
+
+    @property
+    def id(self) -> str:
+        return self.card.id
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
     shortlist = verdicts[: wanted + _SPARE]
     stored, now = cards.get_many(verdict.id for verdict in shortlist), cards.clock()
     hits = [
-        Hit(card.id, verdict.odds + _preference(card, now), _chance(verdict), verdict.confident)
+        Hit(card, verdict.odds + _preference(card, now), _chance(verdict), verdict.confident)
         for verdict in shortlist
         if (card := stored.get(verdict.id))
         and is_recallable(card)

@@ -2,7 +2,6 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -93,12 +92,6 @@ class Catalog:
     def listings(self, role: str, state: str) -> list[Listing]:
         with self._lock:
             return list(self._current(role).by_state[state].values())
-
-    def revisions(self, role: str, ids: Iterable[str]) -> dict[str, int] | None:
-        """Of those of `ids` that are the role's. None if it has no cards at all."""
-        with self._lock:
-            listings = self._current(role).listings
-            return {i: listings[i].revision for i in ids if i in listings} if listings else None
 
     def unused_since(self, role: str, state: str, cutoff: datetime) -> list[Listing]:
         """Nearly always there are none, and that is known without looking at each."""

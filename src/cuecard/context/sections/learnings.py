@@ -115,11 +115,5 @@ class Learnings:
         return ranking.hits
 
     def _allowed(self, gathering: Gathering, hits: list[Hit]) -> list[tuple[Card, float, bool]]:
-        cards = self.cards.get_many(hit.id for hit in hits)
-        return [
-            (card, round(hit.score, 3), hit.confident)
-            for hit in hits
-            if (card := cards.get(hit.id))
-            and card.status == "active"
-            and self.offers.allows(card, gathering)
-        ]
+        allowed = (hit for hit in hits if self.offers.allows(hit.card, gathering))
+        return [(hit.card, round(hit.score, 3), hit.confident) for hit in allowed]
