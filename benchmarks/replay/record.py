@@ -4,7 +4,8 @@
 
 It needs bash, git, make, gcc, cargo, node, npm, uv and PostgreSQL, and a Python that has pip and
 pytest. It uses no network: packages are built here, and PostgreSQL has only a private socket.
-An episode that should teach is run again in another folder, with other line numbers and ports.
+An episode that should teach fails again in another folder, with other line numbers and ports: by
+its first step, or by its command `again`.
 """
 
 import argparse
@@ -166,7 +167,8 @@ def play(episode, projects, bench):
         for command in filter(None, (part.get("prepare") for part in parts)):
             if (result := bench.run(command))["exit"]:
                 raise SystemExit(f"{episode['name']}: {result}")
-        for step in episode["steps"][: 1 if bench.again else None]:
+        script = episode["steps"]
+        for step in [episode.get("again", script[0])] if bench.again else script:
             if isinstance(step, dict):
                 bench.put(step["edit"], step["text"])
             steps.append(step if isinstance(step, dict) else bench.run(step))

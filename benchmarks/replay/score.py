@@ -16,7 +16,7 @@ from pathlib import Path
 from tests.support.sessions import FakeSession
 
 HERE = Path(__file__).parent
-BATCHES = ("first", "second", "third", "fourth")
+BATCHES = ("first", "second", "third", "fourth", "fifth")
 HOSTS = ("claude", "codex", "gemini")
 UNRELATED = (
     ("git status --short", " M README.md\n", 0),
