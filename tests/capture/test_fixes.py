@@ -1,5 +1,8 @@
 """A fix's life, from the hook's side."""
 
+import os
+import time
+
 import pytest
 
 from cuecard.operations import cards, insight, review, upkeep
@@ -40,6 +43,29 @@ def test_a_fix_is_an_observation_delivered_only_on_its_error(new_session, stored
     assert card.id not in later.shell("cat ci.log", missing())
     given = later.shell("python app.py 2>&1 | tail", missing())
     assert f"When `pytest` failed with a missing dependency, it passed after `{INSTALL}`." in given
+
+
+@pytest.mark.parametrize(
+    ("error", "other"),
+    [
+        (missing("shop.log"), missing("auth.log")),
+        ("Error: Cannot find module './user'", "Error: Cannot find module './users'"),
+    ],
+)
+def test_names_that_look_like_paths_tell_errors_apart(new_session, error, other):
+    mend(new_session(), "make generate", error)
+    assert "make generate" not in new_session().shell("pytest", other, 1)
+    assert "make generate" in new_session().shell("pytest", error, 1)
+
+
+@pytest.mark.parametrize(("seconds", "learned"), [(60, 0), (-60, 1)])
+def test_an_edit_that_no_hook_saw_teaches_nothing(project, new_session, stored, seconds, learned):
+    session = new_session()
+    session.shell("gcc a.c", "a.c:3:9: error: 'total' undeclared", 1)
+    (project / "a.c").write_text("int total;")
+    os.utime(project / "a.c", (time.time() + seconds,) * 2)
+    session.shell("gcc -std=c11 a.c")
+    assert len(stored()) == learned
 
 
 def test_another_project_gets_nothing(new_session, tmp_path):

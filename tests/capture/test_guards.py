@@ -1,8 +1,11 @@
+import socket
+
 import pytest
 
 from cuecard.errors import RefusedError
 from cuecard.operations import cards, insight
 from cuecard.schema.cards import Learn
+from tests.support.program import through_stub
 from tests.support.sessions import FakeSession, in_process
 
 PUSH = Learn(summary="Open a pull request instead", on_command=["git push"], guard=True)
@@ -70,3 +73,16 @@ def test_what_never_stops_a_command(app, user, new_session):
     app.settings.set("capture.enabled", True)
     cards.forget(app, user, guard.id)
     assert not stopped(session, "git push c")
+
+
+def test_a_guard_never_fires_when_the_manager_is_down(app, user, new_session, home, monkeypatch):
+    cards.learn(app, user, PUSH)
+    assert stopped(new_session(), "git push")
+    # With an explicit manager the stub starts none, and nobody listens on this port.
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("CUECARD_URL", f"http://127.0.0.1:{dead.getsockname()[1]}")
+        for host in ("claude", "codex", "gemini"):
+            session = FakeSession(through_stub(home), user.cwd, host)
+            session.before("git push")
+            assert session.reply == {}

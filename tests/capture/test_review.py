@@ -4,10 +4,12 @@ import subprocess
 
 import pytest
 
+from cuecard.cli.review import describe
 from cuecard.errors import ConflictError, RefusedError
 from cuecard.operations import cards, review
 from cuecard.schema.capture import Decision
 from cuecard.schema.cards import CardEdit, Check, Learn
+from cuecard.team.merging import proposal_draft
 from tests.support.program import CUECARD, through_manager
 from tests.support.sessions import FakeSession
 
@@ -61,6 +63,19 @@ def test_agents_drafts_are_reviewed(app, user, new_session):
     review.decide(app, user, wide.card.id, Decision(action="retire"))
     assert [card.summary for card in cards.list_cards(app, user).cards] == ["Deploy on Tuesday"]
     assert review.pending(app, user).total == 0
+
+
+def test_a_text_that_lost_to_a_teammates_is_shown_beside_it_and_can_win(app, user, clock):
+    theirs = cards.learn(app, user, Learn(summary="Deploy with make", detail="On Mondays"))
+    ours = app.cards.require(theirs.id).model_copy(update={"detail": "On Fridays"})
+    app.cards.put(proposal_draft(ours, {"detail": ours.detail}, clock()))
+    [item] = review.pending(app, user).items
+    shown = " ".join(describe(item).split())
+    assert "(detail) that lost to a teammate's" in shown
+    assert "detail: On Fridays" in shown
+    assert "now detail: On Mondays" in shown
+    review.decide(app, user, item.card.id, ACCEPT)
+    assert [card.detail for card in cards.list_cards(app, user).cards] == ["On Fridays"]
 
 
 def test_a_dismissed_doubt_returns_only_when_something_changes(app, user):

@@ -36,7 +36,7 @@ _CAUSES: tuple[tuple[Cause, str], ...] = (
     (
         "a refused connection",
         r"connection ?refused|econnrefused|(?:could not|couldn't|cannot|can't|failed to) connect"
-        r"|on socket .*no such file|not running|no response",
+        r"|on socket .*no such file|enoent \S+\.sock\b|\.sock: .*no such|not running|no response",
     ),
     (
         "a passing fault",
@@ -61,7 +61,7 @@ _CAUSES: tuple[tuple[Cause, str], ...] = (
     (
         "a missing file",
         r"no such file|enoent|filenotfound|no rule to make|not found|not exist|missing"
-        r"|(?:not|n't) (?:find|open|read)|unable to open|no virtual environment",
+        r"|(?:not|n't) (?:find|open|read)|unable to open|no virtual environment|not a directory",
     ),
     ("a failed assertion", r"assert|expected .* (?:got|to |but)|panicked"),
     (
@@ -71,6 +71,10 @@ _CAUSES: tuple[tuple[Cause, str], ...] = (
     ),
 )
 
+# A variable called `timeout` or `missing` says nothing of the cause.
+_QUOTED_NAME = re.compile(r"(?<=['\"`‘])(?:(?P<constant>[A-Z][A-Z_\d]+)|\w+)(?=['\"`’])")
+
 
 def cause_of(error: str) -> Cause:
+    error = _QUOTED_NAME.sub(lambda name: "NAME" if name["constant"] else "name", error)
     return next((cause for cause, rule in _CAUSES if re.search(rule, error, re.I)), "an error")

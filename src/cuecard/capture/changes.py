@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Literal
 
 from cuecard.capture.actions import Action
@@ -17,7 +17,7 @@ _NEUTRAL_WRAPPERS = word_set("time timeout nice nohup stdbuf command exec env")
 _SWITCHES = word_set("-v -vv -q -qq -x -s -- -U -y -e --verbose --quiet --release --test --upgrade")
 _PLAIN_TOOLS = word_set("rm rmdir mkdir cp mv ln chmod touch kill curl wget ping nc unzip")
 _SETTINGS = re.compile(r"-[cCopWnjIL]$|--(?:.*(?:config|dir|path|root|file|features|prefix|mode))")
-_TAKES_A_PROGRAM = word_set("-c -e -f -m --command --eval --file")
+_TAKES_A_PROGRAM = re.compile(r"-\w{0,3}[ce]|-[fm]|--command|--eval|--file")
 _OF_PLACE: tuple[Cause, ...] = ("a missing task", "a missing file", "a missing dependency")
 _OF_CODE: tuple[Cause, ...] = ("a failed assertion", "an error in the code")
 
@@ -41,7 +41,9 @@ def compare(failed: Action, later: Action, cause: Cause, error: str) -> Change:
     is_other_tool = old.tool == new.tool and failed.command.program != later.command.program
     is_same_job = _is_same_job(old, new, cause) and not (is_other_tool and only_looks(old))
     is_close = is_same_job or len(added) == len(removed) == 1
-    if is_close and not is_other_tool and _mends_a_typo(added, removed):
+    # `npm test` after `jest` mends no typo: a program is only mistyped for another program.
+    programs = failed.command.words[:1] + later.command.words[:1]
+    if is_close and not is_other_tool and _mends_a_typo(added, removed, programs):
         return Change("typo")
     if not is_same_job:
         return Change("unrelated")
@@ -65,8 +67,9 @@ def words_of(action: Action) -> list[str]:
         for layer in command.layers
         if program_name(layer[0]) not in _NEUTRAL_WRAPPERS or layer[:2] == ("env", "-u")
     ]
-    words = [*command.env, *(word for word in (layers or [()])[0] if word not in command.env)]
-    if layers and layers[-1][-1] != layers[0][-1]:
+    outermost = layers[0] if layers else ()
+    words = [*command.env, *(word for word in outermost if word not in command.env)]
+    if layers and layers[-1][-1] != outermost[-1]:
         words += layers[-1]
     values = {b for a, b in pairwise(words) if a in ("--tb", "--color")}
     return [word for word in words if not is_cosmetic(word) and word not in values]
@@ -108,8 +111,9 @@ def _is_no_change(
     return is_wider or all(os.path.normpath(word) in targets for word in changed)
 
 
-def _mends_a_typo(added: list[str], removed: list[str]) -> bool:
-    return any(is_typo(typed, meant) for typed in removed[:8] for meant in added[:8])
+def _mends_a_typo(added: list[str], removed: list[str], programs: tuple[str, ...]) -> bool:
+    pairs = product(removed[:8], added[:8])
+    return any(is_typo(a, b) for a, b in pairs if (a in programs) == (b in programs))
 
 
 def _asks_for_another(old: Job, new: Job, cause: Cause, error: str) -> bool:
@@ -169,8 +173,10 @@ def _narrows(old: Job, new: Job) -> bool:
 def _keeps_its_targets(old: Job, new: Job) -> bool:
     if new.purpose in ("test", "lint") or (old.tool != new.tool and new.purpose == "build"):
         return True
-    before, after = targets_of(old), targets_of(new)
+    before, given = targets_of(old), {os.path.normpath(word) for word in new.arguments}
     if new.purpose == "install":
+        # In `pip install --user x`, the package only looks like the new option's value.
+        after = {*targets_of(new), *given.intersection(before)}
         names = [re.split(r"(?<=.)[=<>@~\[]", target.lower())[0] for target in before]
         kept = all(any(name in target.lower() for target in after) for name in names)
         has_extras = ["[" in " ".join(job.arguments) for job in (old, new)]
@@ -179,18 +185,15 @@ def _keeps_its_targets(old: Job, new: Job) -> bool:
         return False
     if old.tool in ("psql", "mysql") and _programs(old):
         return True
-    given = {os.path.normpath(word) for word in new.arguments}
     return given.issuperset(before)
 
 
 def _programs(job: Job) -> set[str]:
-    """The query, script or message that it is given."""
-    pairs = zip(job.arguments, job.arguments[1:], strict=False)
-    ends = ("c", "e") if job.tool != "cc" else ()
+    """The query or script that it is given."""
+    if job.tool == "cc":
+        return set()
     return {
         value
-        for option, value in pairs
-        if option in _TAKES_A_PROGRAM
-        or (re.fullmatch(r"-\w{2,4}", option) and option.endswith(ends))
-        if job.tool != "cc" and (job.tool, option) != ("git", "-m")
+        for option, value in pairwise(job.arguments)
+        if _TAKES_A_PROGRAM.fullmatch(option) and (job.tool, option) != ("git", "-m")
     }

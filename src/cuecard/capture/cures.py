@@ -1,5 +1,6 @@
 """Picks the set-up commands that explain why an error went away."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause
 from cuecard.capture.changes import targets_of
 from cuecard.capture.jobs import Job, job_of
+from cuecard.capture.risks import downloads
 from cuecard.capture.setups import FILE_TOOLS, Kind, kind_of
 from cuecard.cards.shell import word_set
 
@@ -27,10 +29,24 @@ _CURES: dict[Cause, tuple[Kind, ...]] = {
     "an error in the code": ("generate",),
     "an error": ("install", "service", "schema", "generate", "build", "setting"),
 }
+_SCRIPTS_MAY_CURE = ("a missing file", "a missing dependency", "a missing database object")
 _SPEAKS = {"python": r"no module named|importerror", "node": r"cannot find (?:module|package)"}
 
 
 def cures_among(setups: Sequence[Action], failed: Action, error: str, cause: Cause) -> list[Action]:
+    """With each cure comes the download that it uses, or the fix would hide where it is from."""
+    cures = _likeliest(setups, failed, error, cause)
+    used = {name for cure in cures for name in _files(cure)}
+    return [a for a in setups if a in cures or (downloads(a.command) and used & _files(a))]
+
+
+def _files(action: Action) -> set[str]:
+    command = action.command
+    paths = (*command.words[:1], *command.operands, *command.writes)
+    return {os.path.basename(path.rstrip("/")).removesuffix(".git") for path in paths}
+
+
+def _likeliest(setups: Sequence[Action], failed: Action, error: str, cause: Cause) -> list[Action]:
     """Those that the error names, or else those of a kind that mends such an error."""
     if cause == "a passing fault":
         return []
@@ -46,11 +62,7 @@ def cures_among(setups: Sequence[Action], failed: Action, error: str, cause: Cau
     named = [a for a, _ in kinds if is_named(a, error)]
     if named:
         return [a for a, _ in kinds if a in named or (a in fitting and _rests_on(a))]
-    if not fitting and cause in (
-        "a missing file",
-        "a missing dependency",
-        "a missing database object",
-    ):
+    if not fitting and cause in _SCRIPTS_MAY_CURE:
         return [a for a, kind in kinds if kind == "script"][-1:]
     return fitting
 

@@ -8,6 +8,7 @@ from cuecard.capture.jobs import Job, job_of, name_words
 from cuecard.capture.setups import FILE_TOOLS, copies_a_sample, only_writes
 from cuecard.cards import shell
 from cuecard.cards.shell import word_set
+from cuecard.cards.worktree import SKIPPED_FOLDERS
 
 _GIT_EDITS = word_set(
     "apply am checkout switch restore reset revert stash pull merge rebase cherry-pick mv rm"
@@ -15,6 +16,8 @@ _GIT_EDITS = word_set(
 _FORMATTERS = word_set("patch black isort autopep8 yapf rustfmt gofmt fmt format fix ed")
 _WRITES = re.compile(r"write|\.save|\.dump|unlink|rename|open\(.*,\s*.[wa]")
 _SOURCE = re.compile(r".*\.(?:py|[cm]?[jt]sx?|c|h|cc|cpp|rs|go|java|rb|sh|sql)$|.*Makefile$")
+_PLACE = re.compile(r'File "([^"\n]+)", line|(?<![\w./-])([\w./-]+\.\w+):\d')
+_MAX_PLACES = 30
 _PROSE = re.compile(r"(?i).*\.(?:md|rst|adoc)$|(?:.*/)?(?:notes?|todo|readme|changelog)[\w.]*$")
 
 
@@ -46,6 +49,25 @@ def edited_by(action: Action, root: str, failed: Job) -> list[str]:
             if is_editor and (_SOURCE.match(p) or command.program not in FILE_TOOLS)
         ]
     return [path for path in paths if is_code(path, root)]
+
+
+def changed_on_disk(output: str, folder: str, root: str, since: float) -> set[str]:
+    """The source files that `output` points into and that changed later, by whatever means."""
+    places = [shell.absolute(a or b, folder) for a, b in _PLACE.findall(output)[-_MAX_PLACES:]]
+    return {
+        path
+        for path in places
+        if path.startswith(root + os.sep) and _SOURCE.match(path)
+        if SKIPPED_FOLDERS.isdisjoint(path.removeprefix(root).split(os.sep))
+        if _modified_at(path) > since
+    }
+
+
+def _modified_at(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except (OSError, ValueError):
+        return 0
 
 
 def is_code(path: str, root: str) -> bool:

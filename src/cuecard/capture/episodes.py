@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,9 +12,9 @@ from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause, cause_of
 from cuecard.capture.changes import Change, compare, words_of
 from cuecard.capture.cures import cures_among, is_named
-from cuecard.capture.edits import edited_by, is_code
+from cuecard.capture.edits import changed_on_disk, edited_by, is_code
 from cuecard.capture.jobs import job_of
-from cuecard.capture.relevance import explains
+from cuecard.capture.relevance import explains, flips_a_switch
 from cuecard.capture.risks import risk_of
 from cuecard.capture.shortcuts import switches_off
 from cuecard.capture.steps import Step
@@ -39,6 +40,8 @@ class Failure:
     """What must pass for the failure to be mended."""
     since: list[Action] = field(default_factory=list)
     edited: set[str] = field(default_factory=set)
+    at: float = field(default_factory=time.time)
+    """By the clock of files, to notice edits that no hook reported."""
     age: int = 0
     moved_on: bool = False
     """The same command now fails with another error, so later set-up is for that one."""
@@ -128,6 +131,10 @@ class Episodes:
         self.open.remove(failure)
         if "typo" in kinds:
             return None
+        # A generator is meant to rewrite files, and so is git when it is git that failed.
+        if not any(setups.kind_of(action) in ("generate", "git") for action in failure.since):
+            folder = failure.goals[-1].folder
+            failure.edited |= changed_on_disk(failure.step.ending, folder, self.root, failure.at)
         return Attempt(failure, done, True, self._lesson(failure, reruns))
 
     def _lesson(self, failure: Failure, reruns: list[tuple[Action, Change]]) -> Lesson | None:
@@ -135,7 +142,8 @@ class Episodes:
         before = [words_of(action) for action in failure.step.plan.actions]
         new = {a.text: a for a in failure.since if words_of(a) not in before}
         cures = cures_among(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
-        if any(switches_off((*a.command.env, *a.command.words)) for a in new.values()):
+        words = [word for a in new.values() for word in (*a.command.env, *a.command.words)]
+        if switches_off(words) or flips_a_switch(words, failure.step, failure.cause):
             return None
         added = [word for _, change in reruns for word in change.added]
         is_changed = any(change.kind == "changed" for _, change in reruns)

@@ -59,11 +59,11 @@ def was_used(fix: Fix, done: Sequence[Action]) -> bool:
     if fix.setup or fix.added:
         return {_portable(word) for word in fix.added} <= set().union(*map(_words, done))
     # Only the folder changed, or a variable was dropped.
-    return any(_words(a) == _words(done[-1]) for a in plan_of(fix.worked, os.sep).actions) and (
-        not fix.worked.startswith("cd ")
-        or plan_of(fix.worked, os.sep)
-        .actions[-1]
-        .folder.endswith(os.path.basename(done[-1].folder))
+    job = done[-1]
+    return any(
+        _words(action) == _words(job)
+        and (action.folder == os.sep or action.folder.endswith(os.path.basename(job.folder)))
+        for action in plan_of(fix.worked, os.sep).actions
     )
 
 

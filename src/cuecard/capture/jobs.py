@@ -69,6 +69,8 @@ def job_of(command: Command) -> Job:
         task = _take_task(arguments)
     elif (tool, task) == ("docker", "compose"):
         task = f"compose {_take_task(arguments)}"
+    elif tool == "cmake" and arguments[:1] in (["--build"], ["-E"]):
+        task = arguments.pop(0)
     elif tool in ("python", "node") and (script := _script_at(arguments)) is not None:
         task = arguments.pop(script)
     ecosystem = next((name for name, tools in _ECOSYSTEMS.items() if tool in tools), "")

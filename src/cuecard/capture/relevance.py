@@ -23,6 +23,9 @@ _ENABLES = re.compile(
     r"|break-system|rebase|no-rebase|autostash|set-upstream|host|port|username|dbname|max-old"
     r"|import$|require$|with|extra|group|index|find-links|registry|ds$|settings|openssl|edition)"
 )
+_SWITCH = re.compile(
+    r"(?i)(?!\w*(?:seed|thread|utf8|jobs|workers))(\w+)=(?:[01]|true|false|on|off)$"
+)
 
 
 def explains(added: Sequence[str], failed: Step, cause: Cause) -> bool:
@@ -31,6 +34,8 @@ def explains(added: Sequence[str], failed: Step, cause: Cause) -> bool:
     if cause == "a passing fault":
         return any(map(_AVOIDS_THE_FAULT.search, added))
     options = [word for word in added if word.startswith(("-", "+"))]
+    if flips_a_switch(added, failed, cause):
+        return False
     if cause not in _MAY_PASS or not options or any(map(ASSIGNMENT.match, added)):
         return True
     said = set(re.findall(r"[a-z]+", failed.error.lower())) - {"no", "to", "error", "test", "all"}
@@ -39,4 +44,12 @@ def explains(added: Sequence[str], failed: Step, cause: Cause) -> bool:
         or re.search(rf"(?<![\w-]){re.escape(option.partition('=')[0])}\b", failed.ending)
         or (option.startswith("--") and said.intersection(re.findall(r"[a-z]{2,}", option.lower())))
         for option in options
+    )
+
+
+def flips_a_switch(words: Sequence[str], failed: Step, cause: Cause) -> bool:
+    """`RUN_SLOW=0` after a failed assertion may only skip it, unless the output names it."""
+    switches = (found[1] for word in words if (found := _SWITCH.match(word)))
+    return cause == "a failed assertion" and any(
+        not re.search(rf"\b{name}\b", failed.ending) for name in switches
     )

@@ -9,6 +9,7 @@ from cuecard.cards.identity import fingerprint
 from cuecard.cards.store import CardStore
 from cuecard.schema.capture import ReviewItem
 from cuecard.schema.cards import Card
+from cuecard.schema.team import CONFLICT_SOURCE
 
 _MOST_CARDS = 2000
 _CHECK_SECONDS = 5
@@ -71,6 +72,8 @@ def _why(draft: Card) -> str:
         return "a captured fix, delivered only on its exact error until you accept it"
     if draft.proposal:
         change = f"to {draft.proposal.card} ({', '.join(draft.proposal.changes)})"
+        if draft.source == CONFLICT_SOURCE:
+            return f"a change {change} that lost to a teammate's; accepting it replaces theirs"
         return f"a change by {who} {change}" if who else f"a change {change} that was set aside"
     if draft.origin == "capture":
         return "a correction from one of your prompts"

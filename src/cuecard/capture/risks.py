@@ -9,13 +9,13 @@ from cuecard.cards.shell import Command, word_set
 from cuecard.cards.shell_wrappers import SHELLS, program_name
 
 _DOWNLOADS = word_set("curl wget fetch http iwr")
-_RAISES = re.compile(r"(?<![\w.-])(?:sudo|doas|pkexec|su|runuser)\s")
+_RAISES = re.compile(r"(?<![\w.-])(?:sudo|doas|pkexec|su|runuser)['\"]?\s")
 _DELETES = word_set("rm rmdir unlink shred mv")
 _INTERPRETERS = SHELLS | word_set("python node perl ruby php eval source . iex")
 _UNVERIFIED = re.compile(
     r"(?i)--(?:insecure|trusted-host|allow-insecure|no-check-cert|no-gpg|nogpg|allow-unauth"
     r"|allow-untrusted|no-(?:ssl-)?verify|skip-tls|disable-tls)|ssl_?no_?verify|insecure"
-    r"|(?:verify\w*|strict.ssl|reject_unauthorized|gpgsign|gpgcheck|check.revoke|keychecking)"
+    r"|(?:verify[\w-]*|strict.ssl|reject_unauthorized|gpgsign|gpgcheck|check.revoke|keychecking)"
     r"[= ]+\W?(?:false|0|no|off)\b|sslmode=disable|gonosum|gosumdb=off|trusted.host"
     r"|\bcurl\b[^|;&]* -[a-z]*(?-i:k)|safe\.directory\W+\*|ca_bundle=(?:\s|''|\"\")"
 )
@@ -24,6 +24,9 @@ _DISCARDS = re.compile(
     r"|\b(?:drop (?:table|database|schema)|truncate)\b|\bdown\b.* (?:-v|--volumes)\b"
 )
 _URL = re.compile(r"(?i)\b[a-z][a-z\d+]*://[^\s'\"]+|\b\w+@[\w.-]+\.[a-z]+:[^\s'\"]+|\bgithub:\S+")
+# A source of packages is an address even when it has no scheme, or is in a variable.
+_SOURCE = re.compile(r"(?i)(?:index[-_]url|registry|proxy|find[-_]links)[= ]+\W?(\$\S+|\w+\.\w\S*)")
+_HOST = re.compile(r"(?i)[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}[/:].*")
 # The address of a database on this machine brings in nothing from outside.
 _LOCAL = re.compile(r"(?!\S*https?:)[\w+]+://(?:[^/@]*@)?(?:localhost|127\.0\.0\.1)?(?:[:/]|$)")
 
@@ -39,8 +42,7 @@ def risk_of(worked: str, failed: str, folder: str, root: str) -> str:
         return "it deletes outside the worktree"
     if _UNVERIFIED.search(worked):
         return "it turns off verification"
-    known = set(_URL.findall(failed))
-    if any(url not in known and not _LOCAL.match(url) for url in _URL.findall(worked)):
+    if any(not _LOCAL.match(url) for url in _addresses(worked) - _addresses(failed)):
         return "it names a new URL"
     return "it discards work or data" if _DISCARDS.search(worked) else ""
 
@@ -48,6 +50,16 @@ def risk_of(worked: str, failed: str, folder: str, root: str) -> str:
 def runs_a_download(text: str) -> bool:
     programs = {program_name(words[0]) for each in shell.read(text) for words in each.layers}
     return bool(programs & _DOWNLOADS and programs & _INTERPRETERS)
+
+
+def downloads(command: Command) -> bool:
+    is_clone = command.program == "git" and command.operands[:1] == ["clone"]
+    return is_clone or command.program in _DOWNLOADS
+
+
+def _addresses(text: str) -> set[str]:
+    fetched = (word for each in shell.read(text) if downloads(each) for word in each.operands)
+    return {*_URL.findall(text), *_SOURCE.findall(text), *filter(_HOST.fullmatch, fetched)}
 
 
 def _deleted(commands: tuple[Command, ...], folder: str) -> Iterator[str]:

@@ -17,7 +17,8 @@ _DOES_LESS = re.compile(
     r"|lenient|smoke|partial|permissive|audit-level)|-dndebug|\w+=\S*(?:tests?/\S+\.|::|test_\w+\.)"
     r"|\w*flags=$|(?:-x|--strategy\S*=)?(?:ours|theirs)$"
     r"|-wno-|-fpermissive|-fsyntax-only|-a ?warnings|.*unresolved-symbols|on_error_stop=(?:0|off)"
-    r"|\w*(?:skip|ignore|bypass)\w*=|husky=0|core\.hookspath|(?:tests?|filter|only)="
+    r"|\w*(?:skip|ignore|bypass|disable|update|optimize|allow_no)\w*=|(?:husky|\w*hooks?)=0"
+    r"|core\.hookspath|(?:tests?|filter|only|addopts)=|-d[\w.]*(?:skip|ignore)|/dev/null$"
     r"|\w*(?:flags|opts|args)=.*(?:-wno-|-w\b|-a ?warnings|cap-lints|-k |--deselect|--ignore)"
 )
 _HARMLESS = re.compile(r"--(?:force-(?:reinstall|recreate)|ignore-installed|only-binary)")
@@ -60,6 +61,8 @@ def does_less(job: Job, added: Sequence[str], removed: Sequence[str]) -> bool:
             return True
         if job.tool == "git" and word.startswith("+"):
             return True
+    if job.tool == "gradle" and "-x" in job.arguments and added:
+        return True
     if "-h" in added and job.arguments[-1:] == ("-h",):
         return True
     return any(_STRICT.match(word) for word in removed)
@@ -67,7 +70,7 @@ def does_less(job: Job, added: Sequence[str], removed: Sequence[str]) -> bool:
 
 def switches_off(words: Sequence[str]) -> bool:
     """Whether a set-up command, such as `export HUSKY=0`, makes later commands do less."""
-    settings = (word.lower() for word in words if not word.startswith("-"))
+    settings = (word.lower() for word in words if not word.startswith(("-", "/dev/")))
     return any(_DOES_LESS.match(word) or "hooks/" in word for word in settings)
 
 

@@ -46,7 +46,7 @@ class _Line:
             low = max(0, at - MAX_LINE)
             start = max(text.rfind("\n", low, at) + 1, low)
             line, at = text[start : at + MAX_LINE].partition("\n")[0], start
-            if all(piece in line for piece in (*pieces, *self.literals)):
+            if all(piece in line for piece in pieces) and self._has_literals(line):
                 found = output.signature(line)
                 if self.ends_the_line:
                     found = found[-len(self.signature) - 2 :]
@@ -54,6 +54,10 @@ class _Line:
                 if f" {self.signature} " in found or f".{self.signature} " in found:
                     return True
         return False
+
+    def _has_literals(self, line: str) -> bool:
+        """Whole, so that `./user` is not `./users`."""
+        return all(re.search(rf"(?<![\w-]){re.escape(w)}(?![\w-])", line) for w in self.literals)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import re2
@@ -109,7 +110,9 @@ def is_generic(line: str) -> bool:
 def signature(line: str) -> str:
     """The line's words, less its paths, numbers, times and hashes."""
     line = _TIME.sub(" ", _PREFIX.sub("", line.strip()[: 2 * MAX_LINE]).lower())
-    pieces = (piece for piece in _PIECE.findall(line) if not _is_path(piece))
+    # In `No module named 'shop.log'` the name only looks like a file.
+    pairs = pairwise(["", *_PIECE.findall(line)])
+    pieces = (piece for before, piece in pairs if before == "named" or not _is_path(piece))
     words = (_VOLATILE.sub("#", word) for word in _WORD.findall(" ".join(pieces)))
     text = " ".join(word for word in words if word.strip("#._-/+"))
     # Shells disagree on this wording.

@@ -49,7 +49,7 @@ def review(
     more = found.total - len(found.items)
     ending = [f"{more} more; raise --limit."] if more else []
     if as_json or only_list or not found.items or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        listing = "\n\n".join([*map(_describe, found.items), *ending])
+        listing = "\n\n".join([*map(describe, found.items), *ending])
         emit(found, as_json, listing or "Nothing to review.")
     else:
         _walk(cuecard, found.items)
@@ -74,7 +74,7 @@ def _walk(cuecard: Client, items: list[ReviewItem]) -> None:
     for number, item in enumerate(items, 1):
         if item.kind != "draft" and settled & {item.card.id, item.other and item.other.id}:
             continue
-        print(visible(f"\n{number}/{len(items)} {_describe(item)}"))
+        print(visible(f"\n{number}/{len(items)} {describe(item)}"))
         choices = _CHOICES[item.kind] | {"s": "skip", "q": "quit"}
         question = ", ".join(f"({key}) {meaning}" for key, meaning in choices.items())
         answer = ""
@@ -102,7 +102,7 @@ def _apply(cuecard: Client, item: ReviewItem, answer: str) -> Card | None:
     return cuecard.accept(card.id, summary=reworded, revision=card.revision)
 
 
-def _describe(item: ReviewItem) -> str:
+def describe(item: ReviewItem) -> str:
     card, fix = item.card, item.card.fix
     about: dict[str, object] = {
         "detail": card.detail,
@@ -119,5 +119,7 @@ def _describe(item: ReviewItem) -> str:
     if item.other:
         label = "other" if item.kind == "contradiction" else "now"
         about[label] = f"[{item.other.id}] {item.other.summary}"
+        if item.other.detail != card.detail:
+            about[f"{label} detail"] = item.other.detail
     lines = [f"[{card.id}] {card.summary}", *fields(about).splitlines()]
     return "\n  ".join([f"{item.kind}: {item.reason}", *lines])

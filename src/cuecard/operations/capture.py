@@ -75,16 +75,17 @@ class Capture:
         """`section`, with each fix that it delivers counted, or left out if capture is off."""
 
         def counted(gathering: Gathering) -> Block | None:
-            block = section(gathering)
-            for item in list(block.items) if block else ():
-                if not (block and item.card and item.card.fix):
+            if not (block := section(gathering)):
+                return None
+            for item in list(block.items):
+                if not (item.card and item.card.fix):
                     continue
                 if not (gathering.settings.capture.enabled or item.card.fix.accepted):
                     block.items.remove(item)
                 elif item.on_delivered is None:
                     project = gathering.cue.workspace.project
                     item.on_delivered = partial(self._delivered, project, item.forms[0])
-            return block if block and block.items else None
+            return block if block.items else None
 
         return counted
 
