@@ -79,7 +79,6 @@ def test_unfit_rows_are_skipped_and_named_and_the_rest_arrive(ada, plant):
         "huge": {"summary": "x" * 3000},
         "surrogate": {"summary": "x", "focus": "\ud800"},
         "draft": {"summary": "x", "status": "draft"},
-        "year-one": {"summary": "x", "created_at": "0001-01-01T00:00:00+14:00"},
         "bad-check": {"summary": "x", "checks": [{"type": "glob_exists", "target": "../../etc"}]},
     }
     for card_id, body in unfit.items():

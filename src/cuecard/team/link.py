@@ -102,7 +102,8 @@ class Link:
                 if ticket > self._served or self._is_automatic():
                     self._attempt(is_requested=ticket > self._served)
                 with self._state:
-                    self._served = ticket
+                    if not self.stopping:  # A round that was cut short serves nobody.
+                        self._served = ticket
                     self._state.notify_all()
                 self._sleep()
             self._hang_up()
