@@ -47,6 +47,7 @@ def learned(*calls):
         ([passes("uv run pytest | tail", "3 passed", "unknown")], "uv run pytest"),
         ([passes("uv run pytest | tail", "ERROR: logged\n3 passed in 1s")], "uv run pytest"),
         (["make test"], "make test"),
+        (["export PIP_DISABLE_PIP_VERSION_CHECK=1", "uv run pytest"], "uv run pytest"),
     ],
 )
 def test_what_is_learned(calls, worked):
@@ -86,6 +87,7 @@ def test_a_changed_form_is_learned(failed, error, passed):
         [fails("pytest -k total", WRONG), "pytest"],
         [fails("pytest", WRONG), "python -m pytest"],
         [fails("python manage.py test"), "python manage.py test shop.CartTest"],
+        [fails("pytest"), "export NO_COLOR=1", "pytest"],
         [fails("pytest", WRONG), "RUN_SLOW=0 pytest"],
         [fails("pytest", WRONG), "export RUN_SLOW=0", "pytest"],
         [fails("pytest", WRONG), "pytest -c /dev/null"],

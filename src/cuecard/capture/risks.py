@@ -25,7 +25,7 @@ _DISCARDS = re.compile(
 )
 _URL = re.compile(r"(?i)\b[a-z][a-z\d+]*://[^\s'\"]+|\b\w+@[\w.-]+\.[a-z]+:[^\s'\"]+|\bgithub:\S+")
 # A source of packages is an address even when it has no scheme, or is in a variable.
-_SOURCE = re.compile(r"(?i)(?:index[-_]url|registry|proxy|find[-_]links)[= ]+\W?(\$\S+|\w+\.\w\S*)")
+_INDEX = re.compile(r"(?i)(?:index[-_]url|registry|proxy|find[-_]links)[= ]+\W?(\$\S+|\w+\.\w\S*)")
 _HOST = re.compile(r"(?i)[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}[/:].*")
 # The address of a database on this machine brings in nothing from outside.
 _LOCAL = re.compile(r"(?!\S*https?:)[\w+]+://(?:[^/@]*@)?(?:localhost|127\.0\.0\.1)?(?:[:/]|$)")
@@ -59,7 +59,7 @@ def downloads(command: Command) -> bool:
 
 def _addresses(text: str) -> set[str]:
     fetched = (word for each in shell.read(text) if downloads(each) for word in each.operands)
-    return {*_URL.findall(text), *_SOURCE.findall(text), *filter(_HOST.fullmatch, fetched)}
+    return {*_URL.findall(text), *_INDEX.findall(text), *filter(_HOST.fullmatch, fetched)}
 
 
 def _deleted(commands: tuple[Command, ...], folder: str) -> Iterator[str]:

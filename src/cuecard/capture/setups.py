@@ -7,6 +7,7 @@ from typing import Literal
 from cuecard.capture.actions import Action
 from cuecard.capture.jobs import Job, job_of, name_words, only_looks
 from cuecard.capture.risks import runs_a_download
+from cuecard.capture.shortcuts import is_cosmetic
 from cuecard.cards.shell import word_set
 from cuecard.cards.worktree import SKIPPED_FOLDERS
 
@@ -36,6 +37,8 @@ def kind_of(action: Action) -> Kind:
     command, job = action.command, job_of(action.command)
     if runs_a_download(action.text):
         return "install"
+    if command.program == "export" and all(map(is_cosmetic, command.operands)):
+        return "none"
     if not command.words or command.program in _SETS:
         return "install" if job.purpose == "install" else "setting"
     if copies_a_sample(action):

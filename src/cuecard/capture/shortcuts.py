@@ -43,6 +43,7 @@ _COSMETIC = re.compile(
     r"|durations|maxfail|nocapture|capture|showlocals|reporter|loglevel|log-|disable-warnings"
     r"|disable-pip-version-check|no-audit|no-fund|no-pager)|--$|-Wall$|-Wextra$|-g$"
     r"|(?:NO_COLOR|FORCE_COLOR|RUST_BACKTRACE|RUST_LOG|DEBUG|VERBOSE|V|PYTHONUNBUFFERED)="
+    r"|(?i:\w*(?:version_check|update_notifier|no_auto_update|telemetry)\w*=)"
 )
 
 
@@ -70,7 +71,7 @@ def does_less(job: Job, added: Sequence[str], removed: Sequence[str]) -> bool:
 
 def switches_off(words: Sequence[str]) -> bool:
     """Whether a set-up command, such as `export HUSKY=0`, makes later commands do less."""
-    settings = (word.lower() for word in words if not word.startswith(("-", "/dev/")))
+    settings = (w.lower() for w in words if not (w.startswith(("-", "/dev/")) or is_cosmetic(w)))
     return any(_DOES_LESS.match(word) or "hooks/" in word for word in settings)
 
 

@@ -6,13 +6,13 @@ counts only with evidence that this worktree once had it.
 
 import os
 import re
-import subprocess
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 
 from cuecard.cards.globs import Glob
 from cuecard.cards.worktree import SKIPPED_FOLDERS
+from cuecard.projects.programs import output_of
 from cuecard.schema.cards import Card
 
 _PATH = re.compile(
@@ -85,9 +85,5 @@ def _folder_changed_since(card: Card, root: str, path: str) -> bool:
 
 
 def _in_history(root: str, path: str) -> bool:
-    command = ["git", "--literal-pathspecs", "-C", root, "rev-list", "-1", "HEAD", "--", path]
-    try:
-        result = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=3)
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return False
-    return bool(result.stdout.strip())
+    command = ["git", "--literal-pathspecs", "rev-list", "-1", "HEAD", "--", path]
+    return bool(output_of(command, root, timeout=3))
