@@ -36,6 +36,7 @@ def test_the_port_needs_a_token_and_the_socket_does_not(client, home, project):
             (http.get("/v1/cards", params={"q": "x", "limit": 0}), 422, "limit"),
             (http.post("/v1/cards", json={"sumary": "x"}), 422, "sumary"),
             (http.post("/v1/cards", content=b" " * 5_000_000), 413, "4 MiB"),
+            (http.post("/v1/cards", content=b"[" * 101 + b"]" * 101), 422, "100 levels"),
             (http.post("/v1/hooks/vim", json={}), 404, "claude"),
             (http.get("/v1/nothing"), 404, "openapi"),
         ]

@@ -14,6 +14,7 @@ class Home:
         self.index = self.path("index.db")
         self.settings = self.path("settings.toml")
         self.backups = self.path("backups")
+        self.receipt = self.path("install.json")
         self.log = self.path("manager.log")
         self.token = self.path("token")
         self.endpoint = self.path("endpoint")

@@ -61,13 +61,13 @@ class Receipt(Record):
     @classmethod
     def load(cls, home: Home) -> "Receipt":
         try:
-            return cls.model_validate_json(Path(home.path("install.json")).read_bytes())
+            return cls.model_validate_json(Path(home.receipt).read_bytes())
         except (OSError, ValidationError):
             # Our entries can still be recognised in the usual places.
             return cls()
 
     def save(self, home: Home) -> None:
         if self.places:
-            write_atomically(home.path("install.json"), self.model_dump_json(indent=1).encode())
+            write_atomically(home.receipt, self.model_dump_json(indent=1).encode())
         else:
-            remove(home.path("install.json"))
+            remove(home.receipt)

@@ -16,6 +16,7 @@ from cuecard.manager.asgi import (
     replaying,
     respond,
 )
+from cuecard.manager.bodies import may_be_too_deep, parse_json
 from cuecard.manager.hooks import HOOKS_PREFIX, HookDoor
 from cuecard.manager.state import Manager
 
@@ -53,6 +54,9 @@ class Front:
         finally:
             manager.in_flight -= 1
 
+    async def prepare_mcp(self) -> None:
+        await self._mcp.load()
+
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"]
         if path.startswith(HOOKS_PREFIX) and scope["method"] == "POST":
@@ -61,6 +65,8 @@ class Front:
             await respond(send, 200, b'{"ok":true}')
         else:
             body = await read_body(receive, MAX_REQUEST_BYTES)
+            if may_be_too_deep(body):
+                await asyncio.to_thread(parse_json, body)
             await self._door(scope)(scope, replaying(body, receive), send)
 
     def _door(self, scope: Scope) -> Asgi:
@@ -79,10 +85,13 @@ class _Lazy:
         self._loading = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (await self.load())(scope, receive, send)
+
+    async def load(self) -> Asgi:
         async with self._loading:
             if self._door is None:
                 self._door = await asyncio.to_thread(self._load, self._manager)
-        await self._door(scope, receive, send)
+            return self._door
 
 
 def _load_api(manager: Manager) -> Asgi:

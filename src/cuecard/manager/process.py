@@ -32,6 +32,7 @@ _FIRST_TIDY_AFTER_S = 20
 _TIDY_EVERY_S = 3600
 # Loading the model would compete with the briefing that the manager was started for.
 _BACKGROUND_AFTER_S = 0.1
+_MCP_AFTER_S = 1.5
 _LAST_REQUESTS_S = 3
 
 
@@ -82,8 +83,9 @@ def _publish(manager: Manager) -> None:
 
 
 async def _run(manager: Manager, listeners: Listeners, lock: int) -> None:
+    front = Front(manager)
     config = uvicorn.Config(
-        Front(manager),
+        front,
         interface="asgi3",
         http="httptools",
         ws="none",
@@ -98,8 +100,17 @@ async def _run(manager: Manager, listeners: Listeners, lock: int) -> None:
     # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     watcher = asyncio.create_task(_watch(manager, server, lock))
+    preparing = asyncio.create_task(_prepare_mcp(manager.app.home, front))
     await server.serve(listeners.sockets)
     watcher.cancel()
+    preparing.cancel()
+
+
+async def _prepare_mcp(home: Home, front: Front) -> None:
+    """Codex does not wait for a server that is slow to answer, so load it before a host asks."""
+    await asyncio.sleep(_MCP_AFTER_S)
+    if os.path.exists(home.receipt):
+        await front.prepare_mcp()
 
 
 async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
