@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
@@ -48,6 +49,7 @@ class Encoder:
         self._output = [self._session.get_outputs()[0].name]
         # A bound session asks about one cue twice: for its role's cards, and for the learnings.
         self._embed_cue = lru_cache(maxsize=16)(self.embed)
+        self._readers = ThreadPoolExecutor(2, thread_name_prefix="encoder")
         probes = np.array([self.embed(text) for text in _UNRELATED])
         self.dimensions: int = probes.shape[1]
         cosines = (probes[:, np.newaxis] * probes).sum(axis=2)[np.triu_indices(len(probes), 1)]
@@ -68,5 +70,9 @@ class Encoder:
         mean = np.atleast_2d(self._session.run(self._output, feed)[0][0]).mean(axis=0)
         return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), np.float32)
 
-    def blend(self, texts: Sequence[str], longest: int) -> Floats:
+    def start_blend(self, texts: Sequence[str], longest: int) -> Future[Floats]:
+        """The mean of the texts' vectors, worked out in another thread."""
+        return self._readers.submit(self._blend, texts, longest)
+
+    def _blend(self, texts: Sequence[str], longest: int) -> Floats:
         return np.asarray(np.mean([self._embed_cue(text, longest) for text in texts], axis=0))

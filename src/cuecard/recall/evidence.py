@@ -1,8 +1,10 @@
 """Measures how much each candidate has in common with each piece of a cue."""
 
 import math
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from cuecard.recall.candidates import FEWEST_CARDS, Lookup
 from cuecard.recall.index import Index
@@ -10,6 +12,10 @@ from cuecard.recall.keywords import Corpus, Entry
 from cuecard.recall.language import everyday_terms, is_english, names_no_subject
 from cuecard.recall.pieces import Piece, pieces_of
 from cuecard.recall.query import Query
+
+if TYPE_CHECKING:
+    from cuecard.recall.encoder import Floats
+    from cuecard.recall.vectors import Vectors
 
 _BM25_K1 = 1.2
 _BM25_B = 0.75
@@ -44,14 +50,27 @@ class Field:
 
 def gather(index: Index, corpus: Corpus, query: Query, depth: int) -> list[Field]:
     look_up = partial(Lookup, index.keywords, corpus)
-    return [
-        _field(index, look_up(piece.terms), piece, depth)
+    # The model frees the interpreter lock, so it reads each piece while the keywords are searched.
+    pieces = [
+        (piece, _start_reading(index.vectors, corpus, piece))
         for piece in pieces_of(query, look_up)
         if piece.terms or (query.cue == "search" and any(piece.readings))
     ]
+    return [_field(index, look_up(piece.terms), piece, vector, depth) for piece, vector in pieces]
 
 
-def _field(index: Index, lookup: Lookup, piece: Piece, depth: int) -> Field:
+def _start_reading(
+    vectors: "Vectors | None", corpus: Corpus, piece: Piece
+) -> "Future[Floats] | None":
+    if not vectors or not vectors.count(corpus):
+        return None
+    can_read = vectors.encoder.multilingual or is_english(piece.readings[-1])
+    return vectors.encoder.start_blend(piece.readings, piece.tokens) if can_read else None
+
+
+def _field(
+    index: Index, lookup: Lookup, piece: Piece, vector: "Future[Floats] | None", depth: int
+) -> Field:
     corpus, vectors = lookup.corpus, index.vectors
     if piece.leads and corpus.cards > _SMALL_STORE:
         numbers, depth = piece.leads[:depth], depth // 2
@@ -59,9 +78,8 @@ def _field(index: Index, lookup: Lookup, piece: Piece, depth: int) -> Field:
         numbers = lookup.candidates(piece.terms, depth)
     meanings: dict[int, float] = {}
     reads_all = vectors is not None and vectors.encoder.multilingual
-    if vectors and vectors.count(corpus) and (reads_all or is_english(piece.readings[-1])):
-        vector = vectors.encoder.blend(piece.readings, piece.tokens)
-        meanings = vectors.closeness(corpus, vector, depth, numbers)
+    if vectors and vector:
+        meanings = vectors.closeness(corpus, vector.result(), depth, numbers)
         numbers += meanings
     weights = {term: lookup.weight(term) for term in piece.terms}
     mass = sum(weights.values()) or 1

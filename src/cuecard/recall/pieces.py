@@ -4,7 +4,7 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, islice
@@ -60,7 +60,7 @@ class _Line:
     leads: dict[int, float]
 
 
-def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> list[Piece]:
+def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Iterator[Piece]:
     """The gist first, then the lines that have most in common with some card."""
     text, command = query.text.strip(), query.command
     if len(text) > 2 * _READ_FROM_EACH_END:
@@ -77,17 +77,16 @@ def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> list[
     else:
         lines, faults = _distinct(_SENTENCE_END.split(text)), []
         gist = Piece(terms_of(text[:_LONGEST_PIECE]), (text[:_LONGEST_PIECE],), tokens=96)
+    yield gist
     if len(lines) < 2:
-        return [gist]
+        return
     promising = _promising_lines(lines, faults, look_up)
-    pieces = [gist]
     for line, least in zip(promising, _LEAST_PROMISE, strict=False):
         if line.promise > least:
             rivals = sum(other.promise > line.promise / 3 for other in promising[:_MOST_RIVALS])
             reading = _spoken(line.text) if is_output else line.text
             leads = heapq.nlargest(_LEADS, line.leads, key=lambda n: (line.leads[n], n))
-            pieces.append(Piece(terms_of(line.text), (reading,), 32, rivals, leads))
-    return pieces
+            yield Piece(terms_of(line.text), (reading,), 32, rivals, leads)
 
 
 def _distinct(lines: Iterable[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import logging
 import sqlite3
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -48,7 +47,6 @@ class Recall:
         self._file.close()
 
     def search(self, query: Query) -> Ranking:
-        self._worker.last_search = time.monotonic()
         if query.patient:
             self._worker.wait_for_model(_MODEL_WAIT_S)
 

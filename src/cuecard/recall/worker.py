@@ -21,8 +21,6 @@ log = logging.getLogger(__name__)
 _VECTORS_PER_WRITE = 16
 _RETRY_S = 10
 _QUICK_REBUILDS = 2
-_AT_WORK_S = 0.5
-_REST_S = 0.02
 # The hook that started the manager is answered before the imports take the interpreter lock.
 _HEAD_START_S = 0.15
 
@@ -40,8 +38,6 @@ class Worker:
         self._thread = threading.Thread(target=self._run, name="recall", daemon=True)
         self._files: ModelFiles | None = None
         self._encoder: Encoder | None = None
-        self.last_search = 0.0
-        """On `time.monotonic`."""
         self.model = ""
         """The setting that was last acted on."""
         self.failure = ""
@@ -116,13 +112,7 @@ class Worker:
                 if indexer.index_keywords(pause):
                     return True
             pause()
-            return indexer.tidy() or indexer.embed(_VECTORS_PER_WRITE, self._rest)
-
-    def _rest(self) -> None:
-        """While an agent is at work, leave the cores to it and to its hooks."""
-        if time.monotonic() - self.last_search < _AT_WORK_S:
-            self._stopping.wait(_REST_S)
-        self._pace.give_way()
+            return indexer.tidy() or indexer.embed(_VECTORS_PER_WRITE, pause)
 
     def _follow_setting(self) -> None:
         name = self._settings.get().recall.model
