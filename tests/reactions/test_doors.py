@@ -147,8 +147,8 @@ def test_eval_names_a_bad_pair_before_it_calls_the_model(cuecard, project, model
     assert place in refused.stderr
 
 
-def test_slow_asks_hold_up_neither_other_tools_nor_a_stop(client, home, project, model):
-    client.config_set("reactions.deadline_seconds", 600)
+def test_slow_asks_hold_up_neither_other_tools_nor_a_stop(quiet, home, project, model):
+    quiet.set("reactions.deadline_seconds", 600)
     model.hold(lambda call: call.is_typical)
     calls = [{"name": "ask", "arguments": {"artifact": f"Text {n}"}} for n in range(10)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}

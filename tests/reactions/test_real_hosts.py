@@ -1,8 +1,11 @@
 import json
 import shlex
+from contextlib import closing
 
 import pytest
 
+from cuecard.operations import insight
+from cuecard.operations.app import App
 from tests.hostlab import run_command, run_host, shell, write
 from tests.hostlab.plan import PINNED_CLIS
 from tests.reactions.endpoint import ROLES
@@ -15,7 +18,8 @@ pytestmark = [
 ]
 
 
-def test_a_reaction_reaches_the_model_once(host, cuecard, project, user_home, endpoint):
+def test_a_reaction_reaches_the_model_once(host, quiet, cuecard, project, user_home, endpoint):
+    quiet.set("reactions.settle_seconds", 0)
     # The manager stays outside the host's namespace, where it can reach the endpoint.
     model = ("--base-url", endpoint.url, "--model", "mock")
     cuecard("init", "--host", host, "--trigger", "docs", *model, "--yes")
@@ -28,7 +32,7 @@ def test_a_reaction_reaches_the_model_once(host, cuecard, project, user_home, en
 
 
 def test_a_host_cli_is_the_model_and_does_not_recurse(
-    host, cuecard, client, project, user_home, monkeypatch
+    host, cuecard, client, project, user, user_home, monkeypatch
 ):
     monkeypatch.setenv("PATH", str(PINNED_CLIS), prepend=":")
     if not (PINNED_CLIS / host).exists():
@@ -60,5 +64,7 @@ def test_a_host_cli_is_the_model_and_does_not_recurse(
     # One run builds the pool and one is the whole panel. `side` requests offer no tools.
     assert [request.kind for request in session.requests] == ["side", "side"]
     assert not any(word in r.text for r in session.requests for word in ("CANARY", "DIARY"))
-    assert client.sessions().sessions == []
-    assert client.stats().reactions.input_tokens == 20
+    # The manager ended with the namespace, and its records can be read without a new one.
+    with closing(App(client.home)) as app:
+        assert insight.sessions(app, user).sessions == []
+        assert insight.stats(app, user).reactions.input_tokens == 20
