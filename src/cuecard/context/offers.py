@@ -7,6 +7,7 @@ from cuecard.cards.checks import Checker
 from cuecard.clock import Clock
 from cuecard.context.blocks import Gathering, Item
 from cuecard.context.cues import Cue
+from cuecard.context.host_files import host_has_it
 from cuecard.context.text import card_forms, one_line
 from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card
@@ -22,13 +23,11 @@ class Offers:
     def __init__(self, checker: Checker, clock: Clock) -> None:
         self._checker = checker
         self._clock = clock
-        self.vetoes: list[Callable[[Card, Cue], bool]] = []
-        """Reasons, apart from the card's own state, to keep it from a cue."""
 
     def allows(self, card: Card, gathering: Gathering) -> bool:
         if card.id in gathering.chosen or self.has_expired(card):
             return False
-        return not any(veto(card, gathering.cue) for veto in self.vetoes)
+        return not host_has_it(card, gathering.cue)
 
     def has_expired(self, card: Card) -> bool:
         return card.expires_at is not None and card.expires_at <= self._clock()

@@ -64,28 +64,30 @@ class App:
         self.url = ""
         """The manager's loopback address, once it listens."""
         self.pace = Pace()
-        self.imports = ImportDesk(self.pace)
         self.settings = SettingsFile(home.settings)
         self.store = open_store(home)
         self.activity = open_activity(home)
-        self.cards = CardStore(self.store, clock)
+
         self.projects = Projects(self.store, clock, lambda id: self.settings.get(id).paused)
+        self.github = GitHub(self.activity, clock)
+        self.cards = CardStore(self.store, clock)
         self.matcher = Matcher(self.cards)
         self.checker = Checker()
         self.recall = Recall(home, self.cards, self.settings, self.pace)
+
         self.arrivals = Arrivals()
         self.sessions = Sessions(self.activity, clock)
         self.trails = Trails(self.activity, clock)
         self.deliveries = Deliveries(self.activity)
-        self.runs = Runs(RunStore(self.store), self.sessions, clock)
-        self.handoff = Handoff(self.runs, self.trails, self.sessions, self.settings, clock)
-        self.roles = Roles(self.cards, self.settings)
-        self.bindings = Bindings(self.store, clock)
-        self.consolidations = ConsolidationStore(self.store)
         self.ledger = Ledger(self.activity, clock)
         self.offers = Offers(self.checker, clock)
-        self.offers.vetoes.append(host_has_it)
+        self.runs = Runs(RunStore(self.store), self.sessions, clock)
+        self.handoff = Handoff(self.runs, self.trails, self.sessions, self.settings, clock)
+
+        self.roles = Roles(self.cards, self.settings)
+        self.bindings = Bindings(self.store, clock)
         self.catalog = Catalog(self.cards)
+        self.consolidations = ConsolidationStore(self.store)
         self.consolidator = Consolidator(self.cards, self.catalog, self.consolidations)
         self.lifecycle = Lifecycle(self.cards, self.catalog, self.consolidator)
         self.required_reads = RequiredReads(self.activity)
@@ -94,32 +96,31 @@ class App:
         self.binder = Binder(
             self.roles, self.bindings, self.ledger, self.required_reads, self.announcements
         )
+
         counts = Counts(self.activity)
         self.capture = Capture(
             self.cards, self.matcher, self.offers, self.ledger, self.deliveries, counts
         )
-        self.github = GitHub(self.activity, clock)
         self.reactions = ReactionParts(
             home, self.settings, self.activity, self.cards, self.github, self.trails, self.runs,
             self.pace,
         )  # fmt: skip
+        self.imports = ImportDesk(self.pace)
         self.purger = Purger(
             self.cards, self.activity, self.deliveries, self.trails, self.reactions.history,
             self.recall, Path(home.backups),
         )  # fmt: skip
-        self.engine = self._engine()
-        self.observers: list[Observer] = [self.binder.observe]
-        self.on_settings_change: list[Callable[[], object]] = [self.recall.wake]
-        self.on_project_forgotten: list[Callable[[str], object]] = []
-        self.observers.append(self.capture.observe)
-        self.on_project_forgotten.append(counts.forget)
         self.team = Team(
             home, self.cards, self.projects, self.settings, self.pace, self.purger.erase_traces
         )
-        self.observers.append(self._join_team)
-        self.on_settings_change.append(self.team.wake)
-        self.observers.append(self.reactions.observer)
-        self.on_project_forgotten.append(self.reactions.forget_project)
+
+        self.engine = self._engine()
+        self.observers: tuple[Observer, ...] = (
+            self.binder.observe,
+            self.capture.observe,
+            self._join_team,
+            self.reactions.observer,
+        )
 
     def start(self) -> None:
         """Begin the background work."""
@@ -134,6 +135,10 @@ class App:
         self.recall.close()
         self.activity.close()
         self.store.close()
+
+    def settings_changed(self) -> None:
+        self.recall.wake()
+        self.team.wake()
 
     def locate(self, cwd: str, session: str | None) -> Workspace:
         return self.projects.locate(cwd, lambda: self.sessions.worktree_of(session))
@@ -162,7 +167,7 @@ class App:
             "role_overview": role_state.overview,
             "consolidation": role_state.consolidation,
             "run": Unfinished(self.runs, self.handoff, self.clock),
-            "cued": cued,
+            "cued": self.capture.counting(cued),
             "recall": learned.focused,
             "learnings": learned.baseline,
             "auto_recall": learned.for_the_run,
@@ -172,7 +177,6 @@ class App:
             "reactions": self.reactions.section,
             "reminder": reminder.reminder,
         }
-        sections["cued"] = self.capture.counting(sections["cued"])
         return Engine(
             sections, self.ledger, self.deliveries, self.activity, self.settings, self.clock
         )

@@ -24,8 +24,7 @@ def set_value(app: App, caller: Caller, key: str, request: SetSetting) -> Settin
     require_user(caller, "change settings")
     project = workspace_of(app, caller).project if request.project else None
     app.settings.set(key, request.value, project)
-    for listener in app.on_settings_change:
-        listener()
+    app.settings_changed()
     return Setting(key=key, value=app.settings.value(key, project))
 
 

@@ -25,8 +25,7 @@ def pause(app: App, caller: Caller, request: Pause) -> Project:
     require_user(caller, "pause or resume Cuecard")
     project = None if request.all else show(app, caller).project
     app.settings.set("paused", request.paused, project)
-    for listener in app.on_settings_change:
-        listener()
+    app.settings_changed()
     return show(app, caller)
 
 
@@ -55,8 +54,8 @@ def forget(app: App, caller: Caller) -> Project:
     require_user(caller, "forget a project")
     project = workspace_of(app, caller).project
     ids = [card.id for card in app.cards.each(project_shelf(project))]
-    for listener in app.on_project_forgotten:
-        listener(project)
+    app.capture.counts.forget(project)
+    app.reactions.forget_project(project)
     with app.store.write():
         # In the same transaction, or the team would hear of these purges.
         app.team.leave(project)
