@@ -1,5 +1,7 @@
 import os
 
+from cuecard import __version__
+from tests.formats.snapshot import public_names
 from tests.support.program import through_manager
 from tests.support.repositories import git
 from tests.support.sessions import FakeSession
@@ -54,3 +56,14 @@ def test_in_an_agents_shell_the_agents_rules_apply(cuecard, client):
     learned = cuecard("learn", "Everywhere", "--scope", "user", **shell)
     assert (client.show(learned["id"]).origin, learned["draft"]) == ("agent", True)
     assert "Only the user" in cuecard.run("config", "set", "paused", "false", **shell).stderr
+
+
+def test_every_command_takes_json_and_the_basics_need_no_manager(cuecard, client):
+    names = public_names()
+    commands = {name for name in names if name.startswith("cuecard") and " -" not in name}
+    groups = {name.rpartition(" ")[0] for name in commands}
+    assert {name for name in commands - groups if f"{name} --json" not in names} == {"cuecard mcp"}
+    assert cuecard.run("--version").stdout == f"cuecard {__version__}\n"
+    typing = {"_CUECARD_COMPLETE": "complete_bash", "COMP_WORDS": "cuecard lea", "COMP_CWORD": "1"}
+    assert cuecard.run(env=os.environ | typing).stdout.split() == ["learn"]
+    assert not client.manager_status().running

@@ -40,7 +40,9 @@ def fill(app):
     check = {"type": "grep_absent", "target": "cart/*.py", "pattern": "float"}
     matches = {"on_command": ["git push"], "on_file": ["gen/**"], "on_error": ["port is in use"]}
     old = cards.learn(app, USER, Learn(summary="Totals are floats"))
-    new = cards.learn(app, USER, Learn(summary="Totals use Decimal", supersedes=old.id, checks=[check]))
+    new = cards.learn(
+        app, USER, Learn(summary="Totals use Decimal", supersedes=old.id, checks=[check])
+    )
     cards.edit(app, USER, new.id, CardEdit(detail="金额用 Decimal", tags=["cart"], impact=0.9))
     cards.learn(app, USER, Learn(summary="Open a pull request", guard=True, **matches))
     cards.learn(app, USER, Learn(summary="Answer briefly", scope="user"))
@@ -55,25 +57,37 @@ def fill(app):
     runs.checkpoint(app, session.caller, SaveCheckpoint(message="Model done", phase="IMPLEMENT"))
     app.roles.put("Reviewer", "You review for correctness.")
     for kind in ("memory", "plan", "skill"):
-        fields = {"title": f"A {kind}", "focus": "refunds", "keywords": ["refund"], "content": "Text"}
+        fields = {
+            "title": f"A {kind}",
+            "focus": "refunds",
+            "keywords": ["refund"],
+            "content": "Text",
+        }
         knowledge.add(app, USER, "Reviewer", NewKnowledge(kind=kind, **fields))
     bindings.bind(app, USER, Bind(session=session.id, role="Reviewer"))
     app.settings.set("recall.sensitivity", "quiet", app.projects.locate(PROJECT).project)
 
 
 def contents(app):
-    every = sorted((c for shelf in app.cards.shelves() for c in app.cards.each(shelf)), key=lambda c: c.id)
+    every = sorted(
+        (c for shelf in app.cards.shelves() for c in app.cards.each(shelf)), key=lambda c: c.id
+    )
     project = app.projects.locate(PROJECT).project
     records = {
         "cards": every,
         "revisions": [old for card in every for old in app.cards.history(card.id)],
         "runs": app.runs.store.newest(project),
-        "checkpoints": [c for run in app.runs.store.newest(project) for c in app.runs.store.checkpoints(run.id)],
+        "checkpoints": [
+            c for run in app.runs.store.newest(project) for c in app.runs.store.checkpoints(run.id)
+        ],
         "roles": app.roles.list(),
         "bindings": app.bindings.all(),
         "settings": [app.settings.get(project).recall],
     }
-    return {name: [record.model_dump(mode="json") for record in found] for name, found in records.items()}
+    return {
+        name: [record.model_dump(mode="json") for record in found]
+        for name, found in records.items()
+    }
 
 
 def public_names():
@@ -82,16 +96,22 @@ def public_names():
     for path, methods in build_api(None).openapi()["paths"].items():
         names |= {f"{method.upper()} {path}" for method in methods}
     for tool in (*DEFAULT_TOOLS, *(tool for tools in COMPAT_TOOLS.values() for tool in tools)):
-        names |= {f"tool {tool.name}({argument})" for argument in ("", *tool.arguments.model_fields)}
+        names |= {
+            f"tool {tool.name}({argument})" for argument in ("", *tool.arguments.model_fields)
+        }
     for name, method in inspect.getmembers(Client, inspect.isfunction):
         if name == "__init__" or not name.startswith("_"):
-            names |= {f"Client.{name}({argument})" for argument in inspect.signature(method).parameters}
+            names |= {
+                f"Client.{name}({argument})" for argument in inspect.signature(method).parameters
+            }
     return names
 
 
 def migration_digests():
     return {
-        file.relative_to(MIGRATIONS).as_posix(): hashlib.sha256(file.read_text().encode()).hexdigest()
+        file.relative_to(MIGRATIONS).as_posix(): hashlib.sha256(
+            file.read_text().encode()
+        ).hexdigest()
         for file in sorted(MIGRATIONS.glob("*/*.sql"))
     }
 
@@ -114,9 +134,13 @@ def main():
         with closing(App(home)) as app:
             fill(app)
             expected = {"contents": contents(app), "migrations": migration_digests()}
-            exchange.export_to(app, USER, Export(path=str(folder.resolve() / "export.jsonl"), all=True))
+            exchange.export_to(
+                app, USER, Export(path=str(folder.resolve() / "export.jsonl"), all=True)
+            )
         for name in DATABASES:
-            (folder / f"{name}.gz").write_bytes(gzip.compress(Path(home.path(name)).read_bytes(), mtime=0))
+            (folder / f"{name}.gz").write_bytes(
+                gzip.compress(Path(home.path(name)).read_bytes(), mtime=0)
+            )
         (folder / "settings.toml").write_text(Path(home.settings).read_text())
     (folder / "expected.json").write_text(json.dumps(expected, indent=1, ensure_ascii=False) + "\n")
     (folder / "names.txt").write_text("".join(f"{name}\n" for name in sorted(public_names())))

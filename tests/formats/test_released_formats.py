@@ -12,7 +12,14 @@ from cuecard.operations import cards, exchange
 from cuecard.operations.app import App
 from cuecard.schema.briefing import Search
 from cuecard.schema.exchange import Import
-from tests.formats.snapshot import DATABASES, PROJECT, USER, contents, migration_digests, public_names
+from tests.formats.snapshot import (
+    DATABASES,
+    PROJECT,
+    USER,
+    contents,
+    migration_digests,
+    public_names,
+)
 from tests.support.sessions import FakeSession, in_process
 
 pytestmark = pytest.mark.parametrize(
@@ -41,7 +48,9 @@ def test_a_released_store_opens_whole(home, release):
     stored = expected(release)["contents"]
     with closing(App(home)) as app:
         assert as_released(contents(app), stored) == stored
-        assert cards.recall(app, USER, Search(query="金额")).cards[0].summary == "Totals use Decimal"
+        assert (
+            cards.recall(app, USER, Search(query="金额")).cards[0].summary == "Totals use Decimal"
+        )
         briefing = FakeSession(in_process(app), PROJECT, id="first-session").start("compact")
     assert all(part in briefing for part in ("You review", "Model done", "Totals use Decimal"))
 

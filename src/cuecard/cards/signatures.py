@@ -1,7 +1,7 @@
 """Finds the errors in a command's output, and names each in a way that survives a recurrence."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -83,7 +83,13 @@ def plain(output: str) -> str:
 
 def error_lines(output: str) -> list[str]:
     """Distinct lines that look like a real error, in order: the first and the last few."""
-    data = plain(output).encode("utf-8", "replace")
+    return list(_error_lines(plain(output)))
+
+
+# The trail, capture and the engine each ask about the same output.
+@lru_cache(maxsize=4)
+def _error_lines(text: str) -> tuple[str, ...]:
+    data = text.encode("utf-8", "replace")
     lines: dict[str, None] = {}
     position = _collect(data, 0, lines)
     if position < len(data):
@@ -91,16 +97,21 @@ def error_lines(output: str) -> list[str]:
         position = max(position, data.rfind(b"\n", 0, max(0, len(data) - 1500)) + 1)
         _collect(data, position, ending, limit=200)
         lines |= dict.fromkeys(list(ending)[-_MAX_LINES:])
-    return list(lines)
+    return tuple(lines)
 
 
 def telling_lines(output: str) -> list[str]:
     """The error lines that say what went wrong, the likeliest cause first."""
-    lines = [line for line in error_lines(output) if not is_generic(line)]
+    return list(_telling_lines(_error_lines(plain(output))))
+
+
+@lru_cache(maxsize=4)
+def _telling_lines(errors: tuple[str, ...]) -> tuple[str, ...]:
+    lines = [line for line in errors if not is_generic(line)]
     # A chain of exceptions ends with the one that stopped the program; compilers start with it.
     raised = [line for line in reversed(lines) if _EXCEPTION.match(line)]
     ranked = dict.fromkeys(_PREFIX.sub("", line) for line in raised + lines)
-    return [line for line in ranked if signature(line)]
+    return tuple(filter(signature, ranked))
 
 
 def is_generic(line: str) -> bool:

@@ -1,7 +1,7 @@
 """The last look at a card before it is offered: is it deliverable, and does it still hold?"""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from cuecard.cards.checks import Checker
 from cuecard.clock import Clock

@@ -1,6 +1,5 @@
 """Puts the parts together. The manager holds one `App`."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from cuecard.activity.deliveries import Deliveries
@@ -14,7 +13,6 @@ from cuecard.clock import Clock, system_clock
 from cuecard.context.blocks import Section
 from cuecard.context.cues import kind_of
 from cuecard.context.engine import Engine
-from cuecard.context.host_files import host_has_it
 from cuecard.context.ledger import Ledger
 from cuecard.context.offers import Offers
 from cuecard.context.relevance import Relevance
