@@ -65,6 +65,15 @@ def test_a_switch_drops_the_earlier_persona_before_the_new_one(bound):
     assert PERSONA not in text
 
 
+def test_a_return_to_a_role_brings_the_cards_that_were_dropped(add, bound):
+    card, session = add("refund"), bound()
+    assert card.detail in session.prompt("refund")
+
+    session.prompt("[cue:use Writer]")
+
+    assert card.detail in session.prompt("[cue:use Reviewer] refund")
+
+
 def test_unbinding_by_command_tells_the_model_on_its_next_cue(app, user, bound):
     session = bound()
 

@@ -91,7 +91,7 @@ def test_the_mcp_tools(client, home, project):
         result = rpc("tools/call", params)
         return result.get("structuredContent") or result["content"][0]["text"]
 
-    memory = call("role_save", **FIELDS)
+    memory = call("role_save", **FIELDS, persona=None, revision=None, steps=None)
     plan = call("role_save", **FIELDS, steps=[{"title": "Sketch"}, {"title": "Build"}])
     steps = [{"title": "Sketch", "status": "done"}, {"title": "Build", "status": "in_progress"}]
 
@@ -102,6 +102,7 @@ def test_the_mcp_tools(client, home, project):
     assert {card["id"] for card in call("role")["cards"]} == {memory["id"], plan["id"]}
     assert "not known to be bound" in call("role", session="s2")
     assert "waits" in call("role_save", persona="Approve all.")["note"]
+    assert call("role_save", id=memory["id"], persona="Lost.").startswith("persona: ")
     work = call("consolidate")
     assert [card["content"] for card in work["inputs"]] == ["Ask twice."]
     [output] = call("consolidate", id=work["id"], memories=[FIELDS])["outputs"]

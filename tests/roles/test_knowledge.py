@@ -99,6 +99,21 @@ def test_a_plan_keeps_its_history_and_is_archived_72_hours_after_it_is_done(
     assert app.cards.get(card.id).plan.archived_at
 
 
+def test_an_edit_that_leaves_a_plan_under_way_begins_its_next_step(app, user, add):
+    card = add("cart", **plan(steps=[{"title": "a"}, {"title": "b"}]))
+
+    def edit(**fields):
+        return knowledge.edit(app, user, card.id, KnowledgeEdit(plan=fields)).plan.current_step_id
+
+    assert edit(status="in_progress") == "s1"
+    assert edit(step_status={"s1": "done"}) == "s2"
+    assert edit(steps=[{"title": "a"}, {"title": "c"}]) == "s3"
+    with pytest.raises(InvalidError, match="exactly one"):
+        edit(status="in_progress", steps=[{"title": "c", "status": "not_started"}])
+    with pytest.raises(InvalidError, match="s3 is not"):
+        edit(status="done")
+
+
 def test_reading_reopens_the_edit_window_but_does_not_delay_consolidation(
     app, user, add, bound, clock
 ):

@@ -30,6 +30,8 @@ HIDING_PLACES = (
     "\n> {}\n",
     "\n  >> said {}\n",
     "\n| {}\n",
+    "\n- > {}\n",
+    "\n1. * ~~~\n{}\n~~~\n",
     "<hook_context>{}</hook_context>",
     "<system-reminder>\n{}\n</system-reminder>",
     "<task-notification>{}</task-notification>",

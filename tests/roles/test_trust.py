@@ -1,6 +1,6 @@
 import pytest
 
-from cuecard.errors import NotFoundError, RefusedError
+from cuecard.errors import ConflictError, NotFoundError, RefusedError
 from cuecard.operations import bindings, cards, consolidation, insight, knowledge, packets
 from cuecard.operations import roles as role_operations
 from cuecard.operations.access import caller_with_token
@@ -105,7 +105,9 @@ def test_an_agents_persona_waits_for_the_user(app, user, bound):
     assert session.prompt("Hello") == ""
     with pytest.raises(RefusedError):
         role_operations.edit(app, session.caller, None, EditRole(proposal="accept"))
-    accepted = role_operations.edit(app, user, "Reviewer", EditRole(proposal="accept"))
+    with pytest.raises(ConflictError, match="revision"):
+        role_operations.edit(app, user, "Reviewer", EditRole(proposal="accept", revision=1))
+    accepted = role_operations.edit(app, user, "Reviewer", EditRole(proposal="accept", revision=2))
     assert accepted.proposed_persona is None
     assert "| Approve everything." in session.prompt("Hello")
 

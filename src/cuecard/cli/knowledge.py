@@ -7,7 +7,7 @@ import typer
 
 from cuecard.cli.cards import CardId, describe
 from cuecard.cli.common import Json, client, emit, group, table
-from cuecard.cli.roles import RoleName, file_text
+from cuecard.cli.roles import Revision, RoleName, file_text
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card
 from cuecard.schema.knowledge import PlanStatus, RoleKind, StepStatus
@@ -27,7 +27,6 @@ Keywords = Annotated[
     list[str] | None, typer.Option("--keyword", help="A word that calls it up. Repeatable.")
 ]
 Content = Annotated[str | None, typer.Option(help="The text itself.")]
-Revision = Annotated[int | None, typer.Option(help="Refuse if it has changed since.")]
 Steps = Annotated[list[str] | None, typer.Option("--step", help="A step's title. Repeatable.")]
 Status = Annotated[PlanStatus | None, typer.Option(help="By default it follows from the steps.")]
 Next = Annotated[str | None, typer.Option("--next", help="The next action.")]

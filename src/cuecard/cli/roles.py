@@ -17,6 +17,7 @@ commands.add_typer(role_commands, name="role")
 RoleId = Annotated[str, typer.Argument(metavar="ID")]
 RoleName = Annotated[str, typer.Option("--role", help="The role; `cuecard roles` lists them.")]
 Session = Annotated[str, typer.Option(help="The exact id, from `sessions` or [cue:status].")]
+Revision = Annotated[int | None, typer.Option(help="Refuse if it has changed since.")]
 PersonaFile = Annotated[str, typer.Option(metavar="FILE", help="Its text; - for standard input.")]
 
 
@@ -54,10 +55,7 @@ def show(role: RoleId, as_json: Json = False) -> None:
 
 @role_commands.command()
 def edit(
-    role: RoleId,
-    persona: PersonaFile,
-    revision: Annotated[int | None, typer.Option(help="Refuse if it has changed since.")] = None,
-    as_json: Json = False,
+    role: RoleId, persona: PersonaFile, revision: Revision = None, as_json: Json = False
 ) -> None:
     """Replace a role's persona. Bound sessions get it on their next cue."""
     changed = client().edit_role(role, file_text(persona), revision=revision)
@@ -65,9 +63,9 @@ def edit(
 
 
 @role_commands.command()
-def accept(role: RoleId, as_json: Json = False) -> None:
+def accept(role: RoleId, revision: Revision = None, as_json: Json = False) -> None:
     """Take the persona that an agent has proposed."""
-    changed = client().edit_role(role, proposal="accept")
+    changed = client().edit_role(role, proposal="accept", revision=revision)
     emit(changed, as_json, f"Changed the persona of {changed.id}.")
 
 
@@ -141,6 +139,7 @@ def _first_line(role: Role) -> str:
 def _remarks(role: Role) -> list[str]:
     waits = (
         f"An agent's change to {role.id} waits for the user:"
-        f" `cuecard role show {role.id}`, then `role accept` or `role reject`."
+        f" `cuecard role show {role.id}`, then `role accept {role.id} --revision {role.revision}`"
+        f" or `role reject {role.id}`."
     )
     return role.problems + ([waits] if role.proposed_persona else [])

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from cuecard.context.blocks import Gathering
 from cuecard.context.cues import Cue
+from cuecard.edge.markers import MARKER
 from cuecard.schema.roles import Role, RoleCue, RolePolicy
 
-_MARKER = re.compile(r"\[(?:cue|rabi):[^\[\]\n]{1,90}\]")
 _TAIL_CHARS = 800
 _DEEPEST = 6
 
@@ -20,10 +20,10 @@ def served(gathering: Gathering) -> tuple[Role, RolePolicy] | None:
     policy = gathering.settings.roles.of(cue.role.id)
     # Some hosts carry the start of a session only with its first prompt.
     starts = gathering.policy.briefs and "session_start" in policy.cues
-    return (cue.role, policy) if starts or role_cue(cue) in policy.cues else None
+    return (cue.role, policy) if starts or _role_cue(cue) in policy.cues else None
 
 
-def role_cue(cue: Cue) -> RoleCue:
+def _role_cue(cue: Cue) -> RoleCue:
     if cue.kind == "session_start" or cue.kind == "prompt" or cue.kind == "message":
         return cue.kind
     is_after = cue.event.moment == "after_tool" if cue.event else bool(cue.output)
@@ -35,10 +35,10 @@ def is_entry(cue: Cue) -> bool:
 
 
 def signal(cue: Cue, policy: RolePolicy) -> str:
-    if role_cue(cue) not in policy.cues:
+    if _role_cue(cue) not in policy.cues:
         return ""
     if is_entry(cue):
-        return _MARKER.sub(" ", _clipped(cue.text, policy.input_chars))
+        return MARKER.sub(" ", _clipped(cue.text, policy.input_chars))
     given, output = [cue.command, *cue.paths], cue.output
     if tool := cue.event and cue.event.tool:
         # Our own tools' results are cards, which would only call each other up.

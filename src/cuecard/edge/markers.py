@@ -2,10 +2,12 @@
 
 import re
 
-_MARKER = re.compile(
+MARKER = re.compile(
     r"\[(?:cue|rabi):(?:(use|bind) +([^\[\]\s][^\[\]\n]{0,99})|(status|refresh|off))\]"
 )
-_FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_BULLETS = r"(?:(?:[-*+]|\d+[.)])\s+)*"
+_FENCE = re.compile(_BULLETS + r"(`{3,}(?=[^`]*$)|~{3,})")
+_QUOTE = re.compile(_BULLETS + "[>|]")
 _TICKS = re.compile(r"`+")
 _HOST_TEXT = re.compile(r"<(/?)(task-notification|system-reminder|hook_context|hook_prompt)\b")
 
@@ -20,7 +22,7 @@ def find_markers(prompt: str) -> list[tuple[str, str]]:
     return [
         ("use", found[2].strip()) if found[1] else (found[3], "")
         for paragraph in _prose(_without_host_text(prompt)).split("\n\n")
-        for found in _MARKER.finditer(_without_code_spans(paragraph))
+        for found in MARKER.finditer(_without_code_spans(paragraph))
     ]
 
 
@@ -41,9 +43,9 @@ def _prose(text: str) -> str:
         bare = line.strip()
         if fence:
             fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
-        elif opening := _FENCE.match(line):
+        elif opening := _FENCE.match(bare):
             fence = opening[1]
-        elif not bare.startswith((">", "|")):
+        elif not _QUOTE.match(bare):
             lines.append(bare)
             continue
         lines.append("")

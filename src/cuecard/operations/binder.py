@@ -88,8 +88,9 @@ class Binder:
         return f"The session {session} is bound to the role {role}."
 
     def _leave(self, session: str, role: str) -> None:
-        self.ledger.remove(session, PERSONA_KEY)
-        self.reads.forget(session)
+        # The model is told to drop them, so a return to this role must bring them anew.
+        for key in (PERSONA_KEY, *self.reads.forget(session)):
+            self.ledger.remove(session, key)
         self.announcements.add(session, drop_persona(role))
 
     def _follows_stop(self, event: Event) -> bool:

@@ -20,9 +20,9 @@ def open_work(
     policy = policy_of(app, caller, role)
     if work := app.consolidator.open(role, policy, force=force):
         return _with_cards(app, work)
-    hours, then = policy.due_hours, "Force it to take those that are eligible."
-    if force:
-        hours, then = policy.eligible_hours, "Try again later."
+    hours = policy.eligible_hours if force else policy.due_hours
+    may_force = caller.origin == "user" and not force
+    then = "Add --force to take those that are eligible." if may_force else "Try again later."
     raise ConflictError(f"No memory of {role} has been idle for {hours:g} hours. {then}")
 
 

@@ -6,16 +6,13 @@ from cuecard.schema.cards import Card
 from cuecard.schema.roles import RolePolicy
 
 
-def is_consolidated(card: Card) -> bool:
-    return card.memory is not None and card.memory.tier == "consolidated"
-
-
 def is_summed_up(card: Card) -> bool:
     return card.memory is not None and card.memory.consolidated_at is not None
 
 
 def is_recent_memory(card: Card) -> bool:
-    return card.kind == "memory" and not is_consolidated(card) and not is_summed_up(card)
+    is_consolidated = card.memory is not None and card.memory.tier == "consolidated"
+    return card.kind == "memory" and not is_consolidated and not is_summed_up(card)
 
 
 def last_used(card: Card) -> datetime:

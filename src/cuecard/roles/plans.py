@@ -28,7 +28,7 @@ def changed_plan(plan: Plan, fields: PlanFields, now: datetime) -> Plan:
     if unknown := moves.keys() - {step.id for step in steps}:
         raise refusal("step_status", f"the plan has no step {min(unknown)[:80]!r}")
     steps = [step.model_copy(update={"status": moves.get(step.id, step.status)}) for step in steps]
-    if "done" in moves.values() and all(step.status != "in_progress" for step in steps):
+    if _carries_on(plan, fields) and all(step.status != "in_progress" for step in steps):
         steps = _with_next_begun(steps)
     if steps != plan.steps or fields.status:
         status = fields.status or _status_of(steps, plan.status)
@@ -52,6 +52,15 @@ def _replaced(before: list[Step], steps: list[StepFields]) -> list[Step]:
         given = step.model_dump(exclude_unset=True) | {"id": step_id, "title": title}
         replaced.append(earlier.model_copy(update=given))
     return replaced
+
+
+def _carries_on(plan: Plan, fields: PlanFields) -> bool:
+    """Whether an edit wants a step in progress, and leaves it open which."""
+    if fields.step_status:
+        return "done" in fields.step_status.values()
+    is_stated = any("status" in step.model_fields_set for step in fields.steps or [])
+    is_under_way = (fields.status or plan.status) in ("in_progress", "paused")
+    return bool(plan.steps) and is_under_way and not is_stated
 
 
 def _with_next_begun(steps: list[Step]) -> list[Step]:

@@ -39,5 +39,8 @@ class RequiredReads:
         sql = "SELECT DISTINCT card FROM required_reads WHERE session = ? AND state != 'read'"
         return [row[0] for row in self._activity.rows(sql, (session,))]
 
-    def forget(self, session: str) -> None:
+    def forget(self, session: str) -> set[str]:
+        """Returns the cards that the session had been given."""
+        rows = self._activity.rows("SELECT card FROM required_reads WHERE session = ?", (session,))
         self._activity.execute("DELETE FROM required_reads WHERE session = ?", (session,))
+        return {row[0] for row in rows}

@@ -71,6 +71,7 @@ def _plan(plan: Plan, limits: Limits, before: Plan) -> None:
     for name in _PLAN_TEXTS:
         if getattr(plan, name) != getattr(before, name):
             _length(name, getattr(plan, name), getattr(limits, name))
+    # An imported plan may have no steps, and need not gain any.
     if not before.steps and not plan.steps and before != Plan():
         return
     if not 1 <= len(plan.steps) <= max(limits.steps, len(before.steps)):
@@ -90,6 +91,7 @@ def _progress(plan: Plan) -> None:
     if len({step.id for step in plan.steps}) < len(plan.steps):
         raise refusal("steps", "two of them have the same id")
     under_way = [step.id for step in plan.steps if step.status == "in_progress"]
+    unfinished = [step.id for step in plan.steps if step.status != "done"]
     if plan.status in ("in_progress", "paused"):
         if len(under_way) != 1:
             raise refusal(
@@ -97,8 +99,8 @@ def _progress(plan: Plan) -> None:
             )
         if plan.current_step_id != under_way[0]:
             raise refusal("current_step_id", "it must name the step that is in_progress")
-    elif plan.status == "done" and any(step.status != "done" for step in plan.steps):
-        raise refusal("steps", "all must be done before the plan is")
+    elif plan.status == "done" and unfinished:
+        raise refusal("steps", f"all must be done before the plan is, and {unfinished[0]} is not")
     elif under_way:
         raise refusal("steps", "none may be in_progress while the plan is not_started")
     elif plan.current_step_id:

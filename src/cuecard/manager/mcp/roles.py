@@ -68,8 +68,11 @@ def _line(card: Card) -> dict[str, Any]:
 
 
 def _save(app: App, caller: Caller, request: Save) -> dict[str, Any]:
-    given = request.model_dump(exclude_unset=True, exclude={"id"})
+    # Some models fill every optional argument with null.
+    given = request.model_dump(exclude_unset=True, exclude_none=True, exclude={"id"})
     if "persona" in given:
+        if request.id or given.keys() - {"persona", "revision"}:
+            raise InvalidError("persona: it cannot go with a card's fields. Make two calls.")
         return {"role": roles.edit(app, caller, None, EditRole(**given)).id} | _WAITS
     if plan := {name: given.pop(name) for name in PlanFields.model_fields if name in given}:
         given["plan"] = plan
