@@ -34,7 +34,7 @@ class Keys:
                 if not key:
                     raise SetupError(
                         "The key is in the system keyring, which cannot be read. Unlock it and"
-                        " install cuecard[models], or give the key again with `cuecard init KEY`."
+                        " add the extra `models`, or give the key again with `cuecard init KEY`."
                     )
                 self._unlocked[server] = key
             return key
