@@ -47,7 +47,10 @@ def invalid(problems: Iterable[Mapping[str, Any]]) -> InvalidError:
     """Turn pydantic's `errors()` into one line that names each field and repeats no value."""
     parts = []
     for problem in list(problems)[:5]:
-        field = ".".join(str(part) for part in problem["loc"] if part not in ("body", "query"))
+        place = () if problem["type"] == "json_invalid" else problem["loc"]
+        # FastAPI puts where the field was sent before its name.
+        place = place[1:] if len(place) > 1 and place[0] in ("body", "query") else place
+        field = ".".join(map(str, place))
         message = str(problem["msg"]).removeprefix("Value error, ")
         parts.append(f"{field}: {message}" if field else message)
     return InvalidError("; ".join(parts).rstrip(".") + ". Correct it and try again.")

@@ -69,3 +69,16 @@ def test_offline_is_one_line_with_the_next_step(tmp_path):
         done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
     assert "UnavailableError: Could not download some/model" in done.stderr.splitlines()[-1]
     assert "Retrying" not in done.stderr
+
+
+def test_loading_the_model_starts_no_telemetry(model_folder, user_home):
+    """ONNX Runtime's uploader would leave a device id and a queue of events in the home folder."""
+    script = (
+        "import sys; from cuecard.edge.home import Home;"
+        "from cuecard.recall import encoder, model_files;"
+        "encoder.Encoder(model_files.find_model(Home(), sys.argv[1]))"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script, model_folder], env={"HOME": user_home}, check=True
+    )
+    assert list(user_home.rglob("*onnxruntime*")) == []

@@ -1,12 +1,14 @@
-"""Runs the embedding model. Importing this loads NumPy and ONNX Runtime."""
+"""Runs the embedding model. Importing this loads NumPy."""
 
+import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -37,14 +39,7 @@ class Encoder:
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            str(files.weights), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = _open_session(files.weights)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
         # A bound session asks about one cue twice: for its role's cards, and for the learnings.
@@ -76,3 +71,16 @@ class Encoder:
 
     def _blend(self, texts: Sequence[str], longest: int) -> Floats:
         return np.asarray(np.mean([self._embed_cue(text, longest) for text in texts], axis=0))
+
+
+def _open_session(weights: Path) -> Any:
+    # Unless this is set before its import, ONNX Runtime makes a device id and reports to Microsoft.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])

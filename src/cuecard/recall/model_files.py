@@ -73,6 +73,8 @@ def _files_in(folder: Path, name: str) -> ModelFiles | None:
 
 
 def _cached(name: str) -> Path | None:
+    # This is the hub client's first import, which is when it reads the variable.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import try_to_load_from_cache
 
     try:
