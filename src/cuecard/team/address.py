@@ -32,7 +32,7 @@ def require_driver() -> None:
     except ImportError:
         raise UnavailableError(
             "Team sync needs psycopg, which is not installed."
-            " Install 'cuecard[team]', then run `cuecard manager stop`."
+            ' Run `pip install ".[team]"` in your clone of Cuecard, then `cuecard manager stop`.'
         ) from None
 
 
