@@ -151,3 +151,11 @@ def test_a_stopped_import_keeps_what_it_stored(app, bring, write):
         bring(file, ticket="first")
     rerun = bring(file)
     assert 0 < rerun.merged == 500 - rerun.imported < 500
+
+
+def test_flags_that_differ_in_case_are_not_duplicates(bring, write):
+    rules = ["Use git branch -d", "Use git branch -D", "use Git branch -D."]
+    file = write("flags.jsonl", [{"summary": rule} for rule in rules])
+    report = bring(file)
+    assert (report.imported, report.merged) == (2, 1)
+    assert bring(file).imported == 0

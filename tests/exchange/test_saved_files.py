@@ -97,3 +97,13 @@ def test_the_briefing_reads_a_molecule_file_from_windows_and_repeats_no_card(
     assert "2026-03-02: Linter timed out Next: Skip vendor/" in new_session().start()
     bring(file)
     assert new_session().start().count("Linter timed out") == 1
+
+
+def test_a_single_column_keeps_its_commas_as_written(bring, write, stored):
+    rows = ["Send at most 1,000 rows, then wait", "Lint *.{ts,tsx}", "Quoted, as usual"]
+    bring(write("list.csv", f'Summary\n{rows[0]}\n{rows[1]},\n"{rows[2]}"\n'))
+    assert sorted(stored()) == sorted(rows)
+
+
+def test_a_short_year_is_not_put_far_into_the_future():
+    assert [moment("date", day).year for day in ("02.03.99", "02.03.26")] == [1999, 2026]

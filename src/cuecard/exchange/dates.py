@@ -52,7 +52,7 @@ def _parse(name: str, value: Any, order: DateOrder | None) -> datetime:
             advice = "Add --dates day-first or --dates month-first"
             raise refusal(name, value, f"can be read in more than one way. {advice}")
         day, month = (first, second) if order == "day-first" else (second, first)
-        whole_year = year if year >= 100 else 2000 + year
+        whole_year = year if year >= 100 else year + (1900 if year >= 70 else 2000)
         written = f"{date(whole_year, month, day)} {written[short.end() :]}"
     return _spelled_out(written)
 

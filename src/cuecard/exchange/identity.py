@@ -14,6 +14,7 @@ SUBSTANCE = (
     *("on_command", "on_file", "on_error", "checks", "guard", "supersedes", "superseded_by"),
     *("focus", "keywords", "memory", "plan"),
 )
+_CAPITAL_FLAG = re.compile(r"-(?<![\w-]-)[a-z]*[A-Z][A-Za-z]*")
 
 
 def is_id(text: str) -> bool:
@@ -29,7 +30,10 @@ def text_key(card: Card) -> str:
     """Equal for exact duplicates. A plan's text includes its steps."""
     plan = card.plan.model_dump_json() if card.plan else ""
     tier = card.memory.tier if card.memory else ""
-    return _digest(card.shelf, card.kind, fold(card.summary), fold(card.detail), plan, tier).hex()
+    # `git branch -d` and `git branch -D` differ only in case.
+    flags = _CAPITAL_FLAG.findall(f"{card.summary} {card.detail}")
+    words = (fold(card.summary), fold(card.detail))
+    return _digest(card.shelf, card.kind, *words, plan, tier, *flags).hex()
 
 
 def substance(card: Card) -> dict[str, Any]:

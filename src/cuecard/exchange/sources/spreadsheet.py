@@ -112,11 +112,14 @@ def _rows(reading: Reading, header: _Header) -> Iterator[tuple[str, dict[str, st
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     with open_text(file) as text:
         size, lines = file.stat().st_size, map(_without_padding, islice(text, header.line, None))
-        reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+        is_list = len(header.names) == 1
+        reader = csv.reader(
+            lines, delimiter=header.delimiter, skipinitialspace=not is_list, strict=True
+        )
         while True:
             first = header.line + reader.line_num + 1
             try:
-                cells = [_unprotected(cell) for cell in next(reader)]
+                cells = next(reader)
             except StopIteration:
                 return
             except csv.Error:
@@ -126,6 +129,10 @@ def _rows(reading: Reading, header: _Header) -> Iterator[tuple[str, dict[str, st
                 yield Skip(f"{reading.place(file, first)}{lost}", reason)
                 continue
             reading.share = text.buffer.tell() / size
+            if is_list:
+                # With one column, a spreadsheet of another locale does not quote commas.
+                cells = [header.delimiter.join(cells).rstrip(header.delimiter)]
+            cells = [_unprotected(cell) for cell in cells]
             if _is_content(cells, header):
                 yield _row(reading.place(file, first), cells, header)
 
@@ -141,8 +148,7 @@ def _row(where: str, cells: list[str], header: _Header) -> tuple[str, dict[str, 
     if any(map(is_damaged, cells)):
         return Skip(where, NOT_UTF8)
     if len(names) == 1:
-        # With one column, a spreadsheet of another locale does not quote commas.
-        return where, {"summary": f"{header.delimiter} ".join(filter(None, cells))}
+        return where, {"summary": cells[0]}
     row = {name or "unnamed": cell for name, cell in zip(names, cells, strict=False)}
     is_comment = cells[0].startswith(("# ", "// ")) and not any(cells[1:])
     if is_comment or _TOTAL.fullmatch(row.get("summary", "")):
