@@ -54,6 +54,7 @@ def test_the_losing_text_waits_in_review_and_can_still_win(ada, bo, card):
 
     [item] = review.pending(bo.app, bo.user, "draft").items
     assert (item.card.summary, item.card.proposal.card) == ("Bo's wording", card)
+    assert item.card.author == "bo"
     review.decide(bo.app, bo.user, item.card.id, Decision(action="accept"))
     settle(bo, ada)
     assert ada.summaries() == bo.summaries() == ["Bo's wording"]

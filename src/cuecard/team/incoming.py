@@ -129,6 +129,9 @@ class Intake:
         if kept:
             self._cards.revise(ours.id, kept | (credit if "summary" in kept else {}))
         if lost:
+            if base and base.words not in ("", words_digest(ours)):
+                # Words get their author when they are sent, and these never were.
+                ours = ours.model_copy(update={"author": self._share.author})
             self._cards.put(proposal_draft(ours, lost, self._now))
 
     def _agree(self, version: Version, card: Card) -> None:
