@@ -21,6 +21,7 @@ def test_connect_shares_the_active_cards_of_this_project_only(member, tmp_path, 
     ada.forget(ada.learn("PRIVATE and retired"))
     ada.edit(ada.learn("PRIVATE draft"), status="draft")
     ada.put("fix", "PRIVATE fix", origin="capture", fix=Fix(failed="a", signature="b", worked="c"))
+    ada.put("local", "PRIVATE sandbox", origin="import", source="web/CLAUDE.local.md")
     ada.put("memory", "PRIVATE memory", scope="role", role="tester", kind="memory")
     other = make_clone(tmp_path / "other", "https://git.example.org/acme/PRIVATE")
     cards.learn(ada.app, Caller("user", str(other)), Learn(summary="PRIVATE project"))

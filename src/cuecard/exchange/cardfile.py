@@ -1,19 +1,21 @@
 """One card as a Markdown file: a header, the summary as a heading, and then the detail."""
 
 import json
+import os
 import re
 from typing import Any
 
 import yaml
 
+from cuecard.cards.privacy import is_unshared
 from cuecard.exchange import frontmatter
 from cuecard.exchange.fields import title_and_body
 from cuecard.exchange.found import Fields
 from cuecard.exchange.identity import derived_id
 from cuecard.schema.cards import Card
 
-USE = ("viewed_at", "recalled_at", "helpful", "unhelpful")
-"""Reading a card changes these, so they stay out of its file."""
+_USE = ("viewed_at", "recalled_at", "helpful", "unhelpful")
+LOCAL_FIELDS = (*_USE, "source", "fix")
 LOCAL_FOLDER = ".local"
 RECORDS_FILE = "records.jsonl"
 PERSONA_FILE = "persona.md"
@@ -29,8 +31,16 @@ def file_name(card_id: str) -> str:
     return f"{card_id}.md" if is_plain else f"{card_id}.{derived_id(card_id)[:4]}.md"
 
 
+def local_fields(card: Card) -> set[str]:
+    """What stays out of a card's file: it changes with each read, or it describes this machine."""
+    names = set(_USE)
+    if is_unshared(card):
+        return names  # Its source or its fix may be what keeps it from being shared.
+    return names | {"fix"} | ({"source"} if os.path.isabs(card.source or "") else set())
+
+
 def render(card: Card, *, with_project: bool) -> str:
-    left_out = {*USE, *([] if with_project else ["project"])}
+    left_out = {*local_fields(card), *([] if with_project else ["project"])}
     changed = card.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
     shown = changed | card.model_dump(mode="json", include=_ALWAYS)
     header = {name: shown[name] for name in Card.model_fields if name in shown}

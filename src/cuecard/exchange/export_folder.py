@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from cuecard.cards.privacy import is_unshared
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.exchange import cardfile, frontmatter
@@ -28,7 +29,7 @@ def write_folder(selection: Selection, folder: Path, totals: Exported) -> None:
         _write(folder / "roles" / role.id / cardfile.PERSONA_FILE, f"{role.persona}\n".encode())
     private = 0
     for card, history in selection.cards():
-        if not selection.everything and _is_unreviewed(card):
+        if not selection.everything and _stays_here(card, history):
             private += 1
             continue
         totals.exported += 1
@@ -42,12 +43,14 @@ def write_folder(selection: Selection, folder: Path, totals: Exported) -> None:
             _remove(former)
     _remove_purged(selection.stores.cards, folder)
     if private:
-        reason = f"Cards that you have not accepted are left out: {private:,}. --all has them."
+        reason = f"Personal and unaccepted cards are left out: {private:,}. --all has them."
         totals.notes.append(Remark(where=folder.name, reason=reason))
 
 
-def _is_unreviewed(card: Card) -> bool:
-    return card.status == "draft" or bool(card.proposal or (card.fix and not card.fix.accepted))
+def _stays_here(card: Card, history: list[Card]) -> bool:
+    """A draft that was turned down is retired without ever having been accepted."""
+    statuses = {version.status for version in (*history, card)}
+    return is_unshared(card) or ("draft" in statuses and "active" not in statuses)
 
 
 def _subfolder(card: Card, project: str) -> str:
@@ -77,9 +80,9 @@ def _write_card(file: Path, card: Card, history: list[Card], project: str) -> st
 
 
 def _write_local(file: Path, card: Card, history: list[Card]) -> None:
-    use = card.model_dump(mode="json", include=set(cardfile.USE), exclude_defaults=True)
-    if use or history:
-        _write(file, line(use | revisions_field(history)))
+    local = card.model_dump(mode="json", include=cardfile.local_fields(card), exclude_defaults=True)
+    if local or history:
+        _write(file, line(local | revisions_field(history)))
 
 
 def _remove_purged(cards: CardStore, folder: Path) -> None:

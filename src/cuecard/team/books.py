@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from cuecard.cards.privacy import PERSONAL_FILE
 from cuecard.cards.store import CardStore
 from cuecard.schema.team import SkippedCard
 from cuecard.team.shares import Share, Shares
@@ -19,6 +20,7 @@ _CHANGED = f"""
     SELECT id FROM cards WHERE change > :after AND change <= :until AND (
         {_IS_KNOWN} OR +shelf = :shelf AND status = 'active'
         AND (json_type(body, '$.fix') IS NULL OR json_extract(body, '$.fix.accepted'))
+        AND coalesce(json_extract(body, '$.source'), '') NOT LIKE '%{PERSONAL_FILE}'
         AND (:since IS NULL OR julianday(json_extract(body, '$.created_at'))
             >= julianday(:since, 'unixepoch'))
     )

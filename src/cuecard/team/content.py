@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from cuecard.cards.authoring import validate
+from cuecard.cards.privacy import is_unshared
 from cuecard.cards.store import masked, validated
 from cuecard.errors import InvalidError
 from cuecard.roles.mirror import is_mirrored
@@ -27,8 +28,7 @@ _AUTHOR_CHARS = 80
 
 def is_private(card: Card) -> bool:
     """Whether the card stays on this machine, even on a shelf that is shared."""
-    on_trial = card.fix is not None and not card.fix.accepted
-    return card.status == "draft" or card.proposal is not None or on_trial or is_mirrored(card)
+    return is_unshared(card) or is_mirrored(card)
 
 
 def digest(card: Card) -> str:

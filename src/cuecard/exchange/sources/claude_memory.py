@@ -62,6 +62,8 @@ def _topic(reading: Reading, file: Path) -> Iterator[Found]:
         "detail": body.strip(),
         "focus": header.get("name"),
         "type": _TYPES.get(kind),
+        # Such a memory describes the person, so it must not reach the project's team.
+        "scope": "user" if kind == "user" else None,
         "tags": [kind] if kind else [],
         "updated_at": frontmatter.changed_at(file),
     }

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from cuecard.cards.privacy import is_personal
 from cuecard.exchange import frontmatter, values
 from cuecard.exchange.files import each_file, walk
 from cuecard.exchange.found import Fields, Found, FoundCard, Note, Reading
@@ -56,6 +57,8 @@ def _cards(reading: Reading, file: Path) -> Iterator[Found]:
     shared["on_file"] = _globs(header, _folder_it_governs(reading, file))
     if any(file.is_relative_to(Path.home().resolve() / name) for name in _HOST_FOLDERS[:3]):
         shared["scope"] = "project" if file.is_relative_to(reading.root) else "user"
+    if rules and is_personal(file.name):
+        yield Note(reading.place(file), "Its rules are personal, so no team gets their cards.")
     topic = values.text("description", header.get("description")).strip()
     for rule in rules:
         where = reading.place(file, rule.line)

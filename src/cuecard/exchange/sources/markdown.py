@@ -63,5 +63,6 @@ def _card(reading: Reading, file: Path) -> Iterator[Found]:
         fields["revisions"] = []
         local = reading.path / cardfile.LOCAL_FOLDER / f"{file.stem}.json"
         if local.is_file() and isinstance(more := document(local), dict):
-            fields |= {name: more[name] for name in (*cardfile.USE, "revisions") if name in more}
+            names = (*cardfile.LOCAL_FIELDS, "revisions")
+            fields |= {name: more[name] for name in names if name in more}
     yield FoundCard(reading.place(file), fields, reading.source(file))
