@@ -58,7 +58,7 @@ def disclosure(settings: ReactionSettings) -> str:
         suggest = " Triggers only suggest `ask` to the agent (manual-suggest)."
         return (
             f"No model is set, so nothing is sent.{suggest if settings.triggers else ''}"
-            " Choose one with --model or --provider host."
+            " Choose one with `cuecard init --provider host` or `--model`."
         )
     if settings.provider == "host":
         receiver = f"the model provider that `{host_program(settings)}` is logged in to"
