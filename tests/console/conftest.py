@@ -10,9 +10,19 @@ import uvicorn
 
 from cuecard.manager.front import Front
 from cuecard.manager.state import Manager
+from cuecard.operations import cards
+from cuecard.schema.cards import Learn
 from tests.support.waiting import eventually
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
+
+
+@pytest.fixture
+def learn(app, user):
+    def save(summary, caller=user, **fields):
+        return cards.learn(app, caller, Learn(summary=summary, **fields)).id
+
+    return save
 
 
 @pytest.fixture

@@ -1,23 +1,15 @@
-import pytest
 from playwright.sync_api import expect
 
-from cuecard.operations import cards, roles, runs
+from cuecard.operations import cards, knowledge, roles, runs
 from cuecard.operations.visits import Caller
-from cuecard.schema.cards import CardEdit, Learn
+from cuecard.schema.cards import CardEdit
+from cuecard.schema.knowledge import NewKnowledge
 from cuecard.schema.roles import AddRole
 from cuecard.schema.runs import SaveCheckpoint, StartRun
 from tests.reactions.endpoint import Endpoint, usual
 from tests.support.repositories import git
 
 MARKUP = '</textarea></title>"><img src=x onerror=alert(1)><script>alert(2)</script>`<b id=own>`'
-
-
-@pytest.fixture
-def learn(app, user):
-    def save(summary, caller=user, **fields):
-        return cards.learn(app, caller, Learn(summary=summary, **fields)).id
-
-    return save
 
 
 def press(page, name):
@@ -217,11 +209,15 @@ def test_markup_stays_text_and_pages_fit_800_pixels(page, app, user, learn, proj
     run = runs.start(app, user, StartRun(task=long))
     runs.checkpoint(app, user, SaveCheckpoint(message=long))
     roles.add(app, user, AddRole(id="reviewer", persona=long))
+    line = MARKUP[:70]
+    texts = {"title": line, "focus": line, "keywords": ["<b id=own>"], "content": long}
+    steps = {"steps": [{"title": MARKUP, "detail": long}]}
+    plan = knowledge.add(app, user, "reviewer", NewKnowledge(kind="plan", plan=steps, **texts))
     new_session().start()
 
     page.set_viewport_size({"width": 800, "height": 700})
     paths = ["/", "/cards", f"/cards/{card}", f"/cards/{card}/edit", "/review", "/runs"]
-    for path in [*paths, f"/runs/{run.id}", "/roles", "/roles/reviewer"]:
+    for path in [*paths, f"/runs/{run.id}", "/roles", "/roles/reviewer", f"/knowledge/{plan.id}"]:
         page.goto(path)
         shown = "Commit " + MARKUP if path == "/" else "<script>alert(2)</script>"
         expect(page.locator("#main")).to_contain_text(shown)

@@ -11,11 +11,6 @@ from tests.support.repositories import make_repository
 FORM = {"summary": "Run the linter first", "type": "pattern", "impact": "0.5", "scope": "project"}
 
 
-@pytest.fixture
-def learn(app, user):
-    return lambda summary, **fields: cards.learn(app, user, Learn(summary=summary, **fields)).id
-
-
 def listed(reply):
     assert reply.status_code == 200
     return re.findall(r'class="title" href="/cards/([\w-]+)', reply.text)
@@ -107,9 +102,8 @@ def test_a_project_whose_folder_is_gone_stays_readable(visitor, app, learn, proj
     assert len(app.projects.ids()) == 1
 
 
-@pytest.mark.parametrize(
-    ("path", "status"),
-    [
+def test_a_wrong_address_gets_a_page(visitor):
+    for path, status in (
         ("/cards/absent", 404),
         ("/runs/absent", 404),
         ("/nowhere", 404),
@@ -120,8 +114,6 @@ def test_a_project_whose_folder_is_gone_stays_readable(visitor, app, learn, proj
         (f"/?before={10**30}", 422),
         ("/cards?page=9999&path=x&self=y", 200),
         ("/cards?q=%00%ff%22(&status=all", 200),
-    ],
-)
-def test_a_wrong_address_gets_a_page(visitor, path, status):
-    reply = visitor.get(path)
-    assert (reply.status_code, reply.headers["content-type"][:9]) == (status, "text/html")
+    ):
+        reply = visitor.get(path)
+        assert (reply.status_code, reply.headers["content-type"][:9]) == (status, "text/html"), path

@@ -57,10 +57,32 @@ def test_writing_a_memory_follows_the_roles_rules(visitor, app, user, add):
 
     knowledge.edit(app, user, card.id, KnowledgeEdit(content="Ask for a split"))
     edit = MEMORY | {"title": "Tiny diffs", "opened": "1"}
-    assert visitor.submit(f"/knowledge/{card.id}", **edit, revision="1").status_code == 409
+    stopped = visitor.submit(f"/knowledge/{card.id}", **edit, revision="1")
+    assert (stopped.status_code, "Ask<ins> for a split</ins>" in stopped.text) == (409, True)
     visitor.submit(f"/knowledge/{card.id}", **edit, revision="2")
     card = app.cards.get(card.id)
     assert (card.summary, card.detail) == ("Tiny diffs", "Ask for a split")
+
+
+def test_an_old_memory_can_be_corrected(visitor, app, add, clock):
+    card = add("Ines likes small diffs")
+    clock.advance(days=2)
+    assert visitor.submit(f"/knowledge/{card.id}", **MEMORY, revision="1").status_code == 200
+    assert app.cards.get(card.id).summary == "Small diffs"
+
+
+def test_a_card_leads_back_to_its_role_and_offers_only_edits_that_work(visitor, app, add):
+    card = add("Team habits")
+    text = visitor.get(f"/cards/{card.id}").text
+    assert 'href="/roles/reviewer?' in text
+    assert ">Edit<" in text
+
+    app.cards.put(card.model_copy(update={"memory": Memory(tier="consolidated")}))
+    text = visitor.get(f"/cards/{card.id}").text
+    assert (">Edit<" in text, "cannot be edited" in text) == (False, True)
+    revision = app.cards.get(card.id).revision
+    refused = visitor.submit(f"/knowledge/{card.id}", **MEMORY, revision=revision)
+    assert (refused.status_code, "is consolidated" in refused.text) == (409, True)
 
 
 def test_a_proposed_persona_is_shown_and_decided(visitor, app, add):

@@ -32,6 +32,7 @@ def test_nothing_is_readable_without_the_cookie(stranger, card_id, manager):
         reply = stranger.get(re.sub(r"{\w+}", card_id, path), headers=bearer)
         assert (reply.status_code, SUMMARY in reply.text) == (401, False), path
     assert "cuecard ui" in reply.text
+    assert "not signed in" in reply.text
 
 
 def test_a_link_signs_in_once(stranger, new_link, card_id):
@@ -40,6 +41,8 @@ def test_a_link_signs_in_once(stranger, new_link, card_id):
     assert "httponly" in cookie
     assert "samesite=strict" in cookie
     assert SUMMARY in stranger.get("/cards").text
+    again = stranger.get(link)
+    assert (again.status_code, "Go to the console" in again.text) == (401, True)
 
     stranger.cookies.clear()
     assert stranger.get(link).status_code == 401
@@ -81,21 +84,19 @@ def test_the_cookie_opens_only_the_console(visitor, card_id):
         assert visitor.post(path, json={}).status_code == 401
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
+def test_other_sites_are_refused_even_with_the_cookie(visitor, app, card_id):
+    form = {"form_token": visitor.form_token}
+    for headers in (
         {"Host": "shop.example"},
         {"Origin": "https://shop.example"},
         {"Origin": "http://127.0.0.1:3000"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "iframe"},
         {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"},
-    ],
-)
-def test_other_sites_are_refused_even_with_the_cookie(visitor, app, card_id, headers):
-    form = {"form_token": visitor.form_token}
-    assert visitor.get("/cards", headers=headers).status_code == 403
-    assert visitor.post(f"/cards/{card_id}/retire", data=form, headers=headers).status_code == 403
+    ):
+        assert visitor.get("/cards", headers=headers).status_code == 403, headers
+        posted = visitor.post(f"/cards/{card_id}/retire", data=form, headers=headers)
+        assert posted.status_code == 403, headers
     assert app.cards.get(card_id).status == "active"
 
 

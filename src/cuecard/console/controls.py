@@ -9,11 +9,17 @@ from cuecard.schema.settings import Settings
 _SECTIONS = {
     "Recall": {
         "recall.sensitivity": ("Sensitivity", "How sure recall must be before it offers a card."),
-        "recall.session_cap": ("Cards per session", "By similarity, between two compactions."),
+        "recall.session_cap": (
+            "Cards per session",
+            "The most offered by similarity. Compaction resets it.",
+        ),
     },
     "Reactions": {
-        "reactions.triggers": ("Triggers", "The agent's text is sent to your model at these."),
-        "reactions.cap": ("Cap", "The most that triggers may ask for in one session."),
+        "reactions.triggers": (
+            "Triggers",
+            "Text of these kinds that an agent writes goes to your model.",
+        ),
+        "reactions.cap": ("Cap", "The most reactions that triggers start in one session."),
     },
     "Capture": {
         "capture.enabled": ("Learn from sessions", "Fixes that worked, and your corrections."),

@@ -28,7 +28,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
-_SIGNED_OUT = "Run `cuecard ui` in a terminal to sign in."
+_SIGNED_OUT = "This browser is not signed in. Run `cuecard ui` in a terminal to open the console."
 _USED_LINK = "This link has been used or has expired. Run `cuecard ui` for a new one."
 _FOREIGN = "This request did not come from a page of the console. Reload the page and try again."
 

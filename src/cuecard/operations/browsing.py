@@ -9,6 +9,8 @@ from cuecard.operations.access import require_user
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.recall import Query
+from cuecard.roles.clocks import is_recent_memory
+from cuecard.roles.mirror import is_mirrored
 from cuecard.schema.cards import USER_SHELF, Card, Kind, project_shelf, role_shelf
 from cuecard.schema.console import (
     CardFilter,
@@ -89,10 +91,21 @@ def _shelves(app: App, project: Project, wanted: CardFilter) -> list[str]:
     return [shelf for scope in scopes for shelf in by_scope[scope]]
 
 
+def _lock(card: Card) -> str:
+    """Said up front, so that nobody types an edit that the role's rules would refuse."""
+    if card.scope != "role" or card.proposal:
+        return ""
+    if is_mirrored(card) and card.status != "retired":
+        return f"This skill is kept by hand. To change it, edit `{card.source}`."
+    if card.kind == "memory" and not is_recent_memory(card):
+        return "A consolidated memory cannot be edited. Save a correction as a new memory."
+    return f"Restore this {card.kind} to edit it." if card.status == "archived" else ""
+
+
 def _states(app: App, project: Project, cards: Sequence[Card], seconds: float) -> list[CardState]:
     uses = app.deliveries.uses(card.id for card in cards)
     deadline = time.monotonic() + seconds
-    states = [CardState(card=card, use=uses.get(card.id)) for card in cards]
+    states = [CardState(card=card, use=uses.get(card.id), locked=_lock(card)) for card in cards]
     for state in states:
         if project.root and state.card.project in (None, project.project):
             verdict = app.checker.verdict(state.card, project.root, deadline)

@@ -36,6 +36,8 @@ class CardState(Record):
 
     card: Card
     use: CardUse | None
+    locked: str = ""
+    """Why its text cannot be edited."""
     state: CheckState = "none"
     reason: str = ""
     results: list[CheckResult] = Field(default_factory=list)

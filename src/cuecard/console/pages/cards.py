@@ -1,6 +1,5 @@
 """Finding, reading, writing and retiring cards."""
 
-from collections.abc import Sequence
 from typing import Literal, get_args
 
 from fastapi import APIRouter
@@ -8,6 +7,7 @@ from starlette.responses import Response
 
 from cuecard.console.card_form import blank_form, changes_in, fields_of, form_of
 from cuecard.console.differences import Difference, differences
+from cuecard.console.editing import editing
 from cuecard.console.view import USER, Form, PageNumber, TheView, View
 from cuecard.errors import CuecardError
 from cuecard.operations import browsing, cards
@@ -80,15 +80,13 @@ def edit_card(view: TheView, card_id: str) -> Response:
 
 @router.post("/cards/{card_id}/edit")
 def save_card(view: TheView, card_id: str) -> Response:
-    """The form names the revision that it was filled from, and the latest that the user saw."""
-    *earlier, card = cards.history(view.app, USER, card_id).revisions
-    opened = next((old for old in earlier if str(old.revision) == view.form.get("opened")), card)
+    edit = editing(view, card_id)
     try:
-        changes = changes_in(view.form, opened) | {"revision": view.form.get("revision")}
+        changes = changes_in(view.form, edit.opened) | {"revision": edit.seen}
         caller = view.caller if "scope" in changes else USER
         cards.edit(view.app, caller, card_id, CardEdit.model_validate(changes))
     except Exception as error:
-        return _form(view, card, view.form, view.backing.refusal(error), differences(opened, card))
+        return _form(view, edit.card, view.form, view.backing.refusal(error), edit.meanwhile)
     return view.done("Saved.", f"/cards/{card_id}")
 
 
@@ -125,7 +123,7 @@ def _form(
     card: Card | None,
     form: Form,
     error: CuecardError | None = None,
-    meanwhile: Sequence[Difference] = (),
+    meanwhile: list[Difference] | None = None,
 ) -> Response:
     values = {"card": card, "form": form, "error": error, "meanwhile": meanwhile, **_CHOICES}
     return view.page("card_form.html", error.status if error else 200, **values)

@@ -5,6 +5,8 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from cuecard.console.differences import Difference
+from cuecard.console.editing import editing
 from cuecard.console.view import USER, Form, TheView, View
 from cuecard.errors import CuecardError
 from cuecard.operations import cards, knowledge, roles
@@ -31,22 +33,24 @@ def create(view: TheView, name: str, kind: NewKind = "memory") -> Response:
 
 
 @router.get("/knowledge/{card_id}")
-def edit(view: TheView, card_id: str) -> Response:
+def show_form(view: TheView, card_id: str) -> Response:
     card = cards.read(view.app, USER, card_id)
     return _page(view, card.role or "", card.kind, card, _form_of(card))
 
 
 @router.post("/knowledge/{card_id}")
 def save(view: TheView, card_id: str) -> Response:
-    *earlier, card = cards.history(view.app, USER, card_id).revisions
-    opened = next((old for old in earlier if str(old.revision) == view.form.get("opened")), card)
-    before = _fields(_form_of(opened))
+    edit = editing(view, card_id)
+    card, before = edit.card, _fields(_form_of(edit.opened))
     changes = {name: value for name, value in _fields(view.form).items() if value != before[name]}
     try:
-        request = KnowledgeEdit.model_validate(changes | {"revision": view.form.get("revision")})
+        request = KnowledgeEdit.model_validate(changes | {"revision": edit.seen})
+        # The form has shown the memory, which is what its edit window asks for.
+        knowledge.reopen(view.app, USER, card_id)
         knowledge.edit(view.app, USER, card_id, request)
     except Exception as error:
-        return _page(view, card.role or "", card.kind, card, view.form, view.backing.refusal(error))
+        refusal = view.backing.refusal(error)
+        return _page(view, card.role or "", card.kind, card, view.form, refusal, edit.meanwhile)
     return view.done("Saved.", f"/cards/{card_id}")
 
 
@@ -68,6 +72,8 @@ def _page(
     card: Card | None,
     form: Form,
     error: CuecardError | None = None,
+    meanwhile: list[Difference] | None = None,
 ) -> Response:
     values = {"role": role, "kind": kind, "card": card, "form": form, "error": error}
-    return view.page("knowledge_form.html", error.status if error else 200, **values)
+    status = error.status if error else 200
+    return view.page("knowledge_form.html", status, meanwhile=meanwhile, **values)

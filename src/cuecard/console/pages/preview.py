@@ -23,6 +23,8 @@ def preview(view: TheView) -> Response:
     cue, text = view.form.get("cue", "prompt"), view.form.get("text", "")
     if cue != "briefing" and not text.strip():
         return _page(view)
+    if cue == "file":
+        text = text.strip()
     given = {"role": view.form.get("role") or None} | ({} if cue == "briefing" else {cue: text})
     try:
         previewed = insight.preview(view.app, view.caller, Preview.model_validate(given))
