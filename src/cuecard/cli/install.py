@@ -17,7 +17,8 @@ from cuecard.edge.deploy import deploy
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError, RefusedError
 from cuecard.hosts import HOSTS
-from cuecard.schema.install import DoctorFinding, DoctorReport, Installation
+from cuecard.schema.install import Installation
+from cuecard.schema.manager import Diagnosis, Finding
 
 commands = group()
 
@@ -117,20 +118,20 @@ def uninstall(
 def doctor(as_json: Json = False) -> None:
     """Check the manager, and whether each host's hooks are installed, trusted and firing."""
     from cuecard.install.doctor import examine
-    from cuecard.install.uninstall import installed_places
 
-    home, project = Home(), _project()
     try:
         diagnosis = client().diagnose()
-        own = [DoctorFinding(**finding.model_dump()) for finding in diagnosis.checks]
-        fired = diagnosis.hosts_fired
     except CuecardError as error:
-        own, fired = [DoctorFinding(name="manager", ok=False, detail=str(error))], None
-    checks = [*examine(home, installed_places(home, project, os.environ), project, fired), *own]
-    failed = [check for check in (*own, *checks) if not check.ok and not check.advisory]
-    rows = [("ok" if c.ok else "note" if c.advisory else "FAIL", c.name, c.detail) for c in checks]
-    text = table(["state", "check", "detail"], rows, "")
-    emit(DoctorReport(ok=not failed, checks=checks), as_json, text)
+        diagnosis = Diagnosis(checks=[Finding(name="manager", ok=False, detail=str(error))])
+    report = examine(Home(), _project(), diagnosis)
+    rows = [
+        ("ok" if c.ok else "note" if c.advisory else "FAIL", c.name, c.detail)
+        for c in report.checks
+    ]
+    emit(report, as_json, table(["state", "check", "detail"], rows, ""))
+    # A fault of the manager's is also why the hooks fail, so it is the one to name.
+    failed = [c for c in diagnosis.checks if not c.ok]
+    failed += [c for c in report.checks if not c.ok and not c.advisory]
     _fail_on([f"{check.name}: {check.detail}" for check in failed[:1]])
 
 

@@ -13,14 +13,25 @@ from cuecard.install.commands import hook_command
 from cuecard.install.layouts import targets
 from cuecard.install.receipt import Footprint, Place
 from cuecard.install.trust import check_trust
+from cuecard.install.uninstall import installed_places
 from cuecard.install.userfile import UserFile
-from cuecard.schema.install import DoctorFinding
+from cuecard.schema.install import DoctorFinding, DoctorReport
+from cuecard.schema.manager import Diagnosis
 
 
-def examine(
+def examine(home: Home, project: Path, diagnosis: Diagnosis) -> DoctorReport:
+    """The hosts' checks, and then the manager's own."""
+    places = installed_places(home, project, os.environ)
+    checks = [
+        *_hosts(home, places, project, diagnosis.hosts_fired),
+        *(DoctorFinding(**finding.model_dump()) for finding in diagnosis.checks),
+    ]
+    return DoctorReport(ok=all(check.ok or check.advisory for check in checks), checks=checks)
+
+
+def _hosts(
     home: Home, places: Sequence[Place], project: Path, last_fired: Mapping[str, datetime] | None
 ) -> list[DoctorFinding]:
-    """`last_fired` is the time of each host's latest event, or None if the manager cannot say."""
     relevant = [place for place in places if place.project in (None, project)]
     if not relevant:
         detail = "No host is set up here. Run `cuecard init`."

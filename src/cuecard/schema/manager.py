@@ -31,7 +31,8 @@ class Finding(Record):
 
 class Diagnosis(Record):
     checks: list[Finding]
-    hosts_fired: dict[str, Time]
+    hosts_fired: dict[str, Time] | None = None
+    """When each host last sent an event. None if the manager could not be asked."""
 
 
 class Setting(Record):
