@@ -47,10 +47,9 @@ def invalid(problems: Iterable[Mapping[str, Any]]) -> InvalidError:
     """Turn pydantic's `errors()` into one line that names each field and repeats no value."""
     parts = []
     for problem in list(problems)[:5]:
-        place = () if problem["type"] == "json_invalid" else problem["loc"]
+        place = [] if problem["type"] == "json_invalid" else list(map(str, problem["loc"]))
         # FastAPI puts where the field was sent before its name.
-        place = place[1:] if len(place) > 1 and place[0] in ("body", "query") else place
-        field = ".".join(map(str, place))
+        field = ".".join(place[1:] if place[1:] and place[0] in ("body", "query") else place)
         message = str(problem["msg"]).removeprefix("Value error, ")
         parts.append(f"{field}: {message}" if field else message)
     return InvalidError("; ".join(parts).rstrip(".") + ". Correct it and try again.")
