@@ -128,5 +128,5 @@ def test_the_stub_imports_almost_nothing(client, home, project):
 
     client.manager_start()
     event = json.dumps(FakeSession(None, project).payload("SessionStart", source="startup"))
-    added = imported(home.hook_script, "claude", data=event.encode()) - imported("-c", "import os")
+    added = imported(home.hook_script, "claude", data=event.encode()) - imported("-c", "pass")
     assert {name for name in added if not name.startswith("cuecard_edge")} == {"_socket"}

@@ -1,9 +1,12 @@
 """Where the manager listens. Clients read this on every call and never keep it."""
 
-import os
-
 from .files import read_fields
-from .home import Home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .home import Home
+
+FILE_NAME = "endpoint"
 
 
 class Endpoint:
@@ -19,14 +22,16 @@ class Endpoint:
         self.pid = int(fields.get("pid") or 0)
 
 
-def published(home: Home) -> Endpoint | None:
-    """What the last manager wrote. It may have died since."""
-    fields = read_fields(home.endpoint)
+def published(root: str) -> Endpoint | None:
+    """What the last manager of the home at `root` wrote. It may have died since."""
+    fields = read_fields(f"{root}/{FILE_NAME}")
     return Endpoint(fields) if "pid" in fields else None
 
 
-def explicit(home: Home) -> Endpoint | None:
+def explicit(home: "Home") -> Endpoint | None:
     """The manager that `CUECARD_URL` names. It is never started or replaced."""
+    import os
+
     url = os.environ.get("CUECARD_URL", "").strip()
     if not url:
         return None

@@ -1,10 +1,16 @@
-"""Small files that are never seen half written."""
+"""Small files that are never seen half written. Reading one needs no `os`, which hooks avoid."""
 
-import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from os import PathLike
 
 
-def write_atomically(path: "str | os.PathLike[str]", data: bytes, mode: int = 0o600) -> None:
+def write_atomically(path: "str | PathLike[str]", data: bytes, mode: int = 0o600) -> None:
     """Write aside, flush, then rename. A symlink is followed and stays a symlink."""
+    import os
+
     target = os.path.realpath(path)
     aside = f"{target}.{os.urandom(4).hex()}.tmp"
     try:
@@ -19,7 +25,9 @@ def write_atomically(path: "str | os.PathLike[str]", data: bytes, mode: int = 0o
         raise
 
 
-def remove(path: "str | os.PathLike[str]") -> None:
+def remove(path: "str | PathLike[str]") -> None:
+    import os
+
     try:  # noqa: SIM105 (contextlib is slow to import)
         os.unlink(path)
     except FileNotFoundError:
@@ -30,7 +38,7 @@ def read_fields(path: str) -> dict[str, str]:
     """Read `name=value` lines, a format that needs no `json` import. A missing file is empty."""
     try:
         with open(path, "rb") as file:
-            lines = os.fsdecode(file.read()).split("\n")
+            lines = file.read().decode(*_file_names()).split("\n")
     except (FileNotFoundError, NotADirectoryError):
         return {}
     return {name: value for name, _, value in (line.partition("=") for line in lines) if name}
@@ -38,4 +46,9 @@ def read_fields(path: str) -> dict[str, str]:
 
 def write_fields(path: str, **fields: object) -> None:
     text = "".join(f"{name}={value}\n" for name, value in fields.items())
-    write_atomically(path, os.fsencode(text))
+    write_atomically(path, text.encode(*_file_names()))
+
+
+def _file_names() -> tuple[str, str]:
+    """Values are often paths."""
+    return sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()

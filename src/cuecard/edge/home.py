@@ -3,6 +3,8 @@
 import os
 import sys
 
+from . import endpoint
+
 
 class Home:
     """Paths are plain strings, because importing `pathlib` would double a hook's time."""
@@ -17,7 +19,7 @@ class Home:
         self.receipt = self.path("install.json")
         self.log = self.path("manager.log")
         self.token = self.path("token")
-        self.endpoint = self.path("endpoint")
+        self.endpoint = self.path(endpoint.FILE_NAME)
         self.lock = self.path("manager.lock")
         self.start_failure = self.path("start-failure")
         self.launcher = self.path("bin", "launcher")

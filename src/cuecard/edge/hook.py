@@ -1,12 +1,16 @@
 """The hook stub: sends a host's raw event to the manager and prints the reply. It fails open."""
 
-import os
 import sys
 import time
 
 from . import __version__, wire
 from .endpoint import Endpoint, explicit, is_newer, published
-from .home import Home
+
+# Importing `os` would add a tenth to every hook, so the usual path uses the module beneath it.
+if sys.platform == "win32":
+    import nt as system
+else:
+    import posix as system
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 PROMPT_EVENTS = (
@@ -28,24 +32,25 @@ class _LateError(BaseException):
 
 def main(root: str, arguments: list[str]) -> None:
     try:
-        reply = _answer(Home(root), *arguments[:2])
+        reply = _answer(root, *arguments[:2])
         while reply:
-            reply = reply[os.write(1, reply) :]
+            reply = reply[system.write(1, reply) :]
     finally:
-        os._exit(0)
+        system._exit(0)
 
 
 def revive_manager(root: str, _: list[str]) -> None:
+    from .home import Home
     from .lifecycle import revive
 
     revive(Home(root))
 
 
-def _answer(home: Home, host: str, name: str = "") -> bytes:
+def _answer(root: str, host: str, name: str = "") -> bytes:
     began = time.time()
     _set_deadline(began, 1)
     event = _read_event()
-    if not event.strip() or os.environ.get("CUECARD_DISABLE", "0") not in ("", "0"):
+    if not event.strip() or _is_on("CUECARD_DISABLE"):
         return b""
     known_name = name or _event_name(event)
     is_prompt = known_name in PROMPT_EVENTS
@@ -54,19 +59,20 @@ def _answer(home: Home, host: str, name: str = "") -> bytes:
     try:
         headers = {
             "X-Cuecard-Deadline": str(_set_deadline(began, seconds)),
-            "X-Cuecard-Parent": str(os.getppid()),
-            "X-Cuecard-Markers": ",".join(n for n in _CALLER_VARIABLES if n in os.environ),
+            "X-Cuecard-Parent": str(system.getppid()),
+            "X-Cuecard-Markers": ",".join(filter(_is_on, _CALLER_VARIABLES)),
         }
         path = f"/v1/hooks/{wire.encode(host)}?event={wire.encode(name)}"
-        status, reply = _send(home, path, event, headers)
+        status, reply = _send(root, path, event, headers)
         _clear_deadline()
         if status == 200:
             return reply
     except _LateError:
+        from .home import Home
         from .spawn import spawn_reviver
 
-        if "CUECARD_URL" not in os.environ:
-            spawn_reviver(home)
+        if not _is_on("CUECARD_URL"):
+            spawn_reviver(Home(root))
     except Exception:
         _clear_deadline()
     if not has_marker:
@@ -76,27 +82,33 @@ def _answer(home: Home, host: str, name: str = "") -> bytes:
     return marker_diagnostic(host, known_name, event)
 
 
-def _send(home: Home, path: str, event: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
+def _send(root: str, path: str, event: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
     def post(endpoint: Endpoint) -> tuple[int, bytes]:
         return wire.request(endpoint, "POST", path, event, headers)
 
-    if endpoint := explicit(home):
-        return post(endpoint)
-    endpoint = published(home)
+    endpoint = None if _is_on("CUECARD_URL") else published(root)
     if endpoint and not is_newer(__version__, endpoint.version):
         try:
             return post(endpoint)
         except (FileNotFoundError, ConnectionError):
             pass
+    from .home import Home
     from .lifecycle import ensure
 
-    return post(ensure(home, for_hook=True))
+    home = Home(root)
+    return post(explicit(home) or ensure(home, for_hook=True))
+
+
+def _is_on(variable: str) -> bool:
+    if sys.platform == "win32":
+        return system.environ.get(variable, "") not in ("", "0")
+    return system.environ.get(variable.encode(), b"") not in (b"", b"0")
 
 
 def _read_event() -> bytes:
     """An event that is too large is still read to its end, so that the host's write succeeds."""
     chunks, size = [], 0
-    while chunk := os.read(0, 1 << 20):
+    while chunk := system.read(0, 1 << 20):
         size += len(chunk)
         if size <= MAX_EVENT_BYTES:
             chunks.append(chunk)
@@ -118,7 +130,7 @@ if sys.platform == "win32":
     def _watch() -> None:
         while time.time() < _deadline[0]:
             time.sleep(0.02)
-        os._exit(0)
+        system._exit(0)
 
     def _set_deadline(began: float, seconds: float) -> float:
         watching, _deadline[0] = _deadline[0], began + seconds * (1 - _SPARE)

@@ -41,7 +41,7 @@ def ensure(home: Home, *, for_hook: bool = False) -> Endpoint:
 
 def running(home: Home) -> Endpoint | None:
     """The manager's endpoint if its process is alive. Starts nothing."""
-    endpoint = published(home)
+    endpoint = published(home.root)
     return endpoint if endpoint and is_locked(home.lock) else None
 
 
@@ -92,7 +92,7 @@ def _ensure(home: Home, for_hook: bool) -> Endpoint:
     give_up = time.monotonic() + _START_S
     spawned = False
     while time.monotonic() < give_up:
-        endpoint = published(home)
+        endpoint = published(home.root)
         health = _health(endpoint) if endpoint else "gone"
         if endpoint and health == "ok":
             outdated = not spawned and is_newer(__version__, endpoint.version)
@@ -126,7 +126,7 @@ def _health(endpoint: Endpoint) -> str:
 
 def _replace(home: Home, endpoint: Endpoint, grace_s: float) -> bool:
     """Stop this manager, unless one was replaced in the last minute. True if it is gone."""
-    current = published(home)
+    current = published(home.root)
     stamp = home.path("replaced")
     if not current or current.pid != endpoint.pid:
         return True
