@@ -10,6 +10,7 @@ from cuecard.context.blocks import Gathering
 from cuecard.context.cues import Cue
 from cuecard.context.offers import Candidate, Offers, choose
 from cuecard.recall import Query, Recall
+from cuecard.schema.events import Event
 
 SIMILAR = "similar"
 _READERS = word_set("cat bat head tail less more nl sed grep rg ls git")
@@ -20,6 +21,14 @@ class Similar:
     cards: CardStore
     recall: Recall
     offers: Offers
+
+    def anticipate(self, event: Event) -> None:
+        """The model can read while the event is being recorded."""
+        command = event.tool.command if event.tool and event.moment == "before_tool" else ""
+        if event.prompt and event.from_user:
+            self.recall.anticipate(event.prompt)
+        elif command and not _only_reads(command):
+            self.recall.anticipate(command)
 
     def find(
         self, gathering: Gathering, shelves: Sequence[str], prompt: str, exclude: set[str]

@@ -79,6 +79,7 @@ class App:
         self.deliveries = Deliveries(self.activity)
         self.ledger = Ledger(self.activity, clock)
         self.offers = Offers(self.checker, clock)
+        self.similar = Similar(self.cards, self.recall, self.offers)
         self.runs = Runs(RunStore(self.store), self.sessions, clock)
         self.handoff = Handoff(self.runs, self.trails, self.sessions, self.settings, clock)
 
@@ -152,10 +153,9 @@ class App:
         self.team.notice(visit.workspace, wait=kind_of(visit.event) == "session_start")
 
     def _engine(self) -> Engine:
-        similar = Similar(self.cards, self.recall, self.offers)
         learned = learnings.Learnings(self.cards, self.recall, self.runs, self.offers)
-        cued = Cued(self.cards, self.matcher, similar, self.offers)
-        relevance = Relevance(self.cards, self.catalog, similar, self.offers)
+        cued = Cued(self.cards, self.matcher, self.similar, self.offers)
+        relevance = Relevance(self.cards, self.catalog, self.similar, self.offers)
         role_state = RoleState(self.cards, self.catalog, self.lifecycle, self.offers)
         sections: dict[str, Section] = {
             "persona": Persona(self.announcements),

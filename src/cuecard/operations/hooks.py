@@ -20,6 +20,7 @@ def answer(app: App, event: Event, deadline: float = math.inf, hook_parent: int 
     settings = app.settings.get(workspace.project)
     if settings.paused:
         return Reply()
+    app.similar.anticipate(event)
     recent = app.arrivals.of(event.session)
     with recent.lock:
         if recent.is_duplicate(event):

@@ -35,6 +35,8 @@ def session_start(app: App, caller: Caller, request: SessionStart) -> Brief:
     workspace = workspace_of(app, Caller("user", caller.cwd, caller.session))
     if is_paused(app, workspace.project):
         return _sized(_empty(request).model_copy(update={"advisories": [PAUSED]}))
+    if request.query.strip(" *"):
+        app.recall.anticipate(request.query)
     run = steps.run("run", lambda: runs.status(app, caller)) or RunState()
     context = app.ledger.context(caller.session, caller.agent) if caller.session else None
     cue = Cue("session_start", workspace, request.query, context=context, session=caller.session)

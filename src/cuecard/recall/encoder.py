@@ -42,8 +42,8 @@ class Encoder:
         self._session = _open_session(files.weights)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
-        # A bound session asks about one cue twice: for its role's cards, and for the learnings.
-        self._embed_cue = lru_cache(maxsize=16)(self.embed)
+        # A cue is begun before it is searched for, and a bound session searches for it twice.
+        self.start_blend = lru_cache(maxsize=16)(self._start_blend)
         self._readers = ThreadPoolExecutor(2, thread_name_prefix="encoder")
         probes = np.array([self.embed(text) for text in _UNRELATED])
         self.dimensions: int = probes.shape[1]
@@ -65,12 +65,12 @@ class Encoder:
         mean = np.atleast_2d(self._session.run(self._output, feed)[0][0]).mean(axis=0)
         return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), np.float32)
 
-    def start_blend(self, texts: Sequence[str], longest: int) -> Future[Floats]:
+    def _start_blend(self, texts: tuple[str, ...], longest: int) -> Future[Floats]:
         """The mean of the texts' vectors, worked out in another thread."""
         return self._readers.submit(self._blend, texts, longest)
 
     def _blend(self, texts: Sequence[str], longest: int) -> Floats:
-        return np.asarray(np.mean([self._embed_cue(text, longest) for text in texts], axis=0))
+        return np.asarray(np.mean([self.embed(text, longest) for text in texts], axis=0))
 
 
 def _open_session(weights: Path) -> Any:

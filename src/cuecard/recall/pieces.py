@@ -13,6 +13,7 @@ from cuecard.recall.candidates import Lookup
 from cuecard.recall.query import Query
 from cuecard.recall.terms import rough_terms, terms_of
 
+GIST_TOKENS = 96
 _READ_FROM_EACH_END = 40_000
 _LONGEST_PIECE = 700
 _LONGEST_LINE = 300
@@ -76,7 +77,7 @@ def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Itera
         gist = _gist_of_output(_plain_words(command), lines, faults)
     else:
         lines, faults = _distinct(_SENTENCE_END.split(text)), []
-        gist = Piece(terms_of(text[:_LONGEST_PIECE]), (text[:_LONGEST_PIECE],), tokens=96)
+        gist = Piece(terms_of(text[:_LONGEST_PIECE]), gist_reading(text), GIST_TOKENS)
     yield gist
     if len(lines) < 2:
         return
@@ -87,6 +88,11 @@ def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Itera
             reading = _spoken(line.text) if is_output else line.text
             leads = heapq.nlargest(_LEADS, line.leads, key=lambda n: (line.leads[n], n))
             yield Piece(terms_of(line.text), (reading,), 32, rivals, leads)
+
+
+def gist_reading(text: str) -> tuple[str]:
+    """What the model reads of a prompt or a command."""
+    return (text[: 2 * _LONGEST_PIECE].strip()[:_LONGEST_PIECE],)
 
 
 def _distinct(lines: Iterable[str]) -> list[str]:

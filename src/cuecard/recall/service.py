@@ -11,6 +11,7 @@ from cuecard.pace import Pace
 from cuecard.recall.index import BadIndexError, Index, IndexFile
 from cuecard.recall.indexer import Indexer
 from cuecard.recall.model_files import find_model
+from cuecard.recall.pieces import GIST_TOKENS, gist_reading
 from cuecard.recall.query import Query, Ranking
 from cuecard.recall.ranking import rank
 from cuecard.recall.similar import similar_to
@@ -62,6 +63,11 @@ class Recall:
             return Ranking(hits, matched, degraded)
 
         return self._with_index(run)
+
+    def anticipate(self, text: str) -> None:
+        """Have the model begin on a prompt or command that is about to be searched for."""
+        if (encoder := self._worker.encoder) and text.isascii():
+            encoder.start_blend(gist_reading(text), GIST_TOKENS)
 
     def similar(self, card: Card) -> list[str]:
         """Cards on the same shelf that look like the same fact, closest first."""

@@ -37,7 +37,7 @@ class Worker:
         self._draining = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="recall", daemon=True)
         self._files: ModelFiles | None = None
-        self._encoder: Encoder | None = None
+        self.encoder: Encoder | None = None
         self.model = ""
         """The setting that was last acted on."""
         self.failure = ""
@@ -106,7 +106,7 @@ class Worker:
         pause = self._pace.give_way
         with self._file.use() as index:
             indexer = Indexer(index, self._cards)
-            indexer.use_model(self._encoder, pause)
+            indexer.use_model(self.encoder, pause)
             self._settled.set()
             with self._draining:
                 if indexer.index_keywords(pause):
@@ -120,7 +120,7 @@ class Worker:
         # A loaded model outlives its files, which a cleaner of caches may remove.
         if name == self.model and files in (self._files, None):
             return
-        self._files, self._encoder, self.failure = files, None, ""
+        self._files, self.encoder, self.failure = files, None, ""
         with self._file.use() as index:
             Indexer(index, self._cards).use_model(None, self._pace.give_way)
         self.model = name
@@ -131,7 +131,7 @@ class Worker:
             from cuecard.recall.encoder import Encoder
 
             self._pace.give_way()
-            self._encoder = Encoder(files)
+            self.encoder = Encoder(files)
         except Exception as error:  # ONNX Runtime and tokenizers raise plain `Exception`s.
             log.exception("Could not load %s", files.weights)
             self.failure = type(error).__name__
