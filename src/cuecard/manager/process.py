@@ -20,6 +20,7 @@ from cuecard.manager.faults import as_refusal
 from cuecard.manager.front import Front
 from cuecard.manager.listeners import Listeners, listen
 from cuecard.manager.log import start_log
+from cuecard.manager.memory import release_free_memory, share_one_heap
 from cuecard.manager.state import Manager
 from cuecard.manager.tokens import load_token
 from cuecard.operations.app import App
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 _WATCH_EVERY_S = 1
 _FIRST_TIDY_AFTER_S = 20
 _TIDY_EVERY_S = 3600
+_RELEASE_EVERY_S = 10
 # Loading the model would compete with the briefing that the manager was started for.
 _BACKGROUND_AFTER_S = 0.1
 _MCP_AFTER_S = 1.5
@@ -50,6 +52,7 @@ class _Server(uvicorn.Server):
 def serve(home: Home, lock: int) -> int:
     """Returns the exit status. Until it is ready, stderr goes to whoever started it."""
     try:
+        share_one_heap()
         start_log(home)
         deploy(home)
         app = App(home)
@@ -119,11 +122,15 @@ async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
     await asyncio.to_thread(app.pace.give_way)
     app.start()
     next_tidy = time.monotonic() + _FIRST_TIDY_AFTER_S
+    released = time.monotonic()
     while _owns_home(app.home, lock) and not manager.must_stop:
         if manager.socket and not os.path.exists(manager.socket):
             break  # Something has cleaned the temporary folder, and no client could reach us.
         if _is_idle(manager) and not await asyncio.to_thread(_is_busy, app) and _is_idle(manager):
             break
+        if manager.last_used > released and time.monotonic() - released > _RELEASE_EVERY_S:
+            released = time.monotonic()
+            await asyncio.to_thread(release_free_memory)
         if time.monotonic() > next_tidy:
             next_tidy = time.monotonic() + _TIDY_EVERY_S
             try:

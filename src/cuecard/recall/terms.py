@@ -61,7 +61,7 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-_cached = lru_cache(maxsize=20_000)(_chunk_terms)
+_cached = lru_cache(maxsize=8000)(_chunk_terms)
 
 
 def _spaced_terms(text: str) -> list[str]:
@@ -80,7 +80,7 @@ def _spaced_terms(text: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=8000)
 def _word_terms(word: str) -> tuple[str, ...]:
     """An identifier gives its parts and its whole, so `userId` and `user_id` are the same."""
     parts = _PART.findall(word) if word.isascii() else word.split("_")
