@@ -46,7 +46,7 @@ def add_role(cuecard: Installation, role: str, prose: Prose) -> None:
     skills.mkdir(parents=True)
     (skills.parent / "persona.md").write_text(prose.words(250))
     for number in range(SKILL_FILES):
-        header = f"---\nkeywords: {prose.words(2)}{suffix}\n---\n# {prose.words(5)}\n"
+        header = f"---\nkeywords: {prose.words(2)}{suffix}\n---\n# {prose.words(5)}{suffix}\n"
         (skills / f"{number}.md").write_text(header + prose.words(200))
     cuecard.run("config", "set", "roles.dir", cuecard.root / "roles")
     cuecard.stop()
@@ -58,7 +58,7 @@ def add_role(cuecard: Installation, role: str, prose: Prose) -> None:
                 kind="memory",
                 scope="role",
                 role=role,
-                summary=prose.words(8),
+                summary=prose.words(8) + suffix,
                 detail=prose.words(prose.dice.choice([40, 200])),
                 keywords=[word + suffix for word in (prose.words(1), prose.words(2), prose.name())],
                 created_at=now,

@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain, islice
 
 from cuecard.recall.candidates import Lookup
-from cuecard.recall.query import Query
+from cuecard.recall.query import CueKind, Query
 from cuecard.recall.terms import rough_terms, terms_of
 
 GIST_TOKENS = 96
@@ -61,33 +61,57 @@ class _Line:
     leads: dict[int, float]
 
 
+@dataclass(frozen=True)
+class _Cut:
+    """What can be told from a cue alone, whichever cards it is held against."""
+
+    gist: Piece
+    lines: list[str]
+    faults: list[int]
+    is_output: bool
+
+    @cached_property
+    def terms(self) -> list[set[str]]:
+        return rough_terms(self.lines)
+
+    @cached_property
+    def spread(self) -> Counter[str]:
+        """In how many lines each term stands."""
+        return Counter(chain.from_iterable(self.terms))
+
+
 def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Iterator[Piece]:
     """The gist first, then the lines that have most in common with some card."""
-    text, command = query.text.strip(), query.command
+    text = query.text.strip()
     if len(text) > 2 * _READ_FROM_EACH_END:
         text = f"{text[:_READ_FROM_EACH_END]}\n{text[-_READ_FROM_EACH_END:]}"
-    is_output = query.cue == "error"
-    if query.cue == "search" and "\n" in text and _OUTPUT.search(text):
-        is_output = True
-        if text.startswith("$ "):
-            command, _, text = text[2:].partition("\n")
-    if is_output:
-        lines = _distinct(_GUTTER.sub("\n", _COLOUR.sub("", text)).splitlines())
-        faults = _faults(lines)
-        gist = _gist_of_output(_plain_words(command), lines, faults)
-    else:
-        lines, faults = _distinct(_SENTENCE_END.split(text)), []
-        gist = Piece(terms_of(text[:_LONGEST_PIECE]), gist_reading(text), GIST_TOKENS)
-    yield gist
-    if len(lines) < 2:
+    cut = _cut(text, query.command, query.cue)
+    yield cut.gist
+    if len(cut.lines) < 2:
         return
-    promising = _promising_lines(lines, faults, look_up)
+    promising = _promising_lines(cut, look_up)
     for line, least in zip(promising, _LEAST_PROMISE, strict=False):
         if line.promise > least:
             rivals = sum(other.promise > line.promise / 3 for other in promising[:_MOST_RIVALS])
-            reading = _spoken(line.text) if is_output else line.text
+            reading = _spoken(line.text) if cut.is_output else line.text
             leads = heapq.nlargest(_LEADS, line.leads, key=lambda n: (line.leads[n], n))
             yield Piece(terms_of(line.text), (reading,), 32, rivals, leads)
+
+
+# A bound session searches for one cue twice: among its role's cards, and among the learnings.
+@lru_cache(maxsize=2)
+def _cut(text: str, command: str, cue: CueKind) -> _Cut:
+    is_output = cue == "error"
+    if cue == "search" and "\n" in text and _OUTPUT.search(text):
+        is_output = True
+        if text.startswith("$ "):
+            command, _, text = text[2:].partition("\n")
+    if not is_output:
+        gist = Piece(terms_of(text[:_LONGEST_PIECE]), gist_reading(text), GIST_TOKENS)
+        return _Cut(gist, _distinct(_SENTENCE_END.split(text)), [], is_output)
+    lines = _distinct(_GUTTER.sub("\n", _COLOUR.sub("", text)).splitlines())
+    faults = _faults(lines)
+    return _Cut(_gist_of_output(_plain_words(command), lines, faults), lines, faults, is_output)
 
 
 def gist_reading(text: str) -> tuple[str]:
@@ -145,14 +169,11 @@ def _spoken(text: str) -> str:
     return " ".join(words)
 
 
-def _promising_lines(
-    lines: Sequence[str], faults: Sequence[int], look_up: Callable[[Iterable[str]], Lookup]
-) -> list[_Line]:
+def _promising_lines(cut: _Cut, look_up: Callable[[Iterable[str]], Lookup]) -> list[_Line]:
     """The lines that share rare terms with one card, best first."""
-    terms = rough_terms(lines)
-    spread = Counter(chain.from_iterable(terms))
+    terms, spread = cut.terms, cut.spread
     lookup = look_up(spread)
-    of_faults = set().union(*(terms[place] for place in faults))
+    of_faults = set().union(*(terms[place] for place in cut.faults))
     telling = [term for term in lookup.frequency if spread[term] <= _BOILERPLATE_LINES]
     telling.sort(key=lambda term: (term not in of_faults, lookup.frequency[term], term))
     holders = lookup.holders(telling)
@@ -160,7 +181,7 @@ def _promising_lines(
     unheard_of = weight("")
     held = set(holders)
     found = []
-    for line, own in zip(lines, terms, strict=True):
+    for line, own in zip(cut.lines, terms, strict=True):
         leads: dict[int, float] = {}
         for term in held & own:
             gain = weight(term)
