@@ -44,12 +44,15 @@ def test_a_page_is_split_into_rules_that_keep_their_context(bring, write, stored
 
 
 def test_globs_and_folders_become_file_matches(project, bring, write, stored, new_session):
-    write("shop/.cursor/rules/ui.mdc", "---\nglobs: *.{ts,tsx}, web/**\n---\nNo default exports.")
+    write(
+        "shop/.cursor/rules/ui.mdc",
+        "---\nglobs: *.{ts,tsx}, web/**, !*.d.ts\n---\nNo default exports.",
+    )
     write("shop/.cursor/rules/all.mdc", "---\nglobs: **/*\nalwaysApply: true\n---\nBe brief.")
     write("shop/.claude/rules/sql.md", '---\npaths:\n  - "db/**/*.sql"\n---\nName constraints.')
     write("shop/api/AGENTS.md", "Version the routes.")
     write("shop/node_modules/x/AGENTS.md", "Not ours.")
-    bring(project)
+    assert "`!` globs are left out" in bring(project).notes[0].reason
     assert {summary: card.on_file for summary, card in stored().items()} == {
         "No default exports.": ["*.{ts,tsx}", "web/**"],
         "Be brief.": [],

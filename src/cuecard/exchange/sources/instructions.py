@@ -54,7 +54,13 @@ def _files(folder: Path) -> Iterator[Path]:
 def _cards(reading: Reading, file: Path) -> Iterator[Found]:
     header, rules = page_rules(file)
     shared: Fields = {"type": "convention", "created_at": frontmatter.changed_at(file)}
-    shared["on_file"] = _globs(header, _folder_it_governs(reading, file))
+    globs = _written_globs(header)
+    included = [glob for glob in globs if not glob.startswith("!")]
+    if included != globs:
+        yield Note(
+            reading.place(file), "A match cannot exclude files, so its `!` globs are left out."
+        )
+    shared["on_file"] = _matches(included, _folder_it_governs(reading, file))
     if any(file.is_relative_to(Path.home().resolve() / name) for name in _HOST_FOLDERS[:3]):
         shared["scope"] = "project" if file.is_relative_to(reading.root) else "user"
     if rules and is_personal(file.name):
@@ -78,10 +84,12 @@ def _folder_it_governs(reading: Reading, file: Path) -> str:
     return "/".join(parts[:end])
 
 
-def _globs(header: Fields, folder: str) -> list[str]:
+def _written_globs(header: Fields) -> list[str]:
     written = [glob for name in _GLOB_FIELDS for glob in values.globs(name, header.get(name))]
-    globs = [glob.strip("\"'").removeprefix("./").lstrip("/") for glob in written]
-    globs = [glob for glob in globs if not glob.startswith("!")]
+    return [glob.strip("\"'").removeprefix("./").lstrip("/") for glob in written]
+
+
+def _matches(globs: list[str], folder: str) -> list[str]:
     if not globs or any(not glob.strip("*/.") for glob in globs):
         return [f"{folder}/**"] if folder else []
     if not folder:
