@@ -37,6 +37,10 @@ class SettingsFile:
             self._refresh()
             return self._loaded.get(project) or self._loaded[None]
 
+    def is_paused(self, project: str) -> bool:
+        """A project's own `paused = false` does not lift a pause of everything."""
+        return self.get().paused or self.get(project).paused
+
     @property
     def problem(self) -> str:
         with self._lock:

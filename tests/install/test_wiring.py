@@ -51,6 +51,7 @@ class Machine:
 def machine(tmp_path):
     user = tmp_path / "dev's 家"
     (user / "app" / ".git").mkdir(parents=True)
+    (user / "app" / ".git" / "HEAD").touch()
     home = Home(tmp_path / "it's 卡 home")
     home.create()
     return Machine(user, user / "app", home, {"HOME": str(user), "PATH": str(tmp_path / "bin")})
@@ -240,6 +241,7 @@ def test_hosts_are_found_on_the_path_or_by_their_folder(machine):
 
 def test_the_project_is_the_checkout_and_never_the_home_folder(machine):
     (machine.user / ".git").mkdir()
+    (machine.user / ".git" / "HEAD").touch()
     assert project_root(machine.project / "src", machine.environ) == machine.project
     assert project_root(machine.user / "notes", machine.environ) == machine.user / "notes"
     with pytest.raises(InvalidError, match="home folder"):

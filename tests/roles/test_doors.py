@@ -55,9 +55,9 @@ def test_the_commands(cuecard, tmp_path):
 
 def test_a_plain_get_fetches_a_required_read_and_nothing_else(client, home, project):
     for role in ("Reviewer", "Writer"):
-        client.add_role(role, "A persona.")
+        client.role_add(role, "A persona.")
     long = FIELDS | {"content": "Long. " * 300}
-    mine, theirs = (client.add_knowledge(r, "memory", **long) for r in ("Reviewer", "Writer"))
+    mine, theirs = (client.knowledge_add(r, "memory", **long) for r in ("Reviewer", "Writer"))
     session = FakeSession(through_manager(home), project)
     base = re.search(r"^API base: (\S+)$", session.prompt("[cue:use Reviewer] refund"), re.M)[1]
     assert client.binding(session.id).unread == [mine.id]
@@ -74,7 +74,7 @@ def test_a_plain_get_fetches_a_required_read_and_nothing_else(client, home, proj
 
 
 def test_the_mcp_tools(client, home, project):
-    client.add_role("Reviewer", "You review code.")
+    client.role_add("Reviewer", "You review code.")
     client.bind("s1", "Reviewer")
     home_settings = "[roles]\neligible_hours = 0\ndue_hours = 0\n"
     with open(home.settings, "a") as file:
@@ -111,8 +111,8 @@ def test_the_mcp_tools(client, home, project):
 
 
 def test_the_calls_of_rabiroutes_codex_plugin(client, cuecard, project):
-    client.add_role("夜雨", "由 Manager 管理。")
-    card = client.add_knowledge("夜雨", "memory", **FIELDS)
+    client.role_add("夜雨", "由 Manager 管理。")
+    card = client.knowledge_add("夜雨", "memory", **FIELDS)
     url = cuecard("manager", "status")["rabi_url"]
 
     def call(path, method="GET", body=None):

@@ -24,9 +24,9 @@ def prepare(client, cuecard, home):
     def prepare(host):
         cuecard("config", "set", "recall.model", "")
         cuecard("init", "--host", host, "--yes")
-        client.add_role("Reviewer", PERSONA)
+        client.role_add("Reviewer", PERSONA)
         fields = {"title": "Signing", "focus": "money", "keywords": ["refund"]}
-        card = client.add_knowledge("Reviewer", "memory", content=BODY + " More." * 200, **fields)
+        card = client.knowledge_add("Reviewer", "memory", content=BODY + " More." * 200, **fields)
         warm_up(home)
         return card
 

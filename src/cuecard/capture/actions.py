@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 
 from cuecard.cards import shell
-from cuecard.cards.shell import Command, word_set
+from cuecard.cards.shell import Command
+from cuecard.wordlists import word_set
 
 _FILTERS = word_set("tee ts")
 _PAUSES = word_set("sleep wait exit date clear")
@@ -24,7 +25,7 @@ class Action:
 
 
 @dataclass(slots=True)
-class Plan:
+class Script:
     actions: list[Action] = field(default_factory=list)
     filters: list[Command] = field(default_factory=list)
     """What the last action's output is piped through."""
@@ -34,31 +35,31 @@ class Plan:
     """As with `|| true`, or with the errors sent to a file that is not shown."""
 
 
-def plan_of(text: str, cwd: str) -> Plan:
-    plan, folder, feeder = Plan(), cwd, ""
+def script_of(text: str, cwd: str) -> Script:
+    script, folder, feeder = Script(), cwd, ""
     commands = [command for command in shell.read(text) if not command.nested]
     for n, command in enumerate(commands):
         following = commands[n + 1].joined_by if commands[n + 1 :] else ""
         if command.program in ("cd", "pushd") and command.operands:
             folder = _enter(folder, command.operands[0])
         elif _is_passive(command):
-            _note_passive(plan, command)
+            _note_passive(script, command)
             feeder = f"{command.text} | " if following == "|" and command.joined_by != "|" else ""
         else:
-            if command.joined_by == "|" and plan.actions and not feeder:
-                feeder = f"{plan.actions.pop().text} | "
+            if command.joined_by == "|" and script.actions and not feeder:
+                feeder = f"{script.actions.pop().text} | "
             is_last = n == len(commands) - 1
             in_background = following == "&" or (is_last and text.rstrip(" \n)").endswith("&"))
             shown = feeder + _as_typed(command) + (" &" if in_background else "")
-            plan.actions.append(Action(command, folder, shown, in_background))
-            plan.filters, feeder = [], ""
-            plan.loses_status = in_background or command.joined_by == "||"
-            plan.hides_failure = plan.loses_status
-    if plan.actions and plan.loses_status and plan.actions[-1].command.writes:
-        logs = set(plan.actions[-1].command.writes)
+            script.actions.append(Action(command, folder, shown, in_background))
+            script.filters, feeder = [], ""
+            script.loses_status = in_background or command.joined_by == "||"
+            script.hides_failure = script.loses_status
+    if script.actions and script.loses_status and script.actions[-1].command.writes:
+        logs = set(script.actions[-1].command.writes)
         is_shown = any(logs.intersection(c.operands) for c in commands if shell.displays(c))
-        plan.hides_failure = plan.hides_failure or not is_shown
-    return plan
+        script.hides_failure = script.hides_failure or not is_shown
+    return script
 
 
 def _is_passive(command: Command) -> bool:
@@ -73,14 +74,14 @@ def is_log(path: str) -> bool:
     return path.startswith(("/tmp/", "/dev/")) or bool(re.search(r"\b(log|out|output|err)\b", name))
 
 
-def _note_passive(plan: Plan, command: Command) -> None:
-    if not plan.actions or (command.joined_by == "&&" and not plan.loses_status):
+def _note_passive(script: Script, command: Command) -> None:
+    if not script.actions or (command.joined_by == "&&" and not script.loses_status):
         return
-    plan.loses_status = True
+    script.loses_status = True
     if command.joined_by == "|":
-        plan.filters.append(command)
+        script.filters.append(command)
     elif command.joined_by == "||" or command.program in ("true", ":", "exit"):
-        plan.hides_failure = True
+        script.hides_failure = True
 
 
 def _enter(folder: str, target: str) -> str:

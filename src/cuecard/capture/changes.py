@@ -10,8 +10,8 @@ from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause
 from cuecard.capture.jobs import Job, job_of, name_words, only_looks
 from cuecard.capture.shortcuts import does_less, is_cosmetic, is_typo
-from cuecard.cards.shell import word_set
 from cuecard.cards.shell_wrappers import program_name
+from cuecard.wordlists import word_set
 
 _NEUTRAL_WRAPPERS = word_set("time timeout nice nohup stdbuf command exec env")
 _SWITCHES = word_set("-v -vv -q -qq -x -s -- -U -y -e --verbose --quiet --release --test --upgrade")

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cuecard.cards.shell import word_set
 from cuecard.schema.cards import Card
+from cuecard.wordlists import word_set
 
 _WORD = re.compile(r"[\w][\w.+/'-]*\w\+*|\w\+*|[,;:.!]")
 _NEGATIONS = word_set("never not no don't doesn't dont avoid without instead rather mustn't isn't")

@@ -10,7 +10,7 @@ from cuecard.capture.changes import targets_of
 from cuecard.capture.jobs import Job, job_of
 from cuecard.capture.risks import downloads
 from cuecard.capture.setups import FILE_TOOLS, Kind, kind_of
-from cuecard.cards.shell import word_set
+from cuecard.wordlists import word_set
 
 _COMMON = word_set(
     "error install run npm pip python make node file directory such not found the named module git"

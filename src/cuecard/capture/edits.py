@@ -7,8 +7,8 @@ from cuecard.capture.actions import Action, is_log
 from cuecard.capture.jobs import Job, job_of, name_words
 from cuecard.capture.setups import FILE_TOOLS, copies_a_sample, only_writes
 from cuecard.cards import shell
-from cuecard.cards.shell import word_set
 from cuecard.cards.worktree import SKIPPED_FOLDERS
+from cuecard.wordlists import word_set
 
 _GIT_EDITS = word_set(
     "apply am checkout switch restore reset revert stash pull merge rebase cherry-pick mv rm"

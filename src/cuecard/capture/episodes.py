@@ -84,7 +84,7 @@ class Episodes:
             failure.edited |= changed
 
     def run(self, step: Step) -> list[Attempt]:
-        actions = step.plan.actions
+        actions = step.script.actions
         if len(actions) > _MAX_ACTIONS or any(len(a.command.words) > _MAX_WORDS for a in actions):
             # Too much happened to tell what mended anything.
             self.open.clear()
@@ -106,7 +106,7 @@ class Episodes:
     def _follow(self, failure: Failure, step: Step) -> Attempt | None:
         failure.age += 1
         reruns = _reruns(failure, step)
-        others = [a for a in step.plan.actions if all(a is not rerun for rerun, _ in reruns)]
+        others = [a for a in step.script.actions if all(a is not rerun for rerun, _ in reruns)]
         for action in others:
             job = job_of(failure.goals[-1].command)
             failure.edited.update(edited_by(action, self.root, job))
@@ -139,7 +139,7 @@ class Episodes:
 
     def _lesson(self, failure: Failure, reruns: list[tuple[Action, Change]]) -> Lesson | None:
         error, goal = failure.step.error, failure.goals[-1]
-        before = [words_of(action) for action in failure.step.plan.actions]
+        before = [words_of(action) for action in failure.step.script.actions]
         new = {a.text: a for a in failure.since if words_of(a) not in before}
         cures = cures_among(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
         words = [word for a in new.values() for word in (*a.command.env, *a.command.words)]
@@ -176,7 +176,7 @@ class Episodes:
 
 def _goals(step: Step) -> list[Action]:
     """In `make generate && pytest` the job is the last part, unless the error names another."""
-    actions = step.plan.actions
+    actions = step.script.actions
     actions = [action for action in actions if setups.is_worth_a_lesson(action)] or actions
     for action in actions[:-1]:
         program = action.command.program
@@ -192,7 +192,7 @@ def _reruns(failure: Failure, step: Step) -> list[tuple[Action, Change]]:
     for goal in failure.goals:
         changes = (
             (a, compare(goal, a, failure.cause, failure.step.error))
-            for a in reversed(step.plan.actions)
+            for a in reversed(step.script.actions)
         )
         if not (rerun := next((pair for pair in changes if pair[1].kind != "unrelated"), None)):
             return []
@@ -201,15 +201,15 @@ def _reruns(failure: Failure, step: Step) -> list[tuple[Action, Change]]:
 
 
 def _may_have_worked(step: Step) -> bool:
-    if step.outcome == "passed" or any(action.in_background for action in step.plan.actions):
+    if step.outcome == "passed" or any(action.in_background for action in step.script.actions):
         return True
     # An installer may print an error about something else, and succeed.
-    return step.outcome == "failed" and step.plan.loses_status and step.reports_success
+    return step.outcome == "failed" and step.script.loses_status and step.reports_success
 
 
 def _is_convincing(failed: Step, passed: Step) -> bool:
     """An error that is gone from the output may only have been filtered out of it."""
-    before, after = failed.plan, passed.plan
+    before, after = failed.script, passed.script
     if not after.loses_status:
         return True
     if after.hides_failure:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from cuecard.capture.actions import Action, plan_of
+from cuecard.capture.actions import Action, script_of
 from cuecard.capture.changes import words_of
 from cuecard.capture.episodes import Lesson
 from cuecard.capture.jobs import job_of
@@ -53,7 +53,7 @@ def record(cards: CardStore, lesson: Lesson, project: str, host: str) -> Card | 
 def was_used(fix: Fix, done: Sequence[Action]) -> bool:
     """Whether the commands since the error include the fix. The last is the job itself."""
     ran = [_gist(action) for action in done]
-    setup = [_gist(action) for text in fix.setup for action in plan_of(text, os.sep).actions]
+    setup = [_gist(action) for text in fix.setup for action in script_of(text, os.sep).actions]
     if not all(any(wanted <= gist for gist in ran) for wanted in setup):
         return False
     if fix.setup or fix.added:
@@ -63,7 +63,7 @@ def was_used(fix: Fix, done: Sequence[Action]) -> bool:
     return any(
         _words(action) == _words(job)
         and (action.folder == os.sep or action.folder.endswith(os.path.basename(job.folder)))
-        for action in plan_of(fix.worked, os.sep).actions
+        for action in script_of(fix.worked, os.sep).actions
     )
 
 
@@ -95,7 +95,7 @@ def _summary(lesson: Lesson) -> str:
 
 
 def _remedy(fix: Fix) -> set[str]:
-    setup = (action for text in fix.setup for action in plan_of(mask(text), os.sep).actions)
+    setup = (action for text in fix.setup for action in script_of(mask(text), os.sep).actions)
     return {_portable(mask(word)) for word in fix.added}.union(*map(_gist, setup))
 
 

@@ -4,7 +4,8 @@ import os
 import re
 from dataclasses import dataclass
 
-from cuecard.cards.shell import Command, word_set
+from cuecard.cards.shell import Command
+from cuecard.wordlists import word_set
 
 _ALIASES = {
     **dict.fromkeys(("pnpm", "yarn", "bun"), "npm"),

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from cuecard.cards import shell
-from cuecard.cards.shell import Command, word_set
+from cuecard.cards.shell import Command
 from cuecard.cards.shell_wrappers import SHELLS, program_name
+from cuecard.wordlists import word_set
 
 _DOWNLOADS = word_set("curl wget fetch http iwr")
 _RAISES = re.compile(r"(?<![\w.-])(?:sudo|doas|pkexec|su|runuser)['\"]?\s")

@@ -8,8 +8,8 @@ from cuecard.capture.actions import Action
 from cuecard.capture.jobs import Job, job_of, name_words, only_looks
 from cuecard.capture.risks import runs_a_download
 from cuecard.capture.shortcuts import is_cosmetic
-from cuecard.cards.shell import word_set
 from cuecard.cards.worktree import SKIPPED_FOLDERS
+from cuecard.wordlists import word_set
 
 Kind = Literal[
     "install", "service", "schema", "generate", "build", "setting", "files", "git", "script", "none"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from cuecard.capture.jobs import Job
-from cuecard.cards.shell import word_set
+from cuecard.wordlists import word_set
 
 _DOES_LESS = re.compile(
     r"--(?:force|skip|ignore|exclude|deselect|only|omit|filter|grep|dry|allow-(?:empty"

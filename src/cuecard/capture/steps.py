@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cuecard.capture.actions import Plan, plan_of
+from cuecard.capture.actions import Script, script_of
 from cuecard.cards.signatures import (
     MAX_LINE,
     error_lines,
@@ -43,7 +43,7 @@ _VAGUE_END = re.compile(r"(?i)(?:error|exception|failed)\W*$")
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    plan: Plan
+    script: Script
     outcome: Outcome
     error: str = ""
     """The line that says why it failed."""
@@ -61,29 +61,29 @@ class Step:
 
 
 def step_of(call: ToolCall, cwd: str) -> Step:
-    plan = plan_of(call.command, cwd)
-    if not plan.actions or call.interrupted:
-        return Step(plan, "unknown")
+    script = script_of(call.command, cwd)
+    if not script.actions or call.interrupted:
+        return Step(script, "unknown")
     output = plain(call.output)
     ending = output[-_END_CHARS:]
-    if call.outcome == "passed" and not plan.loses_status:
+    if call.outcome == "passed" and not script.loses_status:
         return Step(
-            plan, "unknown" if _DID_NOTHING.search(ending[-400:]) else "passed", "", "", ending
+            script, "unknown" if _DID_NOTHING.search(ending[-400:]) else "passed", "", "", ending
         )
-    if _STOPPED.search(ending[-400:]) or (call.outcome == "unknown" and not plan.loses_status):
-        return Step(plan, "unknown")
+    if _STOPPED.search(ending[-400:]) or (call.outcome == "unknown" and not script.loses_status):
+        return Step(script, "unknown")
     errors = error_lines(output)
     # Tests that pass may log errors on purpose.
     summary = _ALL_PASSED.search(ending, max(0, len(ending) - 200))
-    if summary and plan.loses_status and not _FAILED.search(ending):
+    if summary and script.loses_status and not _FAILED.search(ending):
         errors = error_lines(ending[summary.end() :])
     last_lines = ending.strip().splitlines()[-4:]
     complains = any(map(_complains, last_lines)) and not _SUCCEEDED.search(ending[-200:])
-    if errors or complains or not plan.loses_status or _FAILED.search(ending[-600:]):
-        return Step(plan, "failed", _cause(output, ending), "\n".join(errors), ending)
+    if errors or complains or not script.loses_status or _FAILED.search(ending[-600:]):
+        return Step(script, "failed", _cause(output, ending), "\n".join(errors), ending)
     is_blind = call.outcome != "passed" and not ending.strip()
     is_unclear = is_blind or call.outcome == "failed" or _DID_NOTHING.search(ending[-400:])
-    return Step(plan, "unknown" if is_unclear else "passed", ending=ending)
+    return Step(script, "unknown" if is_unclear else "passed", ending=ending)
 
 
 def _complains(line: str) -> bool:

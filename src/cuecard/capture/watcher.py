@@ -78,7 +78,7 @@ class Watcher:
             self._counts.add(place.project, "errors_seen_again")
         # Running again a command that already holds the fix is no new try of it.
         episodes.open[-1].known = {
-            card: fix for card, fix in known.items() if not fixes.was_used(fix, step.plan.actions)
+            card: fix for card, fix in known.items() if not fixes.was_used(fix, step.script.actions)
         }
 
     def _judge(self, workspace: Workspace, card: str, worked: bool) -> Card | None:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from cuecard.cards.shell import Command, read, word_set
+from cuecard.cards.shell import Command, read
 from cuecard.cards.shell_wrappers import program_name
+from cuecard.wordlists import word_set
 
 ANY_PROGRAM = ""
 _NO_SUBCOMMANDS = word_set("make just rm cp mv cat chmod chown kill touch pytest tox gradle mvn")

@@ -13,9 +13,10 @@ from cuecard.cards.globs import Glob, path_keys
 from cuecard.cards.store import CardStore
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card
+from cuecard.wordlists import word_set
 
 _MAX_CATCH_UP = 200
-_TOO_COMMON = shell.word_set("error errors e err failed failure fail fatal warning a the in line")
+_TOO_COMMON = word_set("error errors e err failed failure fail fatal warning a the in line")
 
 Pattern = TypeVar("Pattern")
 

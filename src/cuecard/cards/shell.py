@@ -9,11 +9,7 @@ from functools import lru_cache
 
 from cuecard.cards.shell_syntax import parse
 from cuecard.cards.shell_wrappers import ASSIGNMENT, program_name, script, wrapped
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from cuecard.wordlists import word_set
 
 _KEYWORDS = word_set("if then elif else fi while until do done esac ! { }")
 _HEADERS = word_set("for case select function")

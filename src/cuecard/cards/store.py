@@ -13,9 +13,9 @@ from cuecard.clock import Clock
 from cuecard.errors import ConflictError, NotFoundError, invalid
 from cuecard.masking import holds_secret, mask_all
 from cuecard.schema.cards import Card, Kind, Status
-from cuecard.storage.database import Database
+from cuecard.storage.database import IN_LIST, Database
 
-_IN = "IN (SELECT value FROM json_each(?))"
+_REVISION = "coalesce(json_extract(body, '$.revision'), 1)"
 PURGE_FROM_COPY = (
     "DELETE FROM cards WHERE id IN (SELECT value FROM json_each(?1))"
     " OR json_extract(body, '$.proposal.card') IN (SELECT value FROM json_each(?1))"
@@ -58,10 +58,10 @@ class CardStore:
         raise missing(card_id)
 
     def get_many(self, ids: Iterable[str]) -> dict[str, Card]:
-        return {card.id: card for card in self._select(f"id {_IN}", (json.dumps(list(ids)),))}
+        return {card.id: card for card in self._select(f"id {IN_LIST}", (json.dumps(list(ids)),))}
 
     def revisions(self, ids: Iterable[str]) -> dict[str, int]:
-        sql = f"SELECT id, coalesce(json_extract(body, '$.revision'), 1) FROM cards WHERE id {_IN}"
+        sql = f"SELECT id, {_REVISION} FROM cards WHERE id {IN_LIST}"
         return dict(map(tuple, self.database.rows(sql, (json.dumps(list(ids)),))))
 
     def with_summary(self, shelf: str, summary: str) -> list[Card]:
@@ -81,7 +81,7 @@ class CardStore:
         """Cards that propose a change to one of these, including those that were turned down."""
         condition = (
             "shelf = ? AND status IN ('draft', 'retired')"
-            f" AND json_extract(body, '$.proposal.card') {_IN}"
+            f" AND json_extract(body, '$.proposal.card') {IN_LIST}"
         )
         return self._select(condition, (shelf, json.dumps(list(ids))))
 
@@ -121,7 +121,7 @@ class CardStore:
     def count_learnings(self, shelves: Sequence[str]) -> int:
         """Those that are active and have not expired."""
         sql = (
-            f"SELECT count(*) FROM cards INDEXED BY cards_that_expire WHERE shelf {_IN}"
+            f"SELECT count(*) FROM cards INDEXED BY cards_that_expire WHERE shelf {IN_LIST}"
             " AND expires_at <= ? AND status = 'active' AND kind = 'learning'"
         )
         expired = self.database.value(sql, (json.dumps(shelves), self.clock().timestamp()))
@@ -154,10 +154,10 @@ class CardStore:
             ids = json.dumps([card.id for card, _ in prepared])
             connection.execute(
                 "INSERT OR REPLACE INTO revisions SELECT id,"
-                f" coalesce(json_extract(body, '$.revision'), 1), body FROM cards WHERE id {_IN}",
+                f" {_REVISION}, body FROM cards WHERE id {IN_LIST}",
                 (ids,),
             )
-            connection.execute(f"DELETE FROM purges WHERE id {_IN}", (ids,))
+            connection.execute(f"DELETE FROM purges WHERE id {IN_LIST}", (ids,))
             connection.executemany(
                 _UPSERT, [_row(card, body, first + n) for n, (card, body) in enumerate(prepared)]
             )
@@ -194,7 +194,7 @@ class CardStore:
 
     def note_author(self, ids: Iterable[str], author: str) -> None:
         """Like `note`, for many cards at once."""
-        sql = f"UPDATE cards SET body = json_set(body, '$.author', ?) WHERE id {_IN}"
+        sql = f"UPDATE cards SET body = json_set(body, '$.author', ?) WHERE id {IN_LIST}"
         self.database.execute(sql, (author, json.dumps(list(ids))))
 
     def purge(self, card_id: str) -> None:
@@ -262,7 +262,7 @@ def _filter(
     shelves: Sequence[str], kind: Kind | None, status: Status | None
 ) -> tuple[str, list[str]]:
     wanted = {name: value for name, value in (("status", status), ("kind", kind)) if value}
-    condition = " AND ".join([f"shelf {_IN}", *(f"{name} = ?" for name in wanted)])
+    condition = " AND ".join([f"shelf {IN_LIST}", *(f"{name} = ?" for name in wanted)])
     return condition, [json.dumps(list(shelves)), *wanted.values()]
 
 

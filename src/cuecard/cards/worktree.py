@@ -10,7 +10,7 @@ from typing import Any
 import re2
 
 from cuecard.cards.globs import Glob
-from cuecard.cards.shell import word_set
+from cuecard.wordlists import word_set
 
 SKIPPED_FOLDERS = word_set(
     ".git .hg .svn node_modules .venv venv __pycache__ .tox .nox .mypy_cache .pytest_cache"

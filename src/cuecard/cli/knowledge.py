@@ -54,7 +54,7 @@ def _add_text_commands(parent: typer.Typer, kind: RoleKind) -> None:
         revision: Revision = None,
         as_json: Json = False,
     ) -> None:
-        card = client().edit_knowledge(
+        card = client().knowledge_edit(
             card_id, title=title, focus=focus, keywords=keywords, content=content, revision=revision
         )
         _emit(card, as_json)
@@ -67,7 +67,7 @@ _add_text_commands(skill, "skill")
 @memory.command()
 def reopen(card_id: CardId, as_json: Json = False) -> None:
     """Show a memory, and open its edit window again."""
-    _emit(client().reopen_memory(card_id), as_json)
+    _emit(client().memory_reopen(card_id), as_json)
 
 
 @memory.command()
@@ -77,7 +77,7 @@ def consolidate(
     as_json: Json = False,
 ) -> None:
     """Show the memories that are due to be summed up."""
-    work = client().open_consolidation(role, force=force)
+    work = client().memory_consolidate(role, force=force)
     then = (
         f"Sum them up with `cuecard memory complete {work.consolidation.id} --result FILE`."
         ' The file holds JSON: [{"title", "focus", "keywords", "content"}, ...].'
@@ -97,14 +97,14 @@ def complete(
     except (ValueError, RecursionError) as error:
         raise InvalidError(f"--result is not JSON ({error}). Give a list of memories.") from None
     memories = given.get("memories", [given]) if isinstance(given, dict) else given
-    work = client().complete_consolidation(work_id, memories)
+    work = client().memory_complete(work_id, memories)
     emit(work, as_json, _outcome(work))
 
 
 @memory.command()
 def consolidations(role: RoleName, as_json: Json = False) -> None:
     """List a role's consolidations, newest first."""
-    found = client().consolidations(role)
+    found = client().memory_consolidations(role)
     rows = [
         (w.id, w.status, f"{w.requested_at:%Y-%m-%d}", len(w.inputs), len(w.outputs))
         for w in found.consolidations
@@ -162,7 +162,7 @@ def edit_plan(
         "waiting_for": waiting_for,
         "blocked_by": blocked_by,
     }
-    card = client().edit_knowledge(
+    card = client().knowledge_edit(
         card_id, title=title, focus=focus, keywords=keywords, content=content, plan=fields,
         revision=revision,
     )  # fmt: skip
@@ -179,7 +179,7 @@ def _add(
     fields: dict[str, Any] | None = None,
 ) -> Card:
     """The manager names whichever field is missing."""
-    return client().add_knowledge(
+    return client().knowledge_add(
         role, kind, title=title or "", focus=focus or "", keywords=keywords or [],
         content=content or "", plan=fields,
     )  # fmt: skip

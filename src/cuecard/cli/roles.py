@@ -39,14 +39,14 @@ def roles(as_json: Json = False) -> None:
 @role_commands.command()
 def add(role: RoleId, persona: PersonaFile, as_json: Json = False) -> None:
     """Add a role."""
-    added = client().add_role(role, file_text(persona))
+    added = client().role_add(role, file_text(persona))
     emit(added, as_json, f"Added {added.id}. Type [cue:use {added.id}] in a host to use it.")
 
 
 @role_commands.command()
 def show(role: RoleId, as_json: Json = False) -> None:
     """Show a role's persona, and any change that an agent has proposed."""
-    found = client().role(role)
+    found = client().role_show(role)
     proposed = (
         ["", "Proposed by an agent:", found.proposed_persona] if found.proposed_persona else []
     )
@@ -58,21 +58,21 @@ def edit(
     role: RoleId, persona: PersonaFile, revision: Revision = None, as_json: Json = False
 ) -> None:
     """Replace a role's persona. Bound sessions get it on their next cue."""
-    changed = client().edit_role(role, file_text(persona), revision=revision)
+    changed = client().role_edit(role, file_text(persona), revision=revision)
     emit(changed, as_json, "\n".join(_remarks(changed)) or f"Changed the persona of {changed.id}.")
 
 
 @role_commands.command()
 def accept(role: RoleId, revision: Revision = None, as_json: Json = False) -> None:
     """Take the persona that an agent has proposed."""
-    changed = client().edit_role(role, proposal="accept", revision=revision)
+    changed = client().role_edit(role, proposal="accept", revision=revision)
     emit(changed, as_json, f"Changed the persona of {changed.id}.")
 
 
 @role_commands.command()
 def reject(role: RoleId, as_json: Json = False) -> None:
     """Drop the persona that an agent has proposed."""
-    kept = client().edit_role(role, proposal="reject")
+    kept = client().role_edit(role, proposal="reject")
     emit(kept, as_json, f"{kept.id} keeps its persona.")
 
 
@@ -86,7 +86,7 @@ def remove(
     """Remove a role's persona and bindings. Its cards are kept."""
     if purge:
         confirm(f"Erase every memory, plan and skill of {role}?", yes)
-    gone = client().remove_role(role, purge=purge)
+    gone = client().role_remove(role, purge=purge)
     lines = [f"Removed {gone.id}, and unbound {gone.sessions_unbound} session(s)."]
     if gone.cards_kept:
         lines.append(

@@ -10,7 +10,7 @@ PlanLike = PlanFields | Mapping[str, Any]
 
 
 class KnowledgeCalls(Connection):
-    def add_knowledge(
+    def knowledge_add(
         self,
         role: str,
         kind: RoleKind,
@@ -27,7 +27,7 @@ class KnowledgeCalls(Connection):
         rest = {"content": content, "source": source, "plan": _given(plan)}
         return self._call(Card, "POST", f"/v1/roles/{segment(role)}/cards", {**body, **rest})
 
-    def edit_knowledge(
+    def knowledge_edit(
         self,
         card_id: str,
         *,
@@ -42,17 +42,17 @@ class KnowledgeCalls(Connection):
         rest = {"plan": _given(plan), "revision": revision}
         return self._call(Card, "PATCH", f"/v1/role-cards/{segment(card_id)}", {**body, **rest})
 
-    def reopen_memory(self, card_id: str) -> Card:
+    def memory_reopen(self, card_id: str) -> Card:
         return self._call(Card, "POST", f"/v1/role-cards/{segment(card_id)}/reopen")
 
-    def consolidations(self, role: str) -> ConsolidationList:
+    def memory_consolidations(self, role: str) -> ConsolidationList:
         return self._call(ConsolidationList, "GET", f"/v1/roles/{segment(role)}/consolidations")
 
-    def open_consolidation(self, role: str, *, force: bool = False) -> ConsolidationWork:
+    def memory_consolidate(self, role: str, *, force: bool = False) -> ConsolidationWork:
         path = f"/v1/roles/{segment(role)}/consolidations"
         return self._call(ConsolidationWork, "POST", path, force=force)
 
-    def complete_consolidation(
+    def memory_complete(
         self, work_id: str, memories: Sequence[NewMemory | Mapping[str, Any]]
     ) -> ConsolidationWork:
         path = f"/v1/consolidations/{segment(work_id)}/result"

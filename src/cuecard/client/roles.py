@@ -9,13 +9,13 @@ class RoleCalls(Connection):
     def roles(self) -> RoleList:
         return self._call(RoleList, "GET", "/v1/roles")
 
-    def role(self, role: str) -> Role:
+    def role_show(self, role: str) -> Role:
         return self._call(Role, "GET", f"/v1/roles/{segment(role)}")
 
-    def add_role(self, role: str, persona: str) -> Role:
+    def role_add(self, role: str, persona: str) -> Role:
         return self._call(Role, "POST", "/v1/roles", {"id": role, "persona": persona})
 
-    def edit_role(
+    def role_edit(
         self,
         role: str,
         persona: str | None = None,
@@ -27,7 +27,7 @@ class RoleCalls(Connection):
         body = {"persona": persona, "proposal": proposal, "revision": revision}
         return self._call(Role, "PATCH", f"/v1/roles/{segment(role)}", body)
 
-    def remove_role(self, role: str, *, purge: bool = False) -> RemovedRole:
+    def role_remove(self, role: str, *, purge: bool = False) -> RemovedRole:
         return self._call(RemovedRole, "DELETE", f"/v1/roles/{segment(role)}", purge=purge)
 
     def bind(self, session: str, role: str) -> Binding:

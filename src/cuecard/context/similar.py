@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cuecard.cards.shell import displays_only, is_silent, read, word_set
+from cuecard.cards.shell import displays_only, is_silent, read
 from cuecard.cards.store import CardStore
 from cuecard.context.blocks import Gathering
 from cuecard.context.cues import Cue
 from cuecard.context.offers import Candidate, Offers, choose
 from cuecard.recall import Query, Recall
 from cuecard.schema.events import Event
+from cuecard.wordlists import word_set
 
 SIMILAR = "similar"
 _READERS = word_set("cat bat head tail less more nl sed grep rg ls git")

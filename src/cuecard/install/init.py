@@ -1,5 +1,6 @@
 """Adds our hooks and MCP server to the hosts' settings."""
 
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,14 +12,14 @@ from cuecard.install.layouts import targets, user_folder
 from cuecard.install.receipt import Footprint, Place, Receipt
 from cuecard.install.steps import user_steps
 from cuecard.install.userfile import UserFile
+from cuecard.projects.git import find_checkout
 from cuecard.schema.install import Installation, WiredHost
 
 
 def project_root(cwd: Path, environ: Mapping[str, str]) -> Path:
     """The checkout that holds `cwd`, or else `cwd`. A repository of dotfiles does not count."""
-    user = Path(environ.get("HOME") or Path.home()).resolve()
-    folders = [folder for folder in (cwd, *cwd.parents) if not user.is_relative_to(folder)]
-    return next((folder for folder in folders if (folder / ".git").exists()), cwd)
+    checkout = find_checkout(str(cwd), os.path.realpath(environ.get("HOME") or Path.home()))
+    return Path(checkout.root) if checkout else cwd
 
 
 def choose_places(

@@ -20,14 +20,18 @@ def workspace_of(app: App, caller: Caller) -> Workspace:
     if not cwd:
         raise InvalidError("The project is unknown. Add ?cwd=/path/to/project to the URL.")
     workspace = app.locate(cwd, caller.session)
-    if caller.origin == "agent" and is_paused(app, workspace.project):
+    if caller.origin == "agent" and app.settings.is_paused(workspace.project):
         raise RefusedError(PAUSED)
     app.team.notice(workspace)
     return workspace
 
 
-def is_paused(app: App, project: str) -> bool:
-    return app.settings.get().paused or app.settings.get(project).paused
+def unpaused_workspace(app: App, caller: Caller) -> Workspace:
+    """For what sends or delivers, which a pause stops for the user too."""
+    workspace = workspace_of(app, caller)
+    if app.settings.is_paused(workspace.project):
+        raise RefusedError(PAUSED)
+    return workspace
 
 
 def shelves_of(app: App, caller: Caller) -> list[str]:
@@ -93,7 +97,7 @@ def caller_with_token(app: App, token: str) -> Caller | None:
     if holder is None:
         return None
     role, project = holder
-    if is_paused(app, project):
+    if app.settings.is_paused(project):
         raise RefusedError(PAUSED)
     return Caller("agent", shelves=(project_shelf(project), USER_SHELF, role_shelf(role)))
 

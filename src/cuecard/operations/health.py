@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cuecard.operations.access import PAUSED, is_paused
+from cuecard.operations.access import PAUSED
 from cuecard.operations.app import App
 from cuecard.operations.team_health import team_findings
 from cuecard.operations.visits import Caller
@@ -27,7 +27,7 @@ def diagnose(app: App, caller: Caller) -> Diagnosis:
         checks.append(Finding(name="port", ok=False, detail=detail))
     if caller.cwd:
         workspace = app.projects.locate(caller.cwd)
-        detail = PAUSED if is_paused(app, workspace.project) else workspace.root
+        detail = PAUSED if app.settings.is_paused(workspace.project) else workspace.root
         checks.append(Finding(name="project", ok=True, detail=detail))
         checks += team_findings(app, workspace)
     return Diagnosis(checks=checks, hosts_fired=app.sessions.hosts_fired())

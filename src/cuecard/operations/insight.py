@@ -8,7 +8,7 @@ from cuecard.context.cues import Cue
 from cuecard.context.role_text import ROLE_HEADING
 from cuecard.context.text import tokens
 from cuecard.errors import InvalidError
-from cuecard.operations.access import PAUSED, is_paused, role_of, shelves_of, workspace_of
+from cuecard.operations.access import PAUSED, role_of, shelves_of, workspace_of
 from cuecard.operations.app import App
 from cuecard.operations.packets import with_role
 from cuecard.operations.visits import Caller
@@ -21,7 +21,7 @@ from cuecard.schema.projects import Workspace
 def preview(app: App, caller: Caller, request: Preview) -> Previewed:
     """What a new session would get; for a role and a prompt, what `deliver` would. No changes."""
     workspace = workspace_of(app, caller)
-    if is_paused(app, workspace.project):
+    if app.settings.is_paused(workspace.project):
         return Previewed(text="", cards=[], advisories=[PAUSED])
     cue = _cue(workspace, request)
     policy = policies.for_hook(
@@ -51,11 +51,13 @@ def why(app: App, caller: Caller, session: str | None = None, limit: int = 20) -
     return DeliveryList(deliveries=found)
 
 
-def sessions(app: App, caller: Caller, limit: int = 100, offset: int = 0) -> SessionList:
-    found = app.sessions.recent(limit, offset)
+def sessions(
+    app: App, caller: Caller, limit: int = 100, offset: int = 0, project: str | None = None
+) -> SessionList:
+    """An agent sees only the sessions of its own project."""
     if caller.origin == "agent":
         project = workspace_of(app, caller).project
-        found = [session for session in found if session.project == project]
+    found = app.sessions.recent(limit, offset, project)
     bound = [s.model_copy(update={"role": app.bindings.role_of(s.id)}) for s in found]
     return SessionList(sessions=bound)
 

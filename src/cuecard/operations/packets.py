@@ -6,8 +6,8 @@ from cuecard.context import policies
 from cuecard.context.cues import Cue
 from cuecard.context.role_text import whole_form
 from cuecard.context.text import CARD_PATH
-from cuecard.errors import RefusedError, UnavailableError
-from cuecard.operations.access import PAUSED, api_base, is_paused, role_of, workspace_of
+from cuecard.errors import UnavailableError
+from cuecard.operations.access import api_base, role_of, unpaused_workspace
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.schema.roles import Deliver, Packet, RequiredRead, Role
@@ -15,9 +15,7 @@ from cuecard.schema.roles import Deliver, Packet, RequiredRead, Role
 
 def deliver(app: App, caller: Caller, name: str, request: Deliver) -> Packet:
     """The message itself is not in the text: the sender passes both on."""
-    workspace = workspace_of(app, caller)
-    if is_paused(app, workspace.project):
-        raise RefusedError(PAUSED)
+    workspace = unpaused_workspace(app, caller)
     role = role_of(app, caller, name)
     cue = with_role(app, caller, Cue("message", workspace, text=request.message), role)
     composed = app.engine.compose(cue, policies.MESSAGE)

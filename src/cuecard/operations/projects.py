@@ -3,7 +3,7 @@
 import os
 
 from cuecard.errors import ConflictError
-from cuecard.operations.access import is_paused, require_user, workspace_of
+from cuecard.operations.access import require_user, workspace_of
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.schema.cards import project_shelf
@@ -75,7 +75,10 @@ def _new_project(app: App, workspace: Workspace) -> str:
 
 
 def _described(app: App, project: str, workspace: Workspace | None = None) -> Project:
-    state = {"paused": is_paused(app, project), "cards": app.cards.count([project_shelf(project)])}
+    state = {
+        "paused": app.settings.is_paused(project),
+        "cards": app.cards.count([project_shelf(project)]),
+    }
     return app.projects.describe(project, workspace).model_copy(update=state)
 
 

@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from cuecard.activity.trails import Trails
@@ -22,9 +21,6 @@ from cuecard.storage.database import Database
 if TYPE_CHECKING:
     from cuecard.reactions.background import Background
     from cuecard.reactions.service import Reactions
-
-# With `activity.days` at 0, a reaction still has to wait for its session's next cue.
-_SHORTEST_RECORD = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +66,8 @@ class ReactionParts:
 
     def expire(self) -> None:
         for project in self.history.projects():
-            kept = timedelta(days=self._settings.get(project).activity.days)
-            self.history.expire(project, self._cards.clock() - max(kept, _SHORTEST_RECORD))
+            kept = self._settings.get(project).activity.records_kept
+            self.history.expire(project, self._cards.clock() - kept)
 
     def forget_project(self, project: str) -> None:
         for name in self.audiences.names(project):

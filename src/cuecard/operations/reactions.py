@@ -2,8 +2,8 @@
 
 import os
 
-from cuecard.errors import InvalidError, NotFoundError, RefusedError
-from cuecard.operations.access import PAUSED, is_paused, require_user, workspace_of
+from cuecard.errors import InvalidError, NotFoundError
+from cuecard.operations.access import require_user, unpaused_workspace, workspace_of
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.reactions.audiences import BUILT_IN, normal_name
@@ -31,7 +31,7 @@ from cuecard.schema.reactions import (
 
 
 def ask(app: App, caller: Caller, request: Ask) -> Reaction:
-    return app.reactions.service.ask(_sending_from(app, caller), caller.session, request)
+    return app.reactions.service.ask(unpaused_workspace(app, caller), caller.session, request)
 
 
 def past_reactions(app: App, caller: Caller, limit: int = 50, offset: int = 0) -> ReactionList:
@@ -73,7 +73,7 @@ def edit_audience(app: App, caller: Caller, request: AudienceEdit) -> Audience:
 
 def build_audience(app: App, caller: Caller, request: AudienceName) -> Audience:
     """Builds the pool anew from the present evidence. Personas that the user set are kept."""
-    workspace = _sending_from(app, caller)
+    workspace = unpaused_workspace(app, caller)
     project, service = workspace.project, app.reactions.service
     if not app.settings.get(project).reactions.has_model:
         raise SetupError(NO_MODEL)
@@ -96,7 +96,7 @@ def remove_audience(app: App, caller: Caller, request: AudienceName) -> Audience
 
 
 def judge(app: App, caller: Caller, pair: Pair) -> Votes:
-    return app.reactions.service.judge(_sending_from(app, caller).project, pair)
+    return app.reactions.service.judge(unpaused_workspace(app, caller).project, pair)
 
 
 def save_key(app: App, caller: Caller, request: SaveKey) -> KeyPlace:
@@ -109,14 +109,6 @@ def forget_keys(app: App, caller: Caller) -> KeyPlace:
     require_user(caller, "remove a model's key")
     app.reactions.service.gateway.keys.forget()
     return KeyPlace(kept_in="")
-
-
-def _sending_from(app: App, caller: Caller) -> Workspace:
-    """Unlike the user's other commands, these do not work in a paused project."""
-    workspace = workspace_of(app, caller)
-    if is_paused(app, workspace.project):
-        raise RefusedError(PAUSED)
-    return workspace
 
 
 def _names(app: App, project: str) -> list[str]:

@@ -13,7 +13,7 @@ from cuecard.context.offers import CHECK_TIME_S
 from cuecard.context.steps import Steps
 from cuecard.context.text import BYTES_PER_TOKEN, one_line
 from cuecard.operations import runs
-from cuecard.operations.access import PAUSED, is_paused, workspace_of
+from cuecard.operations.access import PAUSED, workspace_of
 from cuecard.operations.app import App
 from cuecard.operations.team_health import sync_health
 from cuecard.operations.visits import Caller
@@ -33,7 +33,7 @@ _COMPACT_CHECK_TIME_S = 0.004
 def session_start(app: App, caller: Caller, request: SessionStart) -> Brief:
     steps = Steps()
     workspace = workspace_of(app, Caller("user", caller.cwd, caller.session))
-    if is_paused(app, workspace.project):
+    if app.settings.is_paused(workspace.project):
         return _sized(_empty(request).model_copy(update={"advisories": [PAUSED]}))
     if request.query.strip(" *"):
         app.recall.anticipate(request.query)

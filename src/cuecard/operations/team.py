@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from cuecard.errors import ConflictError, NotFoundError, RefusedError
-from cuecard.operations.access import PAUSED, is_paused, require_user, workspace_of
+from cuecard.errors import ConflictError, NotFoundError
+from cuecard.operations.access import require_user, unpaused_workspace, workspace_of
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
 from cuecard.roles.names import role_id
@@ -30,7 +30,7 @@ def status(app: App, caller: Caller) -> TeamStatus:
 def connect(app: App, caller: Caller, request: Connect) -> TeamStatus:
     """Creates or migrates the server's tables, shares this project, and exchanges its cards."""
     require_user(caller, "share a project with a team")
-    workspace = _unpaused(app, caller)
+    workspace = unpaused_workspace(app, caller)
     project = workspace.project
     address = parse_url(request.url)
     wanted = _wanted_name(app, workspace, request)
@@ -59,7 +59,7 @@ def connect(app: App, caller: Caller, request: Connect) -> TeamStatus:
 
 def sync(app: App, caller: Caller, request: Sync) -> TeamStatus:
     """Exchange now, and wait until that is done."""
-    workspace = _unpaused(app, caller)
+    workspace = unpaused_workspace(app, caller)
     project = workspace.project
     share = app.team.shares.of_shelf(project_shelf(project))
     if share and share.server != FROM_ENVIRONMENT:
@@ -86,7 +86,7 @@ def disconnect(app: App, caller: Caller) -> TeamStatus:
 def share_role(app: App, caller: Caller, request: ShareRole) -> TeamStatus:
     """A persona instructs an agent, so it moves only here and never in the background."""
     require_user(caller, "share a role with a team")
-    project = _unpaused(app, caller).project
+    project = unpaused_workspace(app, caller).project
     share = _project_share(app, project)
     name = role_id(request.role)
     shelf, ours = role_shelf(name), app.roles.get(name)
@@ -166,13 +166,6 @@ def _wanted_name(app: App, workspace: Workspace, request: Connect) -> naming.Sha
         return naming.SharedShelf(share.name, naming.first_commit(workspace))
     origin = app.projects.describe(workspace.project, workspace).origin
     return naming.of_repository(workspace, origin)
-
-
-def _unpaused(app: App, caller: Caller) -> Workspace:
-    workspace = workspace_of(app, caller)
-    if is_paused(app, workspace.project):
-        raise RefusedError(PAUSED)
-    return workspace
 
 
 def _project_share(app: App, project: str) -> Share:

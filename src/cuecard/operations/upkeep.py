@@ -11,16 +11,13 @@ from cuecard.operations.visits import Caller
 from cuecard.schema.manager import Backup
 from cuecard.storage.backups import back_up_daily, copy_database
 
-# With `activity.days` at 0 no text is kept, and `why` still shows the last hour's reasons.
-_SHORTEST_RECORD = timedelta(hours=1)
-
 
 def tidy(app: App) -> None:
     now = app.clock()
     for project in app.deliveries.projects():
         settings = app.settings.get(project)
         kept = timedelta(days=settings.activity.days)
-        app.deliveries.expire(project, now - max(kept, _SHORTEST_RECORD))
+        app.deliveries.expire(project, now - settings.activity.records_kept)
         trail = timedelta(hours=settings.trail.hours if settings.trail.enabled else 0)
         app.trails.expire(project, now - min(kept, trail))
     app.reactions.expire()

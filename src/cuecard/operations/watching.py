@@ -3,6 +3,7 @@
 import hashlib
 from datetime import timedelta
 
+from cuecard.operations import insight
 from cuecard.operations.access import require_user
 from cuecard.operations.app import App
 from cuecard.operations.visits import Caller
@@ -32,9 +33,8 @@ def activity(
 
 def sessions(app: App, caller: Caller, project: str, limit: int, offset: int = 0) -> SessionPage:
     require_user(caller, "watch all sessions")
-    found = app.sessions.recent(limit + 1, offset, project)
-    bound = [one.model_copy(update={"role": app.bindings.role_of(one.id)}) for one in found]
-    return SessionPage(sessions=bound[:limit], more=len(found) > limit)
+    found = insight.sessions(app, caller, limit + 1, offset, project).sessions
+    return SessionPage(sessions=found[:limit], more=len(found) > limit)
 
 
 def pulse(app: App, project: str) -> str:

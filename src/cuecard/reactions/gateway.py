@@ -30,18 +30,15 @@ class Gateway:
         self.keys = Keys(home)
         self.stopping = threading.Event()
         self._scratch = home.path("scratch")
-        self._settings = settings
+        self.settings = settings
         self._history = history
         self._children = Children()
         self._endpoints: dict[tuple[str, str, str, str], Model] = {}
         self._open = threading.RLock()
 
     def line(self, project: str) -> "Line":
-        settings = self._settings.get(project).reactions
+        settings = self.settings.get(project).reactions
         return Line(self, project, settings, self._model(settings))
-
-    def is_paused(self, project: str) -> bool:
-        return self._settings.get().paused or self._settings.get(project).paused
 
     @contextmanager
     def while_open(self) -> Iterator[None]:
@@ -108,7 +105,7 @@ class Line:
         return answer.text
 
     def _persist(self, question: Question, deadline: float, attempt: int = 1) -> Answer:
-        if self._gateway.is_paused(self.project):
+        if self._gateway.settings.is_paused(self.project):
             raise SetupError("Cuecard is paused here, so nothing is sent. Run `cuecard resume`.")
         try:
             return self._model.answer(question, deadline)

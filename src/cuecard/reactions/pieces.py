@@ -4,8 +4,8 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from cuecard.cards.shell import word_set
 from cuecard.schema.reactions import Trigger
+from cuecard.wordlists import word_set
 
 _PROSE = word_set("md markdown mdx rst adoc asciidoc")
 _MARKUP = word_set(

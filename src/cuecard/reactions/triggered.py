@@ -48,7 +48,7 @@ class Triggered:
         """Counts the text against the cap. Returns the slow part, if a model has to be asked."""
         project, history = source.workspace.project, self.reactions.history
         settings = self.reactions.settings.get(project)
-        paused = self.reactions.gateway.is_paused(project)
+        paused = self.reactions.settings.is_paused(project)
         if paused or subject.trigger not in settings.reactions.triggers:
             return None
         has_model = settings.reactions.has_model

@@ -11,7 +11,7 @@ _TERMS_IN_ORDER = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class NewEntry:
     """A card made ready for the index."""
 
     number: int
@@ -32,11 +32,11 @@ def text_of(card: Card) -> str:
     return "\n".join(part for part in parts if part)
 
 
-def draft(number: int, card: Card) -> Draft:
+def entry_for(number: int, card: Card) -> NewEntry:
     text = text_of(card)
     content = f"{card.shelf}\n{text}".encode(errors="replace")
     terms = terms_of(text)
     head = terms[:_TERMS_IN_ORDER]
     rest = sorted(set(terms[_TERMS_IN_ORDER:]).difference(head))
     digest = hashlib.blake2b(content, digest_size=8).hexdigest()
-    return Draft(number, card.id, card.shelf, digest, len(head), head + rest)
+    return NewEntry(number, card.id, card.shelf, digest, len(head), head + rest)

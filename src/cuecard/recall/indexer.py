@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cuecard.cards.store import CardStore
-from cuecard.recall.entries import Draft, draft, is_recallable, text_of
+from cuecard.recall.entries import NewEntry, entry_for, is_recallable, text_of
 from cuecard.recall.index import BadIndexError, Index
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Indexer:
         start = position = index.position
         deadline = time.monotonic() + _LONGEST_PREPARATION_S
         ids: dict[str, None] = {}
-        drafts: dict[str, Draft] = {}
+        entries: dict[str, NewEntry] = {}
         while len(ids) < limit and (not ids or time.monotonic() < deadline):
             last = self._cards.last_change
             changes = self._cards.changes_after(position, _CHANGES_PER_READ)
@@ -72,16 +72,16 @@ class Indexer:
             for change in changes:
                 pause()
                 ids[change.id], position = None, change.number
-                drafts.pop(change.id, None)
+                entries.pop(change.id, None)
                 if change.card and is_recallable(change.card):
-                    drafts[change.id] = draft(change.number, change.card)
+                    entries[change.id] = entry_for(change.number, change.card)
         if not index.writing.acquire(timeout=wait):
             return False
         try:
             if index.position == start:  # Otherwise another thread got there first.
                 store_id = self._cards.store_id
                 with index.database.write():
-                    gone = index.keywords.replace(list(ids), list(drafts.values()))
+                    gone = index.keywords.replace(list(ids), list(entries.values()))
                     index.set_meta("position", position)
                     index.set_meta("store_id", store_id)
                 if index.vectors:

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from cuecard.recall.entries import Draft
-from cuecard.storage.database import Database
+from cuecard.recall.entries import NewEntry
+from cuecard.storage.database import IN_LIST, Database
 
-_IN = "IN (SELECT value FROM json_each(?))"
 _KEYS = "shelf || ':' || replace(terms, ' ', ' ' || shelf || ':')"
 # Long cards hold more terms by chance, so the best of a wider set are taken after a discount.
 _BY_WEIGHT = """
@@ -50,14 +49,14 @@ class Keywords:
         self._database = database
 
     def corpus(self, shelves: Sequence[str]) -> Corpus:
-        sql = f"SELECT number, cards, length FROM shelves WHERE name {_IN} AND cards"
+        sql = f"SELECT number, cards, length FROM shelves WHERE name {IN_LIST} AND cards"
         rows = self._database.rows(sql, (json.dumps(list(shelves)),))
         cards, length = sum(row[1] for row in rows), sum(row[2] for row in rows)
         return Corpus([row[0] for row in rows], cards, max(length / max(cards, 1), 1))
 
     def frequencies(self, corpus: Corpus, terms: Collection[str]) -> Counter[str]:
         """How many cards hold each term."""
-        sql = f"SELECT json_group_object(term, cards) FROM frequencies WHERE term {_IN}"
+        sql = f"SELECT json_group_object(term, cards) FROM frequencies WHERE term {IN_LIST}"
         keys = [f"{shelf}:{term}" for shelf in corpus.shelves for term in terms]
         counts: Counter[str] = Counter()
         for key, cards in json.loads(self._database.value(sql, (_json(keys),))).items():
@@ -90,18 +89,18 @@ class Keywords:
     def entries(self, numbers: Iterable[int]) -> list[Entry]:
         sql = (
             "SELECT json_group_array(json_array(number, id, shelf, length, terms))"
-            f" FROM entries WHERE number {_IN}"
+            f" FROM entries WHERE number {IN_LIST}"
         )
         rows = json.loads(self._database.value(sql, (_json(list(numbers)),)))
         return [Entry(row[0], row[1], row[2], row[3], row[4].split()) for row in rows]
 
-    def replace(self, ids: Sequence[str], drafts: Sequence[Draft]) -> list[Entry]:
-        """Make `drafts` the only entries among `ids`. Returns the entries that went."""
+    def replace(self, ids: Sequence[str], entries: Sequence[NewEntry]) -> list[Entry]:
+        """Make `entries` the only entries among `ids`. Returns the entries that went."""
         with self._database.write():
-            sql = f"SELECT id, digest, number FROM entries WHERE id {_IN}"
+            sql = f"SELECT id, digest, number FROM entries WHERE id {IN_LIST}"
             held = {(row[0], row[1]): row[2] for row in self._database.rows(sql, (_json(ids),))}
             # A card whose text is unchanged keeps its entry, and so its vector.
-            fresh = [draft for draft in drafts if held.pop((draft.id, draft.digest), None) is None]
+            fresh = [entry for entry in entries if held.pop((entry.id, entry.digest), None) is None]
             gone = self.entries(held.values())
             if gone:
                 self._remove(gone)
@@ -120,32 +119,34 @@ class Keywords:
             connection.execute("INSERT INTO postings (postings, rank) VALUES ('merge', -64)")
             return connection.total_changes - before > 1
 
-    def _add(self, drafts: Sequence[Draft]) -> None:
-        shelves = {name: self._shelf_number(name) for name in {draft.shelf for draft in drafts}}
+    def _add(self, entries: Sequence[NewEntry]) -> None:
+        shelves = {name: self._shelf_number(name) for name in {entry.shelf for entry in entries}}
         rows = [
-            (d.number, d.id, shelves[d.shelf], d.digest, d.length, " ".join(d.terms))
-            for d in drafts
+            (e.number, e.id, shelves[e.shelf], e.digest, e.length, " ".join(e.terms))
+            for e in entries
         ]
         columns = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(6))
         execute = self._database.execute
         execute(f"INSERT INTO entries SELECT {columns} FROM json_each(?)", (_json(rows),))
-        added = (drafts[0].number,)  # Changes come in order, so no older entry is this high.
+        added = (entries[0].number,)  # Changes come in order, so no older entry is this high.
         execute("INSERT INTO unembedded SELECT number FROM entries WHERE number >= ?", added)
         execute(
             f"INSERT INTO postings (rowid, terms) SELECT number, {_KEYS} FROM entries"
             " WHERE number >= ?",
             added,
         )
-        self._count([Entry(d.number, d.id, shelves[d.shelf], d.length, d.terms) for d in drafts], 1)
+        self._count(
+            [Entry(e.number, e.id, shelves[e.shelf], e.length, e.terms) for e in entries], 1
+        )
 
     def _remove(self, entries: Sequence[Entry]) -> None:
         numbers = (_json([entry.number for entry in entries]),)
         self._database.execute(
             f"INSERT INTO postings (postings, rowid, terms) SELECT 'delete', number, {_KEYS}"
-            f" FROM entries WHERE number {_IN}",
+            f" FROM entries WHERE number {IN_LIST}",
             numbers,
         )
-        self._database.execute(f"DELETE FROM entries WHERE number {_IN}", numbers)
+        self._database.execute(f"DELETE FROM entries WHERE number {IN_LIST}", numbers)
         self._count(entries, -1)
 
     def _count(self, entries: Sequence[Entry], sign: int) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from itertools import chain, islice
 
+from cuecard.masking import without_colour
 from cuecard.recall.candidates import Lookup
 from cuecard.recall.query import CueKind, Query
 from cuecard.recall.terms import rough_terms, terms_of
@@ -34,7 +35,6 @@ _FAULTS = (
 _OUTPUT = re.compile(
     r"\A\$ |^(?:E +)?(?:[\w.]*(?:[eE]rror|Exception)|fatal|warning)(?:\[\w+\])?:", re.M
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[a-zA-Z]")
 # The margin of a compiler's excerpt of source.
 _GUTTER = re.compile(r"\n[ \t]*+(?:-->.*|\w{0,5}+ *+[|~+-](?= |$))", re.M)
 _SPOKEN = re.compile(r"[^\W_]+(?:['.][^\W_]+)*")
@@ -109,7 +109,7 @@ def _cut(text: str, command: str, cue: CueKind) -> _Cut:
     if not is_output:
         gist = Piece(terms_of(text[:_LONGEST_PIECE]), gist_reading(text), GIST_TOKENS)
         return _Cut(gist, _distinct(_SENTENCE_END.split(text)), [], is_output)
-    lines = _distinct(_GUTTER.sub("\n", _COLOUR.sub("", text)).splitlines())
+    lines = _distinct(_GUTTER.sub("\n", without_colour(text)).splitlines())
     faults = _faults(lines)
     return _Cut(_gist_of_output(_plain_words(command), lines, faults), lines, faults, is_output)
 

@@ -1,11 +1,8 @@
 """Words that say nothing about which card is wanted."""
 
+from cuecard.wordlists import word_set
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-ENGLISH_WORDS = _words(
+ENGLISH_WORDS = word_set(
     """
     a about also am an and any are as at be because been being both but by can could did do does
     doing for from had has have having he her here hers him his how i if in into is it its itself
@@ -16,7 +13,7 @@ ENGLISH_WORDS = _words(
 )
 
 # The commonest words of other languages in Latin script, less those that programmers also use.
-FOREIGN_WORDS = _words(
+FOREIGN_WORDS = word_set(
     """
     aber auch auf aus bei bitte das dem den der ein eine einen fur ich immer ist mit nach nicht
     noch oder sind und vom von vor wenn werden wie wir wird zu zum zur
@@ -32,7 +29,7 @@ FOREIGN_WORDS = _words(
 STOP_WORDS = ENGLISH_WORDS | FOREIGN_WORDS
 
 # What people say to steer an agent. A prompt made of nothing else names no subject.
-STEERING_WORDS = _words(
+STEERING_WORDS = word_set(
     """
     again agree ahead all alright another anything approve awesome back better bye carry change
     check code commence continue cool correct done dont else everything excellent explain fine
@@ -45,7 +42,7 @@ STEERING_WORDS = _words(
 )
 
 # Words of any programming task. They help to rank, but are thin evidence.
-TASK_WORDS = _words(
+TASK_WORDS = word_set(
     """
     add after always before bug call clean create current error fail file function implement line
     method name new only project read refactor remove repo run set test today update use write

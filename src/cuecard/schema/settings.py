@@ -1,5 +1,7 @@
 """Every setting, with its default."""
 
+from datetime import timedelta
+
 from pydantic import Field
 
 from cuecard.schema.base import Request
@@ -23,6 +25,11 @@ class BriefingSettings(Request):
 
 class ActivitySettings(Request):
     days: float = Field(14, ge=0)
+
+    @property
+    def records_kept(self) -> timedelta:
+        """At 0 days no text is kept, but `why` and a waiting reaction need the last hour."""
+        return max(timedelta(days=self.days), timedelta(hours=1))
 
 
 class TrailSettings(Request):

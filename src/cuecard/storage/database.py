@@ -10,6 +10,9 @@ from typing import Any
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""Takes one JSON array, because SQLite limits the number of parameters."""
+
 _BUSY_TIMEOUT_S = 5
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from cuecard.cards.privacy import PERSONAL_FILE
 from cuecard.cards.store import CardStore
 from cuecard.schema.team import SkippedCard
+from cuecard.storage.database import IN_LIST
 from cuecard.team.shares import Share, Shares
 from cuecard.team.versions import Base, Version
 
-_IN = "IN (SELECT value FROM json_each(?))"
 _SCAN_STEP = 1000
 _IS_KNOWN = """(
     EXISTS (SELECT 1 FROM team_bases WHERE share = :share AND card = id)
@@ -37,7 +37,7 @@ class Books:
     def bases(self, share: Share, ids: Iterable[str]) -> dict[str, Base]:
         rows = self._store.rows(
             "SELECT card, state, version, lineage, local, words, confirmed FROM team_bases"
-            f" WHERE share = ? AND card {_IN}",
+            f" WHERE share = ? AND card {IN_LIST}",
             (share.id, json.dumps(list(ids))),
         )
         return {
@@ -69,7 +69,9 @@ class Books:
         return int(self._store.value(sql, (share.id,)))
 
     def purged_here(self, ids: Iterable[str]) -> set[str]:
-        rows = self._store.rows(f"SELECT id FROM purges WHERE id {_IN}", (json.dumps(list(ids)),))
+        rows = self._store.rows(
+            f"SELECT id FROM purges WHERE id {IN_LIST}", (json.dumps(list(ids)),)
+        )
         return {row[0] for row in rows}
 
     def scan(self, share: Share) -> bool:
@@ -113,7 +115,7 @@ class Books:
         return [row[0] for row in self._store.rows(sql, (share.id,))]
 
     def note_skipped(self, share: Share, seen: Iterable[str], reasons: dict[str, str]) -> None:
-        sql = f"DELETE FROM team_skipped WHERE share = ? AND card {_IN}"
+        sql = f"DELETE FROM team_skipped WHERE share = ? AND card {IN_LIST}"
         self._store.execute(sql, (share.id, json.dumps(list(seen))))
         rows = [(share.id, card, reason) for card, reason in reasons.items()]
         self._run("INSERT OR REPLACE INTO team_skipped VALUES (?, ?, ?)", rows)

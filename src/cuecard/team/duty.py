@@ -32,9 +32,6 @@ class Parts:
     settings: SettingsFile
     pace: Pace
 
-    def is_paused(self, project: str) -> bool:
-        return self.settings.get().paused or self.settings.get(project).paused
-
 
 class Duty:
     def __init__(
@@ -75,7 +72,7 @@ class Duty:
 
     def _active(self) -> list[Share]:
         shares = self._parts.shares.on_server(self._server)
-        return [share for share in shares if not self._parts.is_paused(share.project)]
+        return [share for share in shares if not self._parts.settings.is_paused(share.project)]
 
     def _has_news_here(self, share: Share) -> bool:
         books = self._parts.books
@@ -109,5 +106,5 @@ class Duty:
             raise StoppedError
         if (now := time.monotonic()) > self._looked_at + _LOOK_FOR_A_PAUSE_EVERY_S:
             self._looked_at = now
-            if self._parts.is_paused(share.project):
+            if self._parts.settings.is_paused(share.project):
                 raise ShareEndedError

@@ -92,7 +92,7 @@ class Team:
 
     def notice(self, workspace: Workspace, *, wait: bool = True) -> None:
         """Somebody works in this project. Without `CUECARD_TEAM_URL`, that changes nothing."""
-        if not self._environment_url or self.parts.is_paused(workspace.project):
+        if not self._environment_url or self.parts.settings.is_paused(workspace.project):
             return
         # Never twice for one project, and never for a server that owes an answer.
         wait &= self.joiner.answered.is_set() and not self.joiner.was_asked(workspace.project)

@@ -54,7 +54,7 @@ def _state(
     team: Team, share: Share, problem: CuecardError | None, pending: int, is_behind: bool
 ) -> tuple[TeamState, str]:
     waiting = f" {pending} change(s) wait on this machine." if pending else ""
-    if team.parts.is_paused(share.project):
+    if team.parts.settings.is_paused(share.project):
         return "paused", f"Nothing is exchanged while Cuecard is paused.{waiting}"
     if problem:
         return _failure(problem), f"{problem}{waiting}"

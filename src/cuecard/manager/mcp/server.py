@@ -24,7 +24,6 @@ from cuecard.manager.mcp.tool import Tool
 from cuecard.manager.mcp.tools import INSTRUCTIONS, TOOLS
 from cuecard.manager.mcp.trw import TRW_TOOLS
 from cuecard.manager.state import Manager
-from cuecard.operations.access import is_paused
 from cuecard.operations.visits import Caller
 
 DEFAULT_TOOLS = (*TOOLS, *ROLE_TOOLS, ASK)
@@ -95,7 +94,7 @@ class McpDoor:
         session, call_id = hosts.mcp_call_identity(meta)
         project = app.projects.locate(cwd).project if cwd else None
         # Hooks report nothing from a paused project, so there a session's last place is stale.
-        if project and is_paused(app, project):
+        if project and app.settings.is_paused(project):
             return Caller("agent", cwd, session or None)
         announced = app.arrivals.claim(call_id, tool, arguments, project)
         if announced and session in ("", announced.session):
