@@ -46,6 +46,14 @@ def test_a_look_alike_is_stored_and_pointed_out(learn):
     assert [card.id for card in second.similar] == [first.id]
 
 
+def test_flags_that_differ_only_in_case_are_two_facts(learn):
+    safe = learn("Delete with git branch -d")
+    assert learn("DELETE WITH GIT BRANCH -D").id == safe.id
+    forced = learn("delete with git branch -D.")
+    assert (forced.status, [card.id for card in forced.similar]) == ("recorded", [safe.id])
+    assert learn("Delete with git branch -D").id == forced.id
+
+
 def test_a_merge_keeps_what_the_repeat_adds(app, learn):
     first = learn("Seed first", tags=["db"])
     learn("Seed first", detail="Run make seed", tags=["ci"], on_command=["pytest"], impact=0.9)

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from cuecard.cards.checks import validate_checks
-from cuecard.cards.identity import fold, new_id
+from cuecard.cards.identity import differ_in_a_flag, fold, new_id
 from cuecard.cards.matches import validate_matches
 from cuecard.cards.store import CardStore, missing, validated
 from cuecard.errors import ConflictError, InvalidError, RefusedError
@@ -167,9 +167,14 @@ def _twin(cards: CardStore, card: Card) -> Card | None:
         if other.kind == "learning"
         and other.status != "superseded"
         and not other.proposal
-        and (not card.detail or not other.detail or fold(other.detail) == fold(card.detail))
+        and _same(card.summary, other.summary)
+        and (not card.detail or not other.detail or _same(card.detail, other.detail))
     ]
     return max(twins, key=lambda t: (t.status == "active", bool(t.detail)), default=None)
+
+
+def _same(one: str, other: str) -> bool:
+    return fold(one) == fold(other) and not differ_in_a_flag(one, other)
 
 
 def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, typed: dict[str, Any]) -> Card:
