@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from cuecard.errors import ConflictError, InvalidError, RefusedError
@@ -214,6 +216,25 @@ def test_with_no_agent_the_manager_consolidates_word_for_word(app, user, add, cl
     assert sorted(len(card.memory.inputs) for card in left) == [1, 2]
     for card in made:
         assert any(card.detail in c.detail and card.keywords[0] in c.keywords for c in left)
+
+
+def test_a_purge_reaches_the_consolidated_memory_that_quotes_it(app, home, user, add, clock):
+    secret, beside = add("aa", content="The vault is in Zurich."), add("bb", content="Second.")
+    apart = add("cc", focus="other")
+    for hours in (73, 169):
+        clock.advance(hours=hours)
+        upkeep.tidy(app)
+
+    cards.forget(app, user, secret.id, purge=True)
+
+    left = cards.list_cards(app, user, role="Reviewer").cards
+    assert {(c.memory.tier, *(c.memory.inputs or [c.id])) for c in left} == {
+        ("recent", beside.id),
+        ("consolidated", apart.id),
+    }
+    files = [file for file in Path(home.root).rglob("*") if file.is_file()]
+    assert files
+    assert not [file for file in files if b"in Zurich" in file.read_bytes()]
 
 
 def test_an_agents_change_to_the_users_plan_waits_and_cannot_undo_later_work(app, user, add, bound):

@@ -149,7 +149,8 @@ def forget(app: App, caller: Caller, card_id: str, *, purge: bool = False) -> Ca
         return change(app, caller, card, {"status": "retired"})
     require_user(caller, "purge a card")
     knowledge.refuse_if_mirrored(card)
-    app.purger.purge([card])
+    copies = app.consolidator.dissolve_copies_of(card) if card.kind == "memory" else []
+    app.purger.purge([card, *copies])
     return card.model_copy(update={"status": "retired"})
 
 

@@ -90,6 +90,24 @@ class Consolidator:
             if work == self._records.get(work.id) and (inputs := self.unchanged_inputs(work)):
                 self._store(work, inputs, merged(inputs, policy.limits, self._cards.clock()))
 
+    def dissolve_copies_of(self, memory: Card) -> list[Card]:
+        """The consolidated memories that quote `memory`. Their other inputs are recent again."""
+        texts = {old.detail for old in (memory, *self._cards.history(memory.id)) if old.detail}
+        works = [work for work in self._records.of(memory.role or "") if memory.id in work.inputs]
+        outputs = self._cards.get_many(card_id for work in works for card_id in work.outputs)
+        copies = [
+            card
+            for card in outputs.values()
+            if card.memory and memory.id in card.memory.inputs
+            if any(text in card.detail for text in texts)
+        ]
+        others = {i for card in copies if card.memory for i in card.memory.inputs} - {memory.id}
+        with self._cards.database.write():
+            for card in self._cards.get_many(others).values():
+                if card.status == "archived":
+                    self._cards.revise(card.id, {"status": "active", "memory": Memory()})
+        return copies
+
     def unchanged_inputs(self, work: Consolidation) -> list[Card]:
         found = self._cards.get_many(work.inputs)
         return [
