@@ -142,8 +142,12 @@ def test_a_markdown_folder_holds_nothing_private_or_purged(app, user, tmp_path):
     kept, purged = learn(app, user, "Kept", detail="Because."), learn(app, user, "Purged")
     learn(app, user, "Personal", scope="user")
     cards.edit(app, user, learn(app, user, "Draft"), CardEdit(status="draft"))
+    withdrawn = {"status": "draft"}, {"scope": "user"}
+    shared_once = [(learn(app, user, f"Shared, then {edit}"), edit) for edit in withdrawn]
     export(app, user, tmp_path / "out", format="markdown")
     cards.forget(app, user, purged, purge=True)
+    for card_id, edit in shared_once:
+        cards.edit(app, user, card_id, CardEdit(**edit))
     export(app, user, tmp_path / "out")
     (file,) = (tmp_path / "out").iterdir()
     assert file.name == f"{kept}.md"

@@ -11,7 +11,7 @@ from cuecard.exchange.exporting import Selection, line, revisions_field
 from cuecard.exchange.fields import tidy
 from cuecard.exchange.files import walk
 from cuecard.exchange.identity import substance
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import USER_SHELF, Card
 from cuecard.schema.exchange import Exported, Remark
 
 _NEWER = "It has a change that is not in the store, so it stays. Import the folder first."
@@ -31,6 +31,7 @@ def write_folder(selection: Selection, folder: Path, totals: Exported) -> None:
     for card, history in selection.cards():
         if not selection.everything and _stays_here(card, history):
             private += 1
+            _withdraw(folder, card, history, selection.project)
             continue
         totals.exported += 1
         file = folder / _subfolder(card, selection.project) / cardfile.file_name(card.id)
@@ -41,7 +42,10 @@ def write_folder(selection: Selection, folder: Path, totals: Exported) -> None:
         # A card that has changed its scope must not stay behind under the old one.
         for former in {folder / file.name, folder / "user" / file.name} - {file}:
             _remove(former)
-    _remove_purged(selection.stores.cards, folder)
+    cards = selection.stores.cards
+    for card in () if selection.everything else cards.each(USER_SHELF):
+        _withdraw(folder, card, cards.history(card.id), selection.project)
+    _remove_purged(cards, folder)
     if private:
         reason = f"Personal and unaccepted cards are left out: {private:,}. --all has them."
         totals.notes.append(Remark(where=folder.name, reason=reason))
@@ -51,6 +55,12 @@ def _stays_here(card: Card, history: list[Card]) -> bool:
     """A draft that was turned down is retired without ever having been accepted."""
     statuses = {version.status for version in (*history, card)}
     return is_unshared(card) or ("draft" in statuses and "active" not in statuses)
+
+
+def _withdraw(folder: Path, card: Card, history: list[Card], project: str) -> None:
+    """Removes the file of a card that was shared. Any other is a teammate's, awaiting review."""
+    if any(old.project == project and not is_unshared(old) for old in history):
+        _remove(folder / cardfile.file_name(card.id))
 
 
 def _subfolder(card: Card, project: str) -> str:
