@@ -26,7 +26,7 @@ test: .venv/installed
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 bench: .venv/installed
-	$(BIN)/python -m benchmarks hooks busy_hooks relay
+	$(BIN)/python -m benchmarks hooks roles busy_hooks relay
 
 # The load runs and the install matrix.
 soak: .venv/installed

@@ -140,4 +140,6 @@ def test_the_calls_of_rabiroutes_codex_plugin(client, cuecard, project):
     for path, method, body in (("sessions/s2", "PUT", {"roleId": "X"}), ("context", "POST", [])):
         status, reply = fetch(f"{url}/api/codex-hook/{path}", method, body)
         assert (status, reply["code"], bool(reply["message"])) == (400, -1, True)
+    status, reply = fetch(f"{url}/api/codex-hook/nothing")
+    assert (status, reply["code"]) == (404, -1)
     assert fetch(f"{url}/v1/cards/{card.id}")[0] == 403

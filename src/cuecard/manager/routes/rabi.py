@@ -22,6 +22,7 @@ from cuecard.schema.events import Reply
 from cuecard.schema.roles import Bind, Binding
 
 Json = Annotated[dict[str, Any], Body()]
+_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 _SPELLINGS = {
     "sessionId": "session_id",
     "eventName": "hook_event_name",
@@ -113,6 +114,12 @@ def rabi_unbind(app: TheApp, who: Who, of: str) -> JSONResponse:
     removed = _binding(app, bindings.status(app, who, of))
     bindings.unbind(app, who, of)
     return _ok({"removed": removed})
+
+
+@router.api_route("/{path:path}", methods=_METHODS, include_in_schema=False)
+def rabi_unknown(request: Request) -> JSONResponse:
+    message = f"There is no such {request.method} route. /v1/openapi.json lists them."
+    return JSONResponse({"code": -1, "message": message}, 404)
 
 
 def _as_codex_sends_it(app: App, body: dict[str, Any]) -> dict[str, Any]:
