@@ -91,10 +91,11 @@ def test_a_cited_file_is_gone_only_if_it_was_here(root):
     (root / "big.txt").unlink()
     assert verdict(untracked, root, checker).reason == "big.txt is gone"
     cites, limit = card("The limit is in `src/a.py:2`."), time.monotonic() + 30
+    never = card("Never add src/utils.py to a Node.js app; see https://example.com/src/a.py")
+    checker.anticipate([never, cites], str(root))
     while verdict(cites, root, checker).state == "none" and time.monotonic() < limit:
         time.sleep(0.01)
     assert verdict(cites, root, checker).reason == "src/a.py is gone"
-    never = card("Never add src/utils.py to a Node.js app; see https://example.com/src/a.py")
     assert verdict(never, root, checker).state == "none"
 
 

@@ -36,6 +36,10 @@ class Checker:
         self._reader = WorktreeReader()
         self._citations = Citations()
 
+    def anticipate(self, cards: Iterable[Card], root: str) -> None:
+        """Start on what the verdicts on these cards will wait for."""
+        self._citations.anticipate(cards, root)
+
     def verdict(self, card: Card, root: str, deadline: float) -> Verdict:
         """`deadline` is a value of `time.monotonic()`.
 

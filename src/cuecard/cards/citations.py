@@ -4,11 +4,14 @@ Cards also name files of other projects, and files that should never exist. So a
 counts only with evidence that this worktree once had it.
 """
 
+import math
 import os
 import re
 import time
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from itertools import chain
 
 from cuecard.cards.globs import Glob
 from cuecard.cards.worktree import SKIPPED_FOLDERS
@@ -26,6 +29,7 @@ _MAX_CITED = 8
 _MAX_KNOWN = 20_000
 _MAX_WAIT_SECONDS = 0.1
 _ASK_AGAIN_SECONDS = 300
+_NEVER = (-math.inf, None)
 
 
 class Citations:
@@ -34,16 +38,32 @@ class Citations:
         self._asked: dict[tuple[str, str], tuple[float, Future[bool]]] = {}
         self._git = ThreadPoolExecutor(1, thread_name_prefix="citations")
 
-    def gone(self, card: Card, root: str, deadline: float) -> str:
-        """The first cited file that is gone, or nothing."""
-        # A fix quotes an error, which is often about a missing file. Another project's cards,
-        # and a guard's files, say nothing of what should be here.
-        if card.fix or card.guard or card.scope != "project":
-            return ""
+    def anticipate(self, cards: Iterable[Card], root: str) -> None:
+        """Most missing files were never here, and one run of git can say so for them all."""
         if len(self._seen) + len(self._asked) > _MAX_KNOWN:
             self._seen, self._asked = set(), {}
+        now = time.monotonic()
+        paths = [
+            path
+            for path in dict.fromkeys(chain.from_iterable(map(_cited_by, cards)))
+            if now - self._asked.get((root, path), _NEVER)[0] > _ASK_AGAIN_SECONDS
+            if (root, path) not in self._seen and not os.path.lexists(os.path.join(root, path))
+        ]
+        if not paths or not os.path.lexists(os.path.join(root, ".git")):
+            return
+        any_existed = self._git.submit(_in_history, root, paths)
+
+        def existed(path: str) -> bool:
+            return any_existed.result() and (len(paths) == 1 or _in_history(root, [path]))
+
+        for path in paths:
+            self._asked[root, path] = now, self._git.submit(existed, path)
+
+    def gone(self, card: Card, root: str, deadline: float) -> str:
+        """The first cited file that is gone, or nothing."""
+        self.anticipate([card], root)
         deadline = min(deadline, time.monotonic() + _MAX_WAIT_SECONDS)
-        for path in _cited(card.summary, card.detail[:4000], tuple(card.on_file)):
+        for path in _cited_by(card):
             if os.path.lexists(os.path.join(root, path)):
                 self._seen.add((root, path))
             elif (root, path) in self._seen or self._existed(card, root, path, deadline):
@@ -53,14 +73,20 @@ class Citations:
     def _existed(self, card: Card, root: str, path: str, deadline: float) -> bool:
         if not os.path.lexists(os.path.join(root, ".git")):
             return _folder_changed_since(card, root, path)
-        now = time.monotonic()
-        asked = self._asked.get((root, path))
-        if asked is None or now - asked[0] > _ASK_AGAIN_SECONDS:
-            asked = self._asked[root, path] = now, self._git.submit(_in_history, root, path)
+        asked_at, answer = self._asked.get((root, path), _NEVER)
+        wait = min(deadline, asked_at + _MAX_WAIT_SECONDS) - time.monotonic()
         try:
-            return asked[1].result(max(0, min(deadline, asked[0] + _MAX_WAIT_SECONDS) - now))
+            return answer is not None and answer.result(max(0, wait))
         except TimeoutError:
             return False
+
+
+def _cited_by(card: Card) -> list[str]:
+    # A fix quotes an error, which is often about a missing file. Another project's cards,
+    # and a guard's files, say nothing of what should be here.
+    if card.fix or card.guard or card.scope != "project":
+        return []
+    return _cited(card.summary, card.detail[:4000], tuple(card.on_file))
 
 
 @lru_cache(maxsize=512)
@@ -84,6 +110,6 @@ def _folder_changed_since(card: Card, root: str, path: str) -> bool:
     return bool(folder) and changed >= card.created_at.timestamp()
 
 
-def _in_history(root: str, path: str) -> bool:
-    command = ["git", "--literal-pathspecs", "rev-list", "-1", "HEAD", "--", path]
+def _in_history(root: str, paths: list[str]) -> bool:
+    command = ["git", "--literal-pathspecs", "rev-list", "-1", "HEAD", "--", *paths]
     return bool(output_of(command, root, timeout=3))

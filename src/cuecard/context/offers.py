@@ -1,7 +1,7 @@
 """The last look at a card before it is offered: is it deliverable, and does it still hold?"""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from cuecard.cards.checks import Checker
 from cuecard.clock import Clock
@@ -32,9 +32,11 @@ class Offers:
     def has_expired(self, card: Card) -> bool:
         return card.expires_at is not None and card.expires_at <= self._clock()
 
-    def items(self, candidates: Iterable[Candidate], cue: Cue, limit: int) -> list[Item]:
+    def items(self, candidates: Sequence[Candidate], cue: Cue, limit: int) -> list[Item]:
         """The first `limit`, except that cards which may be outdated give way to the others."""
         deadline = min(time.monotonic() + CHECK_TIME_S, cue.deadline - _TIME_AFTER_CHECKS_S)
+        likely = (card for card, _ in candidates[: max(limit, 0)])
+        self._checker.anticipate(likely, cue.workspace.root)
         sound: list[Item] = []
         doubtful: list[Item] = []
         for card, choice in candidates:
