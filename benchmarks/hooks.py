@@ -8,7 +8,8 @@ from benchmarks.relay import Relay
 from benchmarks.support import RUNS, Installation, Prose, Row, installation, seconds
 from cuecard.install.commands import server_words
 
-IDLE_S = 20
+# The daily backup may fall into it, and is counted.
+IDLE_S = 60
 OUTPUT_BYTES = 30_000
 
 

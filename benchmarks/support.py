@@ -47,7 +47,7 @@ class Row:
 
     def __str__(self) -> str:
         bar = "" if self.bar is None else f"{'MISSED' if self.missed else 'bar'} {self.bar:g}"
-        return f"{self.name:54}{self.value:8.2f} {self.unit:6}{bar:12}{self.note}".rstrip()
+        return f"{self.name:54}{self.value:8.2f} {self.unit:7}{bar:12}{self.note}".rstrip()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
+from typing import Literal
 
 from cuecard.cards.store import CardStore
 from cuecard.context.blocks import Gathering, Item
@@ -58,7 +59,9 @@ class Relevance:
         omitted = len(wanted) + len(new) - len(items) if len(items) == limit else 0
         if len(items) < limit and text.strip():
             taken = {each.listing.id for each in strong} | {item.key for item in items}
-            similar = self.similar.find(gathering, [role_shelf(role)], text, taken | past)
+            # A tool's hook has the shortest deadline, and keywords have covered its whole output.
+            lines: Literal[1, 2] = 2 if is_entry(cue) else 1
+            similar = self.similar.find(gathering, [role_shelf(role)], text, taken | past, lines)
             del similar[left_under_cap(gathering) :]
             taken |= {card.id for card, _ in similar}
             weak = [n for n in weak if not _has_seen(gathering, n) and n.listing.id not in taken]

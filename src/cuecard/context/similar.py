@@ -32,7 +32,12 @@ class Similar:
             self.recall.anticipate(command)
 
     def find(
-        self, gathering: Gathering, shelves: Sequence[str], prompt: str, exclude: set[str]
+        self,
+        gathering: Gathering,
+        shelves: Sequence[str],
+        prompt: str,
+        exclude: set[str],
+        lines: Literal[1, 2] = 2,
     ) -> list[Candidate]:
         """Leaves out what the context has seen, and notes the near misses in `gathering`."""
         cue, kind = gathering.cue, _kind(gathering.cue)
@@ -47,7 +52,7 @@ class Similar:
         # No host waits for a preview, so it can wait for the model.
         patient = cue.event is None
         ranking = self.recall.search(
-            Query(shelves, text, kind, command, 10, sensitivity, exclude, patient=patient)
+            Query(shelves, text, kind, command, 10, sensitivity, exclude, patient, lines)
         )
         gathering.advisories += [ranking.degraded] if ranking.degraded else []
         candidates = []

@@ -1,5 +1,6 @@
 """`python -m cuecard.manager HOME [LOCK]`, where LOCK is the starter's descriptor of the lock."""
 
+import gc
 import os
 import sys
 
@@ -20,6 +21,8 @@ def main() -> None:
     os.write(lock, f"pid={os.getpid()}\n".encode())
     # A thread that imports a large library would otherwise hold up a hook for 5 ms at each turn.
     sys.setswitchinterval(0.0005)
+    # Long output makes thousands of short-lived sets, and each collection would scan them again.
+    gc.set_threshold(20_000)
 
     from cuecard.manager.process import serve
 

@@ -17,6 +17,10 @@ _BY_WEIGHT = """
         GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT 3 * ?2
     ) CROSS JOIN entries USING (number) ORDER BY weight / (length + 2 * ?3) DESC, 1 DESC LIMIT ?2
 """
+_FREQUENCIES = """
+    SELECT json_group_object(value, cards)
+    FROM json_each(?2) CROSS JOIN frequencies ON term = ?1 || value
+"""
 _HOLDERS = """
     SELECT json_group_object(wanted.value, json((
         SELECT json_group_array(rowid) FROM postings WHERE postings MATCH '"' || wanted.value || '"'
@@ -56,11 +60,10 @@ class Keywords:
 
     def frequencies(self, corpus: Corpus, terms: Collection[str]) -> Counter[str]:
         """How many cards hold each term."""
-        sql = f"SELECT json_group_object(term, cards) FROM frequencies WHERE term {IN_LIST}"
-        keys = [f"{shelf}:{term}" for shelf in corpus.shelves for term in terms]
+        wanted = _json(list(terms))
         counts: Counter[str] = Counter()
-        for key, cards in json.loads(self._database.value(sql, (_json(keys),))).items():
-            counts[key.partition(":")[2]] += cards
+        for shelf in corpus.shelves:
+            counts.update(json.loads(self._database.value(_FREQUENCIES, (f"{shelf}:", wanted))))
         return counts
 
     def with_any(self, corpus: Corpus, weights: Mapping[str, float], limit: int) -> list[int]:

@@ -90,7 +90,7 @@ def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Itera
     if len(cut.lines) < 2:
         return
     promising = _promising_lines(cut, look_up)
-    for line, least in zip(promising, _LEAST_PROMISE, strict=False):
+    for line, least in zip(promising, _LEAST_PROMISE[: query.lines], strict=False):
         if line.promise > least:
             rivals = sum(other.promise > line.promise / 3 for other in promising[:_MOST_RIVALS])
             reading = _spoken(line.text) if cut.is_output else line.text
