@@ -145,12 +145,21 @@ def test_a_missing_or_unknown_source_names_the_next_step(bring, write, tmp_path)
 
 
 def test_a_stopped_import_keeps_what_it_stored(app, bring, write):
-    file = write("a.jsonl", [{"summary": f"Fact {number}"} for number in range(500)])
+    file = write("a.jsonl", [{"summary": f"Fact {number}"} for number in range(1200)])
     app.cards.on_change(lambda: app.imports.stop("first"))
     with pytest.raises(UnavailableError, match="Run it again"):
         bring(file, ticket="first")
     rerun = bring(file)
-    assert 0 < rerun.merged == 500 - rerun.imported < 500
+    assert 0 < rerun.merged == 1200 - rerun.imported < 1200
+
+
+def test_a_dry_run_finds_duplicates_far_apart_in_a_file(bring, write):
+    numbers = [*range(1200), 0, 650, 1199]
+    file = write(
+        "a.jsonl", [{"id": f"c{n}", "summary": f"Fact {k}"} for n, k in enumerate(numbers)]
+    )
+    report = bring(file, dry_run=True)
+    assert (report.imported, report.merged) == (1200, 3)
 
 
 def test_flags_that_differ_in_case_are_not_duplicates(bring, write):

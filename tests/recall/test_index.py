@@ -62,6 +62,12 @@ def test_a_backlog_is_reported_until_it_is_embedded(hybrid):
     assert hybrid.search("quokka").degraded == ""
 
 
+def test_embedding_starts_by_itself_once_a_bulk_has_arrived(hybrid):
+    hybrid.add_many({f"n{n}": f"Bulk quokka {n}" for n in range(2500)})
+    hybrid.wait_until(lambda state: state.pending < 2400)
+    assert hybrid.search("quokka").matched == 2500
+
+
 def test_vectors_outlive_a_restart_and_an_edit_that_keeps_the_text(hybrid, monkeypatch):
     read, embed = [], Encoder.embed
     monkeypatch.setattr(Encoder, "embed", lambda *args: read.append(args[1]) or embed(*args))

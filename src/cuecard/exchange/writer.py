@@ -8,7 +8,7 @@ from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError
 from cuecard.schema.cards import Card, Origin
 
-_BATCH_CARDS = 200
+_BATCH_CARDS = 500
 _BATCH_CHARS = 200_000
 
 

@@ -92,10 +92,13 @@ class Indexer:
             index.writing.release()
         return True
 
+    def is_untidy(self) -> bool:
+        return self._index.unmerged >= _CHANGES_PER_MERGE
+
     def tidy(self) -> bool:
         """One step of merging after a bulk of changes. False if there was nothing to do."""
         index = self._index
-        if index.unmerged < _CHANGES_PER_MERGE:
+        if not self.is_untidy():
             return False
         with index.writing:
             if not index.keywords.merge_a_little():

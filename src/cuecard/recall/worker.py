@@ -23,6 +23,7 @@ _RETRY_S = 10
 _QUICK_REBUILDS = 2
 # The hook that started the manager is answered before the imports take the interpreter lock.
 _HEAD_START_S = 0.15
+_LULL_S = 0.5
 
 
 class Worker:
@@ -37,6 +38,7 @@ class Worker:
         self._draining = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="recall", daemon=True)
         self._files: ModelFiles | None = None
+        self._lull_at = 0.0
         self.encoder: Encoder | None = None
         self.model = ""
         """The setting that was last acted on."""
@@ -110,9 +112,14 @@ class Worker:
             self._settled.set()
             with self._draining:
                 if indexer.index_keywords(pause):
+                    self._lull_at = time.monotonic() + _LULL_S
                     return True
             pause()
-            return indexer.tidy() or indexer.embed(_VECTORS_PER_WRITE, pause)
+            if not indexer.is_untidy() or time.monotonic() >= self._lull_at:
+                return indexer.tidy() or indexer.embed(_VECTORS_PER_WRITE, pause)
+        # While a bulk is arriving, each batch would undo the merge, and embedding would slow it.
+        self._woken.wait(self._lull_at - time.monotonic())
+        return True
 
     def _follow_setting(self) -> None:
         name = self._settings.get().recall.model
