@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from cuecard.errors import ConflictError, InvalidError, RefusedError
@@ -7,6 +5,7 @@ from cuecard.operations import cards, consolidation, knowledge, review, upkeep
 from cuecard.schema.capture import Decision
 from cuecard.schema.cards import CardEdit
 from cuecard.schema.knowledge import ConsolidationResult, KnowledgeEdit
+from tests.support.program import files_holding
 
 SUMMARY = {"title": "Summed up", "focus": "money", "keywords": ["money"], "content": "All of it."}
 
@@ -224,6 +223,7 @@ def test_a_purge_reaches_the_consolidated_memory_that_quotes_it(app, home, user,
     for hours in (73, 169):
         clock.advance(hours=hours)
         upkeep.tidy(app)
+    assert files_holding(home, "in Zurich")
 
     cards.forget(app, user, secret.id, purge=True)
 
@@ -232,9 +232,7 @@ def test_a_purge_reaches_the_consolidated_memory_that_quotes_it(app, home, user,
         ("recent", beside.id),
         ("consolidated", apart.id),
     }
-    files = [file for file in Path(home.root).rglob("*") if file.is_file()]
-    assert files
-    assert not [file for file in files if b"in Zurich" in file.read_bytes()]
+    assert files_holding(home, "in Zurich") == []
 
 
 def test_an_agents_change_to_the_users_plan_waits_and_cannot_undo_later_work(app, user, add, bound):

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from cuecard.clock import from_epoch
 from cuecard.schema.activity import CardUse, Day, Delivery
-from cuecard.storage.database import Database
+from cuecard.storage.database import IN_LIST, Database
 
 MOST_DELIVERIES = 5000
 
@@ -72,7 +72,7 @@ class Deliveries:
         return [Day.model_validate(dict(row)) for row in rows]
 
     def uses(self, cards: Iterable[str]) -> dict[str, CardUse]:
-        sql = "SELECT * FROM card_uses WHERE card IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT * FROM card_uses WHERE card {IN_LIST}"
         rows = self._activity.rows(sql, (json.dumps(list(cards)),))
         return {card: CardUse(deliveries=n, last_at=from_epoch(at)) for card, n, at in rows}
 
@@ -96,9 +96,9 @@ class Deliveries:
         with self._activity.write() as connection:
             connection.execute(
                 "DELETE FROM deliveries WHERE EXISTS (SELECT 1 FROM json_tree(body) WHERE"
-                " key = 'id' AND atom IN (SELECT value FROM json_each(?)))",
+                f" key = 'id' AND atom {IN_LIST})",
                 (ids,),
             )
             for table in ("card_uses", "waiting"):
-                sql = f"DELETE FROM {table} WHERE card IN (SELECT value FROM json_each(?))"
+                sql = f"DELETE FROM {table} WHERE card {IN_LIST}"
                 connection.execute(sql, (ids,))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cuecard.cards.store import CardStore
 from cuecard.schema.cards import Card, Kind, Status
+from cuecard.storage.database import IN_LIST
 
 _MOST_WORDS = 12
 _TEXT = "json_extract(body, '$.summary', '$.detail', '$.tags', '$.keywords', '$.focus')"
@@ -32,7 +33,7 @@ def holding(
     # Reading the table in order beats an index, since most rows have to be looked at.
     rows = cards.database.rows(
         f"SELECT id FROM cards WHERE {' AND '.join(conditions) or 1}"
-        " AND +shelf IN (SELECT value FROM json_each(?))"
+        f" AND +shelf {IN_LIST}"
         " ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
         (*parameters, json.dumps(list(shelves)), limit, offset),
     )

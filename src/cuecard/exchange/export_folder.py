@@ -43,8 +43,9 @@ def write_folder(selection: Selection, folder: Path, totals: Exported) -> None:
         for former in {folder / file.name, folder / "user" / file.name} - {file}:
             _remove(former)
     cards = selection.stores.cards
-    for card in () if selection.everything else cards.each(USER_SHELF):
-        _withdraw(folder, card, cards.history(card.id), selection.project)
+    if not selection.everything:
+        for card in cards.each(USER_SHELF):
+            _withdraw(folder, card, cards.history(card.id), selection.project)
     _remove_purged(cards, folder)
     if private:
         reason = f"Personal and unaccepted cards are left out: {private:,}. --all has them."

@@ -9,7 +9,7 @@ from datetime import datetime
 from cuecard.clock import Clock, from_epoch
 from cuecard.reactions.subjects import Subject
 from cuecard.schema.reactions import PastReaction, Reaction, Spending, Status, Trigger
-from cuecard.storage.database import Database
+from cuecard.storage.database import IN_LIST, Database
 
 _KEPT_PER_PROJECT = 1000
 
@@ -173,7 +173,7 @@ class History:
         for table in ("pools", "reactions"):
             self._activity.execute(
                 f"DELETE FROM {table} WHERE EXISTS (SELECT 1 FROM json_each(cards)"
-                " WHERE value IN (SELECT value FROM json_each(?)))",
+                f" WHERE value {IN_LIST})",
                 (json.dumps(list(ids)),),
             )
 

@@ -95,15 +95,12 @@ class Indexer:
     def is_untidy(self) -> bool:
         return self._index.unmerged >= _CHANGES_PER_MERGE
 
-    def tidy(self) -> bool:
-        """One step of merging after a bulk of changes. False if there was nothing to do."""
+    def tidy(self) -> None:
+        """One step of merging after a bulk of changes."""
         index = self._index
-        if not self.is_untidy():
-            return False
         with index.writing:
             if not index.keywords.merge_a_little():
                 index.unmerged = 0
-        return True
 
     def embed(self, limit: int, pause: Pause, wait: float = -1) -> bool:
         """One batch. False if there was nothing to do, or no turn to write within `wait`."""

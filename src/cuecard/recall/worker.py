@@ -115,8 +115,11 @@ class Worker:
                     self._lull_at = time.monotonic() + _LULL_S
                     return True
             pause()
-            if not indexer.is_untidy() or time.monotonic() >= self._lull_at:
-                return indexer.tidy() or indexer.embed(_VECTORS_PER_WRITE, pause)
+            if not indexer.is_untidy():
+                return indexer.embed(_VECTORS_PER_WRITE, pause)
+            if time.monotonic() >= self._lull_at:
+                indexer.tidy()
+                return True
         # While a bulk is arriving, each batch would undo the merge, and embedding would slow it.
         self._woken.wait(self._lull_at - time.monotonic())
         return True

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from cuecard.cards.store import CardStore
 from cuecard.schema.cards import Card
+from cuecard.storage.database import IN_LIST
 
 EraseTraces = Callable[[set[str], Sequence[str]], object]
 
@@ -37,5 +38,5 @@ class Eraser:
                 return
             summaries = [self._summaries.pop(card) for card in ids if card in self._summaries]
             self._erase_traces(ids, summaries)
-            sql = "DELETE FROM team_unerased WHERE card IN (SELECT value FROM json_each(?))"
+            sql = f"DELETE FROM team_unerased WHERE card {IN_LIST}"
             self._store.execute(sql, (json.dumps(list(ids)),))

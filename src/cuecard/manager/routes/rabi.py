@@ -50,7 +50,7 @@ class _Enveloped(APIRoute):
                     cause = invalid(error.errors())
                 refusal = request.app.state.manager.refusal(cause)
                 status = refusal.status if refusal.status in (403, 503) else 400
-                return JSONResponse({"code": -1, "message": str(refusal)}, status)
+                return _refused(str(refusal), status)
 
         return enveloped
 
@@ -119,7 +119,7 @@ def rabi_unbind(app: TheApp, who: Who, of: str) -> JSONResponse:
 @router.api_route("/{path:path}", methods=_METHODS, include_in_schema=False)
 def rabi_unknown(request: Request) -> JSONResponse:
     message = f"There is no such {request.method} route. /v1/openapi.json lists them."
-    return JSONResponse({"code": -1, "message": message}, 404)
+    return _refused(message, 404)
 
 
 def _as_codex_sends_it(app: App, body: dict[str, Any]) -> dict[str, Any]:
@@ -142,6 +142,10 @@ def _binding(app: App, binding: Binding) -> dict[str, Any] | None:
     if session := app.sessions.get(binding.session):
         fields |= {"lastEventAt": session.last_event_at.isoformat(), "cwd": session.cwd}
     return fields
+
+
+def _refused(message: str, status: int) -> JSONResponse:
+    return JSONResponse({"code": -1, "message": message}, status)
 
 
 def _ok(data: object) -> JSONResponse:
