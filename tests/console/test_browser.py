@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from cuecard.operations import cards, knowledge, roles, runs
@@ -156,6 +158,16 @@ def test_activity_updates_live_and_takes_feedback(page, app, learn, new_session)
     expect(page.locator(".delivery")).to_have_count(2)
     expect(marked).to_be_focused()
     assert page.evaluate("window.neverReloaded")
+
+
+def test_the_page_follows_the_systems_light_or_dark_scheme(page):
+    def is_dark(part):
+        colour = page.evaluate("part => getComputedStyle(document.body)[part]", part)
+        return max(map(int, re.findall(r"\d+", colour)[:3])) < 128
+
+    for scheme, ground_and_text in (("light", (False, True)), ("dark", (True, False))):
+        page.emulate_media(color_scheme=scheme)
+        assert (is_dark("backgroundColor"), is_dark("color")) == ground_and_text
 
 
 def test_a_hidden_tab_asks_for_nothing(page):

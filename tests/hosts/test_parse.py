@@ -75,6 +75,27 @@ def test_a_patch_names_every_file_that_it_touches():
     ]
 
 
+PATCH_TEXT = st.text(st.characters(exclude_characters="\r\n"), max_size=12) | st.sampled_from(
+    ["@@", "*** End Patch", "*** Add File: no.txt"]
+)
+HUNK = st.lists(st.tuples(st.sampled_from("-+ "), PATCH_TEXT), min_size=1, max_size=4)
+PATCHED = st.tuples(st.sampled_from(["a.py", "b c/界.md"]), st.lists(HUNK, min_size=1, max_size=3))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(PATCHED, max_size=3), st.sampled_from(["\n", "\r\n"]))
+def test_any_patch_gives_back_its_hunks(files, newline):
+    lines, expected = ["*** Begin Patch"], []
+    for path, hunks in files:
+        lines.append(f"*** Update File: {path}")
+        for hunk in hunks:
+            lines += ["@@", *(sign + text for sign, text in hunk)]
+            old = "\n".join(text for sign, text in hunk if sign != "+")
+            new = "\n".join(text for sign, text in hunk if sign != "-")
+            expected.append(Edit(path, old, new))
+    assert parse_patch(newline.join([*lines, "*** End Patch", ""])) == expected
+
+
 @pytest.mark.parametrize("output_bytes", [5, 1_000_000])
 def test_codex_exit_code_comes_from_the_transcript(tmp_path, output_bytes):
     line = load("codex/transcript-shell-fail")
