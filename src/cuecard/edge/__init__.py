@@ -4,4 +4,4 @@ This package is copied into the home and run there with `python -I -S`. It there
 standard library and relative imports, and imports as little as it can.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
