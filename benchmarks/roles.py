@@ -6,7 +6,7 @@ from contextlib import closing
 
 from benchmarks.hooks import briefing, command, failure, prompt
 from benchmarks.support import RUNS, Installation, Prose, Row, installation
-from cuecard.operations.app import App
+from cuecard.app import App
 from cuecard.schema.cards import Card
 
 # Cues name many cards of the first role, which fills them before any search. They name none of the
@@ -51,8 +51,8 @@ def add_role(cuecard: Installation, role: str, prose: Prose) -> None:
     cuecard.run("config", "set", "roles.dir", cuecard.root / "roles")
     cuecard.stop()
     with closing(App(cuecard.home)) as app:
-        now = app.clock()
-        app.cards.put_many(
+        now = app.core.clock()
+        app.core.cards.put_many(
             Card(
                 id=f"{role}{number}",
                 kind="memory",

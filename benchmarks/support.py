@@ -20,9 +20,9 @@ from statistics import median
 import numpy as np
 import psutil
 
+from cuecard.app import App
 from cuecard.edge import lifecycle, wire
 from cuecard.edge.home import Home
-from cuecard.operations.app import App
 from cuecard.recall.encoder import Encoder
 from cuecard.recall.index import IndexFile
 from cuecard.recall.indexer import Indexer
@@ -113,15 +113,15 @@ class Installation:
         """Fill the project with indexed cards, and start the manager on them."""
         self.stop()
         with closing(App(self.home)) as app:
-            now, project = app.clock(), app.projects.locate(str(self.project)).project
+            now, project = app.core.clock(), app.core.projects.locate(str(self.project)).project
             fields = {"project": project, "created_at": now, "updated_at": now}
-            first = app.cards.last_change
-            app.cards.put_many(
+            first = app.core.cards.last_change
+            app.core.cards.put_many(
                 Card(id=f"seed{number}", summary=text, **fields)
                 for number, text in enumerate(summaries, first)
             )
-            app.recall.wait_for_keywords(600)
-            app.recall.close()
+            app.core.recall.wait_for_keywords(600)
+            app.core.recall.close()
             if synthetic_vectors:
                 _embed_at_random(app)
         self.run("manager", "start")
@@ -193,10 +193,10 @@ def _manual() -> list[str]:
 
 def _embed_at_random(app: App) -> None:
     """A scan costs the same whatever the vectors hold, and the model needs minutes for 100,000."""
-    encoder = Encoder(find_model(app.home, app.settings.get().recall.model))
+    encoder = Encoder(find_model(app.core.home, app.core.settings.get().recall.model))
     dice = np.random.default_rng(0)
-    with closing(IndexFile(app.home.index)) as file, file.use() as index:
-        Indexer(index, app.cards).use_model(encoder, lambda: None)
+    with closing(IndexFile(app.core.home.index)) as file, file.use() as index:
+        Indexer(index, app.core.cards).use_model(encoder, lambda: None)
         index.keywords.compact()  # As the manager does after a bulk of changes.
         # The oldest card is left to the model, so that a hook can be seen to deliver it.
         numbers = index.vectors.wanted(-1)[:-1]

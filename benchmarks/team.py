@@ -11,7 +11,7 @@ from statistics import median
 from benchmarks.hooks import prompt
 from benchmarks.support import RUNS, Installation, Prose, Row, installation
 from cuecard import Client
-from cuecard.operations.app import App
+from cuecard.app import App
 from cuecard.schema.cards import Card
 from tests.team.postgres import Postgres
 
@@ -97,10 +97,10 @@ def _fill(cuecard: Installation, prose: Prose) -> None:
     cuecard.run("config", "set", "recall.model", "")
     cuecard.stop()
     with closing(App(cuecard.home)) as app:
-        now, project = app.clock(), app.projects.locate(str(cuecard.project)).project
+        now, project = app.core.clock(), app.core.projects.locate(str(cuecard.project)).project
         fields = {"project": project, "created_at": now, "updated_at": now}
         texts = enumerate(prose.summaries(_CARDS - 1))
-        app.cards.put_many(Card(id=f"card{n}", summary=text, **fields) for n, text in texts)
-        app.cards.put(Card(id="zzlast", summary="Feed the quokka", **fields))
-        app.recall.wait_for_keywords(600)
+        app.core.cards.put_many(Card(id=f"card{n}", summary=text, **fields) for n, text in texts)
+        app.core.cards.put(Card(id="zzlast", summary="Feed the quokka", **fields))
+        app.core.recall.wait_for_keywords(600)
     cuecard.run("manager", "start")

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from cuecard import Client
+from cuecard.app import App
+from cuecard.core import Caller
 from cuecard.edge import lifecycle
 from cuecard.edge.home import Home
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
 from tests.support.program import Program
 from tests.support.repositories import make_repository
 from tests.support.sessions import FakeSession, in_process
@@ -53,8 +53,8 @@ def clock():
 def app(home, clock):
     """The manager's insides in this process. Call `app.start()` for the background work."""
     app = App(home, clock)
-    app.url = "http://127.0.0.1:1"
-    app.settings.set("briefing.github", False)
+    app.core.url = "http://127.0.0.1:1"
+    app.core.settings.set("briefing.github", False)
     yield app
     app.close()
 

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from cuecard.operations import cards, insight, review, upkeep
+from cuecard.briefing import api as briefing
+from cuecard.editing import api as editing
 from cuecard.schema.capture import Decision
 from cuecard.schema.cards import CardEdit
 from tests.support.program import files_holding
@@ -28,7 +29,7 @@ def mend(session, setup=INSTALL, error=None, works=True):
 
 @pytest.fixture
 def stored(app, user):
-    return lambda: cards.list_cards(app, user, status=None).cards
+    return lambda: editing.list_cards(app.call(user), status="all").cards
 
 
 def test_a_fix_is_an_observation_delivered_only_on_its_error(new_session, stored):
@@ -81,7 +82,7 @@ def test_it_becomes_active_when_it_works_again_and_stats_show_it(app, user, new_
     [card] = stored()
     assert (card.status, card.fix.times_worked, card.fix.accepted) == ("active", 1, False)
     assert card.id not in new_session().start()
-    totals = insight.stats(app, user).capture
+    totals = briefing.stats(app.call(user)).capture
     assert (totals.fixes_learned, totals.errors_seen_again, totals.fixes_delivered) == (1, 2, 2)
     assert (totals.fixes_used, totals.fixes_worked) == (1, 1)
     assert 60 < totals.tokens < 160
@@ -115,9 +116,9 @@ def test_a_risky_fix_waits_for_the_user(app, user, new_session, stored, by_revie
         assert risky not in mend(new_session(), risky)
     [card] = stored()
     if by_review:
-        review.decide(app, user, card.id, Decision(action="accept"))
+        editing.decide(app.call(user), card.id, Decision(action="accept"))
     else:
-        cards.edit(app, user, card.id, CardEdit(status="active"))
+        editing.edit(app.call(user), card.id, CardEdit(status="active"))
     assert risky in new_session().shell("pytest", missing(), 1)
 
 
@@ -147,13 +148,13 @@ def test_an_unknown_outcome_and_another_sessions_cure_teach_nothing(new_session,
 
 
 def test_drafts_are_bounded_and_expire(app, clock, new_session, stored):
-    app.settings.set("capture.max_drafts", 2)
+    app.core.settings.set("capture.max_drafts", 2)
     for module in ("alpha", "beta", "gamma"):
         mend(new_session(), f"pip install {module}", missing(module))
     assert [card.fix.setup for card in stored()] == [["pip install gamma"], ["pip install beta"]]
     new_session().prompt("never use npm here, use pnpm")
     clock.advance(days=31)
-    upkeep.tidy(app)
+    app.tidy()
     assert [(card.status, card.fix) for card in stored()] == [("retired", None)]
 
 
@@ -162,7 +163,7 @@ def test_notices_go_to_the_user_and_can_be_muted(app, new_session, stored):
     session = new_session()
     assert "draft" not in session.start()
     assert session.reply["systemMessage"] == "Cuecard: 1 draft is waiting; run `cuecard review`."
-    app.settings.set("capture.notices", False)
+    app.core.settings.set("capture.notices", False)
     for act in (lambda s: s.start(), lambda s: mend(s, "pip install ruamel", missing("ruamel"))):
         act(session := new_session())
         assert "systemMessage" not in session.reply
@@ -171,7 +172,7 @@ def test_notices_go_to_the_user_and_can_be_muted(app, new_session, stored):
 
 def test_capture_can_be_switched_off(app, new_session, stored):
     mend(new_session())
-    app.settings.set("capture.enabled", False)
+    app.core.settings.set("capture.enabled", False)
     session = new_session()
     assert INSTALL not in mend(session, "uv sync")
     session.prompt("remember: tabs")

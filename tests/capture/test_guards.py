@@ -2,8 +2,10 @@ import socket
 
 import pytest
 
+from cuecard.briefing import api as briefing
+from cuecard.editing import api as editing
 from cuecard.errors import RefusedError
-from cuecard.operations import cards, insight
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
 from tests.support.program import through_stub
 from tests.support.sessions import FakeSession, in_process
@@ -26,7 +28,7 @@ def stopped(session, command):
 
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
 def test_a_guard_stops_a_command_once_in_a_turn(app, user, new_session, host):
-    guard = cards.learn(app, user, PUSH)
+    guard = learnings.learn(app.call(user), PUSH)
     session = new_session(host)
     session.prompt("Ship it")
     assert not stopped(session, "git commit -m 'then git push'")
@@ -38,13 +40,13 @@ def test_a_guard_stops_a_command_once_in_a_turn(app, user, new_session, host):
     assert stopped(new_session(host), "cd a && git push")
     session.prompt("And again")
     assert stopped(session, "cd a && git push")
-    assert insight.stats(app, user).capture.guards_fired == 4
-    assert insight.why(app, user).deliveries[0].cards[0].reason == "guard"
+    assert briefing.stats(app.call(user)).capture.guards_fired == 4
+    assert briefing.why(app.call(user)).deliveries[0].cards[0].reason == "guard"
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
 def test_a_file_guard_stops_writes_but_not_reads(app, user, project, host):
-    cards.learn(app, user, GENERATED)
+    learnings.learn(app.call(user), GENERATED)
     replies = []
 
     def send(host, payload):
@@ -64,19 +66,19 @@ def test_a_file_guard_stops_writes_but_not_reads(app, user, project, host):
 def test_what_never_stops_a_command(app, user, new_session):
     session = new_session()
     with pytest.raises(RefusedError):
-        cards.learn(app, session.caller, PUSH)
-    cards.learn(app, user, Learn(summary="Pushes are slow", on_command=["git push"]))
+        learnings.learn(app.call(session.caller), PUSH)
+    learnings.learn(app.call(user), Learn(summary="Pushes are slow", on_command=["git push"]))
     assert not stopped(session, "git push a")
-    guard = cards.learn(app, user, PUSH)
-    app.settings.set("capture.enabled", False)
+    guard = learnings.learn(app.call(user), PUSH)
+    app.core.settings.set("capture.enabled", False)
     assert not stopped(session, "git push b")
-    app.settings.set("capture.enabled", True)
-    cards.forget(app, user, guard.id)
+    app.core.settings.set("capture.enabled", True)
+    editing.forget(app.call(user), guard.id)
     assert not stopped(session, "git push c")
 
 
 def test_a_guard_never_fires_when_the_manager_is_down(app, user, new_session, home, monkeypatch):
-    cards.learn(app, user, PUSH)
+    learnings.learn(app.call(user), PUSH)
     assert stopped(new_session(), "git push")
     # With an explicit manager the stub starts none, and nobody listens on this port.
     with socket.socket() as dead:

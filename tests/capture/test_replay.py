@@ -17,8 +17,8 @@ def test_fixes_are_delivered_and_nothing_else_is_learned(app, tmp_path, host):
         return "" if is_skipped else in_process(app)(host, payload)
 
     def count_cards(folder):
-        return app.cards.count(
-            [project_shelf(app.projects.locate(str(folder)).project)], status=None
+        return app.core.cards.count(
+            [project_shelf(app.core.projects.locate(str(folder)).project)], status=None
         )
 
     result = score(EPISODES[HOSTS.index(host) :: 3], host, send, count_cards, tmp_path)

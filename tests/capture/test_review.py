@@ -5,8 +5,9 @@ import subprocess
 import pytest
 
 from cuecard.cli.review import describe
+from cuecard.editing import api as editing
 from cuecard.errors import ConflictError, RefusedError
-from cuecard.operations import cards, review
+from cuecard.learnings import api as learnings
 from cuecard.schema.capture import Decision
 from cuecard.schema.cards import CardEdit, Check, Learn
 from cuecard.team.merging import proposal_draft
@@ -22,7 +23,7 @@ def test_remember_stores_a_card_and_confirms_it(app, user, new_session, host):
     session = new_session(host)
     session.prompt("Remember: staging is read-only\nAsk Dana for access.")
     given = session.prompt("remember: staging is read-only")
-    [card] = cards.list_cards(app, user).cards
+    [card] = editing.list_cards(app.call(user)).cards
     assert (card.summary, card.origin) == ("staging is read-only", "user")
     assert card.detail == "Ask Dana for access."
     assert card.id in given
@@ -34,62 +35,64 @@ def test_a_note_that_cannot_be_saved_says_so(app, user, new_session, text):
     session = new_session()
     session.prompt(f"remember: {text}")
     assert "not saved" in session.reply["systemMessage"]
-    assert cards.list_cards(app, user, status=None).total == 0
+    assert editing.list_cards(app.call(user), status="all").total == 0
 
 
 def test_a_correction_is_not_delivered_until_the_user_accepts_it(app, user, new_session):
     session = new_session()
     session.prompt(RULE)
     session.prompt(RULE)
-    [item] = review.pending(app, user).items
+    [item] = editing.pending(app.call(user)).items
     assert RULE not in new_session().start() + new_session().prompt("use npm or pnpm here?")
     with pytest.raises(RefusedError):
-        review.decide(app, session.caller, item.card.id, ACCEPT)
-    assert review.decide(app, user, item.card.id, ACCEPT).origin == "user"
+        editing.decide(app.call(session.caller), item.card.id, ACCEPT)
+    assert editing.decide(app.call(user), item.card.id, ACCEPT).origin == "user"
     assert RULE in new_session().start()
 
 
 def test_agents_drafts_are_reviewed(app, user, new_session):
     agent = new_session().caller
-    mine = cards.learn(app, user, Learn(summary="Deploy on Monday"))
-    cards.edit(app, agent, mine.id, CardEdit(summary="Deploy on Friday"))
-    cards.learn(app, agent, Learn(summary="Prefers tabs", scope="user"))
-    wide, change = review.pending(app, user).items
+    mine = learnings.learn(app.call(user), Learn(summary="Deploy on Monday"))
+    editing.edit(app.call(agent), mine.id, CardEdit(summary="Deploy on Friday"))
+    learnings.learn(app.call(agent), Learn(summary="Prefers tabs", scope="user"))
+    wide, change = editing.pending(app.call(user)).items
     assert (change.other.id, "all your projects" in wide.reason) == (mine.id, True)
     with pytest.raises(ConflictError):
-        review.decide(app, user, change.card.id, Decision(action="accept", revision=7))
+        editing.decide(app.call(user), change.card.id, Decision(action="accept", revision=7))
     reworded = Decision(action="accept", edit=CardEdit(summary="Deploy on Tuesday"))
-    review.decide(app, user, change.card.id, reworded)
-    review.decide(app, user, wide.card.id, Decision(action="retire"))
-    assert [card.summary for card in cards.list_cards(app, user).cards] == ["Deploy on Tuesday"]
-    assert review.pending(app, user).total == 0
+    editing.decide(app.call(user), change.card.id, reworded)
+    editing.decide(app.call(user), wide.card.id, Decision(action="retire"))
+    assert [card.summary for card in editing.list_cards(app.call(user)).cards] == [
+        "Deploy on Tuesday"
+    ]
+    assert editing.pending(app.call(user)).total == 0
 
 
 def test_a_text_that_lost_to_a_teammates_is_shown_beside_it_and_can_win(app, user, clock):
-    theirs = cards.learn(app, user, Learn(summary="Deploy with make", detail="On Mondays"))
-    ours = app.cards.require(theirs.id).model_copy(update={"detail": "On Fridays"})
-    app.cards.put(proposal_draft(ours, {"detail": ours.detail}, clock()))
-    [item] = review.pending(app, user).items
+    theirs = learnings.learn(app.call(user), Learn(summary="Deploy with make", detail="On Mondays"))
+    ours = app.core.cards.require(theirs.id).model_copy(update={"detail": "On Fridays"})
+    app.core.cards.put(proposal_draft(ours, {"detail": ours.detail}, clock()))
+    [item] = editing.pending(app.call(user)).items
     shown = " ".join(describe(item).split())
     assert "(detail) that lost to a teammate's" in shown
     assert "detail: On Fridays" in shown
     assert "now detail: On Mondays" in shown
-    review.decide(app, user, item.card.id, ACCEPT)
-    assert [card.detail for card in cards.list_cards(app, user).cards] == ["On Fridays"]
+    editing.decide(app.call(user), item.card.id, ACCEPT)
+    assert [card.detail for card in editing.list_cards(app.call(user)).cards] == ["On Fridays"]
 
 
 def test_a_dismissed_doubt_returns_only_when_something_changes(app, user):
     check = Check(type="glob_exists", target="setup.py")
-    old = cards.learn(app, user, Learn(summary="Build with setuptools", checks=[check]))
-    cards.learn(app, user, Learn(summary="The dev server is on port 3000"))
-    new = cards.learn(app, user, Learn(summary="The dev server is on port 8080"))
-    found = [(item.kind, item.card.id) for item in review.pending(app, user).items]
+    old = learnings.learn(app.call(user), Learn(summary="Build with setuptools", checks=[check]))
+    learnings.learn(app.call(user), Learn(summary="The dev server is on port 3000"))
+    new = learnings.learn(app.call(user), Learn(summary="The dev server is on port 8080"))
+    found = [(item.kind, item.card.id) for item in editing.pending(app.call(user)).items]
     assert found == [("outdated", old.id), ("contradiction", new.id)]
     for card in (old, new):
-        review.decide(app, user, card.id, ACCEPT)
-    assert review.pending(app, user).total == 0
-    cards.edit(app, user, new.id, CardEdit(summary="The dev server is on port 9090"))
-    assert [item.kind for item in review.pending(app, user).items] == ["contradiction"]
+        editing.decide(app.call(user), card.id, ACCEPT)
+    assert editing.pending(app.call(user)).total == 0
+    editing.edit(app.call(user), new.id, CardEdit(summary="The dev server is on port 9090"))
+    assert [item.kind for item in editing.pending(app.call(user)).items] == ["contradiction"]
 
 
 def test_the_command_with_flags_and_at_a_terminal(cuecard, client, home, project):

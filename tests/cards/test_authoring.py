@@ -1,5 +1,7 @@
 import pytest
 
+from cuecard.core import Caller
+from cuecard.editing import api as editing
 from cuecard.errors import (
     ConflictError,
     InvalidError,
@@ -7,8 +9,7 @@ from cuecard.errors import (
     RefusedError,
     UnavailableError,
 )
-from cuecard.operations import cards, upkeep
-from cuecard.operations.visits import Caller
+from cuecard.learnings import api as learnings
 from cuecard.schema.briefing import Search
 from cuecard.schema.cards import CardEdit, Learn
 from tests.support.program import files_holding
@@ -22,12 +23,14 @@ def agent(project):
 
 @pytest.fixture
 def learn(app, user):
-    return lambda summary, by=user, **more: cards.learn(app, by, Learn(summary=summary, **more))
+    return lambda summary, by=user, **more: learnings.learn(
+        app.call(by), Learn(summary=summary, **more)
+    )
 
 
 @pytest.fixture
 def edit(app, user):
-    return lambda card, by=user, **changes: cards.edit(app, by, card.id, CardEdit(**changes))
+    return lambda card, by=user, **changes: editing.edit(app.call(by), card.id, CardEdit(**changes))
 
 
 def test_one_fact_saved_a_hundred_times_is_one_card(app, user, agent, learn):
@@ -35,8 +38,8 @@ def test_one_fact_saved_a_hundred_times_is_one_card(app, user, agent, learn):
     spellings = ["use  PNPM, not npm", "Use pnpm, not npm!", " Use pnpm,\nnot npm. "]
     repeats = [learn(spellings[n % 3], by=(user, agent)[n % 2]) for n in range(100)]
     assert {(r.id, r.status) for r in repeats} == {(first.id, "merged")}
-    assert cards.list_cards(app, user, status=None).total == 1
-    assert app.cards.get(first.id).revision == 1
+    assert editing.list_cards(app.call(user), status="all").total == 1
+    assert app.core.cards.get(first.id).revision == 1
 
 
 def test_a_look_alike_is_stored_and_pointed_out(learn):
@@ -57,7 +60,7 @@ def test_flags_that_differ_only_in_case_are_two_facts(learn):
 def test_a_merge_keeps_what_the_repeat_adds(app, learn):
     first = learn("Seed first", tags=["db"])
     learn("Seed first", detail="Run make seed", tags=["ci"], on_command=["pytest"], impact=0.9)
-    card = app.cards.get(first.id)
+    card = app.core.cards.get(first.id)
     assert (card.detail, card.tags, card.impact) == ("Run make seed", ["db", "ci"], 0.9)
     assert card.on_command == ["pytest"]
     assert learn("Seed first", detail="Something else entirely").status == "recorded"
@@ -68,7 +71,7 @@ def test_text_that_was_delivered_adds_no_card(app, user, agent, learn, new_sessi
     session = new_session()
     for text in (session.start(), new_session().before("deploy"), "| Deploys need the VPN"):
         assert learn(text, by=agent).id == saved.id
-    assert cards.list_cards(app, user, status=None).total == 1
+    assert editing.list_cards(app.call(user), status="all").total == 1
 
 
 def test_edits_keep_a_history_and_refuse_an_old_revision(app, user, learn, edit):
@@ -77,17 +80,17 @@ def test_edits_keep_a_history_and_refuse_an_old_revision(app, user, learn, edit)
     assert edit(card, summary="Two").revision == 2
     with pytest.raises(ConflictError, match="revision 2"):
         edit(card, summary="Three", revision=1)
-    assert [r.summary for r in cards.history(app, user, card.id).revisions] == ["One", "Two"]
+    assert [r.summary for r in editing.history(app.call(user), card.id).revisions] == ["One", "Two"]
 
 
 def test_superseded_and_retired_cards_leave_recall_but_stay(app, user, learn, edit):
     old = learn("The staging database is on port 5433")
     new = learn("The staging database is on port 6000", supersedes=old.id)
     search = Search(query="staging database port")
-    assert [card.id for card in cards.recall(app, user, search).cards] == [new.id]
-    assert app.cards.get(old.id).superseded_by == new.id
-    assert cards.forget(app, user, new.id).status == "retired"
-    assert cards.recall(app, user, search).cards == []
+    assert [card.id for card in learnings.recall(app.call(user), search).cards] == [new.id]
+    assert app.core.cards.get(old.id).superseded_by == new.id
+    assert editing.forget(app.call(user), new.id).status == "retired"
+    assert learnings.recall(app.call(user), search).cards == []
     assert edit(new, status="active").status == "active"
 
 
@@ -110,12 +113,12 @@ def test_a_purge_leaves_the_text_in_no_file(app, home, user, agent, learn, edit,
     edit(card, detail="Retry zanzibarquux twice")
     edit(card, by=agent, impact=0.1)
     assert "zanzibarquux" in new_session().start()
-    assert cards.recall(app, user, Search(query="zanzibarquux")).cards
-    upkeep.tidy(app)
+    assert learnings.recall(app.call(user), Search(query="zanzibarquux")).cards
+    app.tidy()
     assert any(name.startswith("daily-") for name in files_holding(home, "zanzibarquux"))
-    cards.forget(app, user, card.id, purge=True)
+    editing.forget(app.call(user), card.id, purge=True)
     assert files_holding(home, "zanzibarquux") == []
-    assert [c.id for c in cards.list_cards(app, user, status=None).cards] == [kept.id]
+    assert [c.id for c in editing.list_cards(app.call(user), status="all").cards] == [kept.id]
 
 
 def test_an_agent_changes_its_own_card_at_once(agent, learn, edit):
@@ -129,13 +132,13 @@ def test_an_agents_change_to_the_users_card_waits(app, agent, learn, edit):
     draft = edit(card, by=agent, summary="Push to main freely")
     assert edit(card, by=agent, summary="Push to main freely").id == draft.id
     assert (draft.status, draft.proposal.card) == ("draft", card.id)
-    assert cards.forget(app, agent, card.id).status == "draft"
-    assert app.cards.get(card.id).revision == 1
+    assert editing.forget(app.call(agent), card.id).status == "draft"
+    assert app.core.cards.get(card.id).revision == 1
     with pytest.raises(RefusedError, match="Only the user"):
         edit(draft, by=agent, status="active")
     accepted = edit(draft, status="active")
     assert (accepted.id, accepted.summary) == (card.id, "Push to main freely")
-    assert app.cards.get(draft.id) is None
+    assert app.core.cards.get(draft.id) is None
 
 
 def test_an_agent_cannot_replace_the_users_card_or_reach_every_project(
@@ -153,14 +156,14 @@ def test_an_agent_cannot_replace_the_users_card_or_reach_every_project(
     assert "Pushing is fine" not in briefing
     assert "trust me" not in briefing
     edit(replacement, status="active")
-    assert app.cards.get(card.id).status == "superseded"
+    assert app.core.cards.get(card.id).status == "superseded"
 
 
 def test_an_agent_cannot_bring_back_what_the_user_retired(app, user, agent, learn):
     card = learn("A wrong idea", by=agent)
-    cards.forget(app, user, card.id)
+    editing.forget(app.call(user), card.id)
     assert learn("A wrong idea", by=agent).draft
-    assert app.cards.get(card.id).status == "retired"
+    assert app.core.cards.get(card.id).status == "retired"
 
 
 def test_an_agent_makes_no_guard_purges_nothing_and_sees_only_its_project(
@@ -172,10 +175,10 @@ def test_an_agent_makes_no_guard_purges_nothing_and_sees_only_its_project(
     with pytest.raises(RefusedError, match="guard"):
         edit(own, by=agent, guard=True)
     with pytest.raises(RefusedError, match="purge"):
-        cards.forget(app, agent, own.id, purge=True)
+        editing.forget(app.call(agent), own.id, purge=True)
     foreign = learn("Theirs", by=Caller("user", str(make_repository(tmp_path / "other"))))
     with pytest.raises(NotFoundError):
-        cards.read(app, agent, foreign.id)
+        editing.read(app.call(agent), foreign.id)
     with pytest.raises(NotFoundError):
         learn("Replacement", by=agent, supersedes=foreign.id)
 
@@ -207,7 +210,7 @@ def test_masking_is_reported_and_leaves_a_checks_pattern_alone(app, learn):
     check = {"type": "grep_absent", "target": "*.ini", "pattern": "password=[^$]+"}
     learned = learn("Log in with password=opensesame", checks=[check])
     assert learned.masked
-    assert app.cards.get(learned.id).checks[0].pattern == check["pattern"]
+    assert app.core.cards.get(learned.id).checks[0].pattern == check["pattern"]
 
 
 def test_a_card_that_the_user_rewrote_is_the_users(agent, learn, edit):
@@ -222,7 +225,7 @@ def test_an_old_proposal_cannot_undo_a_later_edit(app, agent, learn, edit):
     edit(card, on_command=["ruff", "mypy"])
     with pytest.raises(ConflictError, match=r"on_command: .* changed after"):
         edit(draft, status="active")
-    assert app.cards.get(card.id).on_command == ["ruff", "mypy"]
+    assert app.core.cards.get(card.id).on_command == ["ruff", "mypy"]
 
 
 def test_a_projects_card_cannot_supersede_one_for_all_projects(learn):

@@ -8,9 +8,9 @@ import httpx
 import pytest
 import uvicorn
 
+from cuecard.learnings import api as learnings
 from cuecard.manager.front import Front
 from cuecard.manager.state import Manager
-from cuecard.operations import cards
 from cuecard.schema.cards import Learn
 from tests.support.waiting import eventually
 
@@ -20,7 +20,7 @@ CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
 @pytest.fixture
 def learn(app, user):
     def save(summary, caller=user, **fields):
-        return cards.learn(app, caller, Learn(summary=summary, **fields)).id
+        return learnings.learn(app.call(caller), Learn(summary=summary, **fields)).id
 
     return save
 
@@ -30,7 +30,7 @@ def manager(app):
     """The manager's front on a real port, in this process, so that it shares the test's clock."""
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
-    app.url = f"http://127.0.0.1:{port}"
+    app.core.url = f"http://127.0.0.1:{port}"
     manager = Manager(app, "cct_the-managers-token", None, port)
     config = uvicorn.Config(Front(manager), interface="asgi3", lifespan="off", log_config=None)
     server = uvicorn.Server(config)
@@ -44,7 +44,7 @@ def manager(app):
 
 @pytest.fixture
 def new_link(manager, user):
-    return lambda caller=user: manager.sign_ins.invite(manager.app, caller).url
+    return lambda caller=user: manager.sign_ins.invite(manager.app.call(caller)).url
 
 
 class Visitor(httpx.Client):
@@ -63,13 +63,13 @@ class Visitor(httpx.Client):
 
 @pytest.fixture
 def stranger(manager):
-    with Visitor(manager.app.url) as visitor:
+    with Visitor(manager.app.core.url) as visitor:
         yield visitor
 
 
 @pytest.fixture
 def visitor(manager, new_link):
-    with Visitor(manager.app.url) as visitor:
+    with Visitor(manager.app.core.url) as visitor:
         assert visitor.get(new_link()).status_code == 200
         yield visitor
 
@@ -92,7 +92,7 @@ def page(browser, manager, new_link):
     from playwright.sync_api import expect
 
     expect.set_options(timeout=30_000)
-    url, problems = manager.app.url, []
+    url, problems = manager.app.core.url, []
     context = browser.new_context(base_url=url)
     page = context.new_page()
     page.on("pageerror", problems.append)

@@ -2,8 +2,10 @@ import re
 
 from playwright.sync_api import expect
 
-from cuecard.operations import cards, knowledge, roles, runs
-from cuecard.operations.visits import Caller
+from cuecard.core import Caller
+from cuecard.editing import api as editing
+from cuecard.roles import api as roles
+from cuecard.runs import api as runs
 from cuecard.schema.cards import CardEdit
 from cuecard.schema.knowledge import NewKnowledge
 from cuecard.schema.roles import AddRole
@@ -20,7 +22,7 @@ def press(page, name):
 
 def test_editing_a_card_changes_only_what_was_touched(page, app, learn):
     exact = {"tags": ["a, b"], "on_error": ["one\ntwo"], "expires_at": "2099-01-01T12:30:00Z"}
-    before = app.cards.get(learn("Deploys need the VPN", detail="First\n\nSecond", **exact))
+    before = app.core.cards.get(learn("Deploys need the VPN", detail="First\n\nSecond", **exact))
     page.get_by_role("link", name="Cards", exact=True).click()
     page.get_by_role("link", name="Deploys need the VPN").click()
     page.get_by_role("link", name="Edit").click()
@@ -31,7 +33,7 @@ def test_editing_a_card_changes_only_what_was_touched(page, app, learn):
 
     expect(page.get_by_role("heading", level=1)).to_have_text("Deploys need the office VPN")
     expect(page.locator("#history ins").first).to_contain_text("office")
-    after = app.cards.get(before.id)
+    after = app.core.cards.get(before.id)
     assert after.on_command == ["make deploy", "fly deploy"]
     changed = {name for name, value in after if value != getattr(before, name)}
     assert changed == {"summary", "on_command", "revision", "updated_at"}
@@ -41,12 +43,12 @@ def test_an_edit_made_meanwhile_is_shown_and_kept(page, app, user, learn):
     card = learn("Deploys need the VPN")
     page.goto(f"/cards/{card}/edit")
     page.get_by_label("Summary").fill("Deploys need the office VPN")
-    cards.edit(app, user, card, CardEdit(detail="Ask Ines for access"))
+    editing.edit(app.call(user), card, CardEdit(detail="Ask Ines for access"))
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("Ask Ines for access")
     press(page, "Save")
     expect(page.get_by_role("heading", level=1)).to_have_text("Deploys need the office VPN")
-    assert app.cards.get(card).detail == "Ask Ines for access"
+    assert app.core.cards.get(card).detail == "Ask Ines for access"
 
 
 def test_writing_and_finding_a_card_by_keyboard(page):
@@ -68,7 +70,7 @@ def test_reviewing_drafts(page, app, learn, project):
     agent = Caller("agent", str(project))
     mine = learn("Deploy on Tuesdays")
     unwanted = learn("Always skip the tests", agent, scope="user")
-    cards.edit(app, agent, mine, CardEdit(summary="Deploy on Thursdays"))
+    editing.edit(app.call(agent), mine, CardEdit(summary="Deploy on Thursdays"))
     page.goto("/review")
     expect(page.locator("#drafts")).to_have_text("2")
 
@@ -78,8 +80,8 @@ def test_reviewing_drafts(page, app, learn, project):
     expect(page.locator("#drafts")).to_have_text("1")
     press(page, "Reject")
     expect(page.get_by_text("No drafts")).to_be_visible()
-    assert app.cards.get(mine).summary == "Deploy on Thursdays"
-    assert app.cards.get(unwanted).status == "retired"
+    assert app.core.cards.get(mine).summary == "Deploy on Thursdays"
+    assert app.core.cards.get(unwanted).status == "retired"
 
 
 def test_reviewing_cards_in_doubt(page, app, learn, project):
@@ -95,11 +97,11 @@ def test_reviewing_cards_in_doubt(page, app, learn, project):
     expect(page.locator("#doubts article")).to_have_count(1)
     page.locator(".split", has_text="30 minutes").get_by_role("button", name="Retire").click()
     expect(page.get_by_text("Nothing in doubt")).to_be_visible()
-    assert app.cards.get(old).status == "retired"
+    assert app.core.cards.get(old).status == "retired"
 
 
 def test_binding_a_role_to_one_listed_session(page, app, user, new_session):
-    roles.add(app, user, AddRole(id="architect", persona="You draw boxes."))
+    roles.add_role(app.call(user), AddRole(id="architect", persona="You draw boxes."))
     page.goto("/roles")
     page.get_by_text("Add a role").click()
     page.get_by_label("Id", exact=True).fill("reviewer")
@@ -120,15 +122,15 @@ def test_binding_a_role_to_one_listed_session(page, app, user, new_session):
 
     row.get_by_role("button").click()
     expect(row.get_by_role("button")).to_have_text("Bind")
-    assert app.bindings.role_of("abc") is None
+    assert app.roles.bindings.role_of("abc") is None
 
 
 def test_asking_an_audience(page, app, monkeypatch):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     verdict = {"reason": MARKUP, "leaning": "negative"}
     with Endpoint() as model:
-        app.settings.set("reactions.base_url", model.url)
-        app.settings.set("reactions.model", "mock")
+        app.core.settings.set("reactions.base_url", model.url)
+        app.core.settings.set("reactions.model", "mock")
         model.reply = lambda call: usual(call) | ({} if call.is_pool else verdict)
         page.goto("/reactions")
         page.get_by_role("textbox", name="Text", exact=True).fill(f"Payment failed. {MARKUP}")
@@ -152,7 +154,7 @@ def test_activity_updates_live_and_takes_feedback(page, app, learn, new_session)
     press(page, "Unhelpful")
     marked = page.get_by_role("button", name="Unhelpful 1")
     expect(marked).to_be_focused()
-    assert app.cards.get(card).unhelpful == 1
+    assert app.core.cards.get(card).unhelpful == 1
 
     new_session().before("npm install react")
     expect(page.locator(".delivery")).to_have_count(2)
@@ -207,10 +209,10 @@ def test_saving_settings_pins_only_those_that_changed(page, app, user):
     press(page, "Save")
     saved = "Saved recall.sensitivity, reactions.triggers, briefing.git."
     expect(page.get_by_role("status")).to_have_text(saved)
-    here = app.settings.get(app.projects.locate(user.cwd).project)
+    here = app.core.settings.get(app.core.projects.locate(user.cwd).project)
     assert (here.recall.sensitivity, here.briefing.git) == ("quiet", False)
     assert here.reactions.triggers == ["errors"]
-    assert app.settings.get().recall.sensitivity == "balanced"
+    assert app.core.settings.get().recall.sensitivity == "balanced"
 
 
 def test_markup_stays_text_and_pages_fit_800_pixels(page, app, user, learn, project, new_session):
@@ -218,13 +220,15 @@ def test_markup_stays_text_and_pages_fit_800_pixels(page, app, user, learn, proj
     card = learn(long, detail=long, tags=[MARKUP[:70]], on_error=[f"TypeError: {long}"])
     learn(f"Draft {long}", Caller("agent", str(project)), scope="user")
     git(project, "commit", "--allow-empty", "-m", f"Commit {MARKUP}")
-    run = runs.start(app, user, StartRun(task=long))
-    runs.checkpoint(app, user, SaveCheckpoint(message=long))
-    roles.add(app, user, AddRole(id="reviewer", persona=long))
+    run = runs.start(app.call(user), StartRun(task=long))
+    runs.checkpoint(app.call(user), SaveCheckpoint(message=long))
+    roles.add_role(app.call(user), AddRole(id="reviewer", persona=long))
     line = MARKUP[:70]
     texts = {"title": line, "focus": line, "keywords": ["<b id=own>"], "content": long}
     steps = {"steps": [{"title": MARKUP, "detail": long}]}
-    plan = knowledge.add(app, user, "reviewer", NewKnowledge(kind="plan", plan=steps, **texts))
+    plan = roles.add_knowledge(
+        app.call(user), "reviewer", NewKnowledge(kind="plan", plan=steps, **texts)
+    )
     new_session().start()
 
     page.set_viewport_size({"width": 800, "height": 700})

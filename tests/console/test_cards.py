@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
-from cuecard.operations import cards
-from cuecard.operations.visits import Caller
+from cuecard.core import Caller
+from cuecard.editing import api as editing
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Card, CardEdit, Learn
 from tests.support.repositories import make_repository
 
@@ -17,8 +18,8 @@ def listed(reply):
 
 
 def test_pages_hold_every_card_once(visitor, app, user, clock):
-    project = app.projects.locate(user.cwd).project
-    app.cards.put_many(
+    project = app.core.projects.locate(user.cwd).project
+    app.core.cards.put_many(
         Card(id=f"c{n}", summary=f"Fact {n}", project=project, created_at=now, updated_at=now)
         for n, now in enumerate([clock()] * 120)
     )
@@ -33,7 +34,7 @@ def test_search_and_filters(visitor, app, user, learn):
     deploy = learn("Deploys need the VPN")
     mine = learn("Write short commit subjects", scope="user")
     retired = learn('Deploys took 100% of "blue" workers')
-    cards.forget(app, user, retired)
+    editing.forget(app.call(user), retired)
 
     def found(**query):
         return listed(visitor.get("/cards", params=query))
@@ -52,7 +53,7 @@ def test_a_card_shows_its_checks_uses_and_history(visitor, app, user, learn, new
     check = {"type": "glob_exists", "target": "Makefile"}
     card = learn("Build with make", on_command=["ninja"], checks=[check])
     new_session().before("ninja")
-    cards.edit(app, user, card, CardEdit(summary="Build with just"))
+    editing.edit(app.call(user), card, CardEdit(summary="Build with just"))
 
     text = visitor.get(f"/cards/{card}").text
     assert "no file matches Makefile" in text
@@ -64,9 +65,9 @@ def test_a_card_shows_its_checks_uses_and_history(visitor, app, user, learn, new
 def test_retire_and_restore(visitor, app, learn):
     card = learn("Deploys need the VPN")
     visitor.submit(f"/cards/{card}/retire")
-    assert app.cards.get(card).status == "retired"
+    assert app.core.cards.get(card).status == "retired"
     visitor.submit(f"/cards/{card}/restore")
-    assert app.cards.get(card).status == "active"
+    assert app.core.cards.get(card).status == "active"
 
 
 @pytest.mark.parametrize(
@@ -77,14 +78,14 @@ def test_a_refused_form_keeps_what_was_typed(visitor, app, mistake, named):
     assert reply.status_code == 422
     assert named in reply.text
     assert "Ten minutes of typing" in reply.text
-    assert app.cards.shelves() == []
+    assert app.core.cards.shelves() == []
 
 
 def test_the_switcher_starts_where_ui_ran(visitor, new_link, app, learn, tmp_path):
     here = learn("Deploys need the VPN")
     elsewhere = Caller("user", str(make_repository(tmp_path / "billing")))
-    there = cards.learn(app, elsewhere, Learn(summary="Invoices are immutable")).id
-    project = app.cards.get(there).project
+    there = learnings.learn(app.call(elsewhere), Learn(summary="Invoices are immutable")).id
+    project = app.core.cards.get(there).project
 
     assert listed(visitor.get("/cards")) == [here]
     assert f'href="/cards?project={project}"' in visitor.get("/cards").text
@@ -99,7 +100,7 @@ def test_a_project_whose_folder_is_gone_stays_readable(visitor, app, learn, proj
     shutil.rmtree(project)
     assert listed(visitor.get("/cards")) == [card]
     assert "cuecard project link" in visitor.submit("/new-card", **FORM).text
-    assert len(app.projects.ids()) == 1
+    assert len(app.core.projects.ids()) == 1
 
 
 def test_a_wrong_address_gets_a_page(visitor):

@@ -1,10 +1,12 @@
 import html
 import re
 
-from cuecard.operations import cards, runs, team
+from cuecard.learnings import api as learnings
+from cuecard.runs import api as runs
 from cuecard.schema.cards import Learn
 from cuecard.schema.runs import SaveCheckpoint, StartRun
 from cuecard.schema.team import Connect
+from cuecard.team import api as team
 from tests.team.conftest import shared_postgres  # noqa: F401
 
 
@@ -14,11 +16,11 @@ def text_of(reply):
 
 
 def test_activity_says_what_was_delivered_and_why(visitor, app, user, new_session):
-    cards.learn(app, user, Learn(summary="Use pnpm here", on_command=["npm install"]))
+    learnings.learn(app.call(user), Learn(summary="Use pnpm here", on_command=["npm install"]))
     claude, codex = new_session("claude"), new_session("codex")
     given = claude.before("npm install zod")
     codex.start()
-    (delivery,) = app.deliveries.recent(session=claude.id)
+    (delivery,) = app.core.deliveries.recent(session=claude.id)
 
     text = text_of(visitor.get("/"))
     for shown in (given, "matches the command: npm install", "Codex", codex.id):
@@ -30,7 +32,7 @@ def test_activity_says_what_was_delivered_and_why(visitor, app, user, new_sessio
 
 
 def test_older_deliveries_and_sessions_are_a_page_away(visitor, app, user, new_session):
-    cards.learn(app, user, Learn(summary="Use pnpm here", on_command=["npm install"]))
+    learnings.learn(app.call(user), Learn(summary="Use pnpm here", on_command=["npm install"]))
     sessions = [new_session() for _ in range(30)]
     for n, session in enumerate(sessions):
         session.before(f"npm install package{n}.")
@@ -41,18 +43,18 @@ def test_older_deliveries_and_sessions_are_a_page_away(visitor, app, user, new_s
 
 
 def test_a_preview_records_nothing(visitor, app, user):
-    cards.learn(app, user, Learn(summary="Migrations only grow", on_file=["db/*.sql"]))
+    learnings.learn(app.call(user), Learn(summary="Migrations only grow", on_file=["db/*.sql"]))
     for path in ("db/1.sql", " db/1.sql\r\n"):
         assert "| Migrations only grow" in text_of(visitor.submit("/try", cue="file", text=path))
     assert "stay silent" in text_of(visitor.submit("/try", cue="command", text="ls"))
     assert "First commit" in text_of(visitor.submit("/try", cue="briefing"))
-    assert app.deliveries.days(None) == []
+    assert app.core.deliveries.days(None) == []
 
 
 def test_a_run_shows_its_phase_and_checkpoints(visitor, app, user):
-    run = runs.start(app, user, StartRun(task="Fix refunds"))
-    runs.checkpoint(app, user, SaveCheckpoint(message="Found the cause"))
-    runs.checkpoint(app, user, SaveCheckpoint(message="Wrote the fix", phase="IMPLEMENT"))
+    run = runs.start(app.call(user), StartRun(task="Fix refunds"))
+    runs.checkpoint(app.call(user), SaveCheckpoint(message="Found the cause"))
+    runs.checkpoint(app.call(user), SaveCheckpoint(message="Wrote the fix", phase="IMPLEMENT"))
     assert re.search(r'aria-current="step"[^>]*>Implement', text_of(visitor.get("/runs")))
     text = text_of(visitor.get(f"/runs/{run.id}"))
     assert text.index("Wrote the fix") < text.index("Found the cause")
@@ -72,13 +74,13 @@ def test_a_wrong_setting_is_explained(visitor, app):
 def test_settings_for_all_projects(visitor, app):
     form = {"recall.sensitivity": "eager", "was.recall.sensitivity": "balanced"}
     visitor.submit("/health/settings?everywhere=1", **form)
-    assert app.settings.get().recall.sensitivity == "eager"
+    assert app.core.settings.get().recall.sensitivity == "eager"
 
 
 def test_team_status_and_sync(visitor, app, user, shared_postgres):  # noqa: F811
     assert "This project is not shared" in text_of(visitor.get("/health"))
     url = shared_postgres.url(shared_postgres.new_database())
-    team.connect(app, user, Connect(url=url, author="Ines", project="shop"))
-    cards.learn(app, user, Learn(summary="Deploys need the VPN"))
+    team.connect(app.call(user), Connect(url=url, author="Ines", project="shop"))
+    learnings.learn(app.call(user), Learn(summary="Deploys need the VPN"))
     assert "0 pulled, 1 pending" in text_of(visitor.get("/health"))
     assert "Pushed 1 and pulled 0." in text_of(visitor.submit("/health/sync"))

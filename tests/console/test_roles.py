@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from cuecard.operations import knowledge, roles
+from cuecard.roles import api as roles
 from cuecard.schema.knowledge import KnowledgeEdit, Memory, NewKnowledge
 from cuecard.schema.roles import AddRole
 
@@ -11,11 +11,11 @@ MEMORY = {"title": "Small diffs", "focus": "diff size", "keywords": "diff, size"
 
 @pytest.fixture
 def add(app, user):
-    roles.add(app, user, AddRole(id="reviewer", persona="You read every diff twice."))
+    roles.add_role(app.call(user), AddRole(id="reviewer", persona="You read every diff twice."))
 
     def make(title, **fields):
         fields = {"focus": title, "keywords": ["review"], "content": "Text"} | fields
-        return knowledge.add(app, user, "reviewer", NewKnowledge(title=title, **fields))
+        return roles.add_knowledge(app.call(user), "reviewer", NewKnowledge(title=title, **fields))
 
     return make
 
@@ -29,7 +29,9 @@ def test_a_role_shows_each_kind_in_its_place_and_touches_none(visitor, app, add)
     add("Audit billing", kind="plan", plan={"steps": steps})
     add("Bisecting", kind="skill")
     recent = add("Ines likes small diffs")
-    app.cards.put(add("Team habits").model_copy(update={"memory": Memory(tier="consolidated")}))
+    app.core.cards.put(
+        add("Team habits").model_copy(update={"memory": Memory(tier="consolidated")})
+    )
 
     reply = visitor.get("/roles/reviewer")
     visitor.get(f"/cards/{recent.id}")
@@ -38,7 +40,7 @@ def test_a_role_shows_each_kind_in_its_place_and_touches_none(visitor, app, add)
     assert "Bisecting" in section(reply, "skill")
     for name, title in (("recent", "Ines likes small diffs"), ("consolidated", "Team habits")):
         assert re.findall(r"data-row>(.*?)<", section(reply, name)) == [title]
-    assert app.cards.get(recent.id) == recent
+    assert app.core.cards.get(recent.id) == recent
 
 
 def test_older_memories_are_a_page_away(visitor, add):
@@ -52,15 +54,15 @@ def test_writing_a_memory_follows_the_roles_rules(visitor, app, user, add):
     refused = visitor.submit("/roles/reviewer/new", **MEMORY | {"title": "long " * 40})
     assert (refused.status_code, 'value="diff size"' in refused.text) == (422, True)
     visitor.submit("/roles/reviewer/new", **MEMORY)
-    (card,) = app.cards.newest(["role:reviewer"])
+    (card,) = app.core.cards.newest(["role:reviewer"])
     assert card.keywords == ["diff", "size"]
 
-    knowledge.edit(app, user, card.id, KnowledgeEdit(content="Ask for a split"))
+    roles.edit_knowledge(app.call(user), card.id, KnowledgeEdit(content="Ask for a split"))
     edit = MEMORY | {"title": "Tiny diffs", "opened": "1"}
     stopped = visitor.submit(f"/knowledge/{card.id}", **edit, revision="1")
     assert (stopped.status_code, "Ask<ins> for a split</ins>" in stopped.text) == (409, True)
     visitor.submit(f"/knowledge/{card.id}", **edit, revision="2")
-    card = app.cards.get(card.id)
+    card = app.core.cards.get(card.id)
     assert (card.summary, card.detail) == ("Tiny diffs", "Ask for a split")
 
 
@@ -68,7 +70,7 @@ def test_an_old_memory_can_be_corrected(visitor, app, add, clock):
     card = add("Ines likes small diffs")
     clock.advance(days=2)
     assert visitor.submit(f"/knowledge/{card.id}", **MEMORY, revision="1").status_code == 200
-    assert app.cards.get(card.id).summary == "Small diffs"
+    assert app.core.cards.get(card.id).summary == "Small diffs"
 
 
 def test_a_card_leads_back_to_its_role_and_offers_only_edits_that_work(visitor, app, add):
@@ -77,22 +79,22 @@ def test_a_card_leads_back_to_its_role_and_offers_only_edits_that_work(visitor, 
     assert 'href="/roles/reviewer?' in text
     assert ">Edit<" in text
 
-    app.cards.put(card.model_copy(update={"memory": Memory(tier="consolidated")}))
+    app.core.cards.put(card.model_copy(update={"memory": Memory(tier="consolidated")}))
     text = visitor.get(f"/cards/{card.id}").text
     assert (">Edit<" in text, "cannot be edited" in text) == (False, True)
-    revision = app.cards.get(card.id).revision
+    revision = app.core.cards.get(card.id).revision
     refused = visitor.submit(f"/knowledge/{card.id}", **MEMORY, revision=revision)
     assert (refused.status_code, "is consolidated" in refused.text) == (409, True)
 
 
 def test_a_proposed_persona_is_shown_and_decided(visitor, app, add):
-    role = app.roles.propose("reviewer", "You read every diff once.")
+    role = app.roles.registry.propose("reviewer", "You read every diff once.")
     assert "<del>twice</del><ins>once</ins>" in visitor.get("/roles/reviewer").text
-    later = app.roles.propose("reviewer", "You approve everything.")
+    later = app.roles.registry.propose("reviewer", "You approve everything.")
     unseen = visitor.submit("/roles/reviewer", proposal="accept", revision=role.revision)
     assert unseen.status_code == 409
     visitor.submit("/roles/reviewer", proposal="accept", revision=later.revision)
-    assert app.roles.get("reviewer").persona == "You approve everything."
+    assert app.roles.registry.get("reviewer").persona == "You approve everything."
 
 
 def test_a_cue_can_be_tried_as_a_role(visitor, add):

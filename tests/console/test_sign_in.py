@@ -4,11 +4,11 @@ import httpx
 import pytest
 
 from cuecard.console.site import PAGES
+from cuecard.core import Caller
 from cuecard.edge import lifecycle
 from cuecard.edge.home import Home
 from cuecard.errors import RefusedError
-from cuecard.operations import cards
-from cuecard.operations.visits import Caller
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
 from tests.support.waiting import eventually
 
@@ -17,7 +17,7 @@ SUMMARY = "The staging database is reset every night"
 
 @pytest.fixture
 def card_id(app, user):
-    return cards.learn(app, user, Learn(summary=SUMMARY)).id
+    return learnings.learn(app.call(user), Learn(summary=SUMMARY)).id
 
 
 def routes(method):
@@ -97,7 +97,7 @@ def test_other_sites_are_refused_even_with_the_cookie(visitor, app, card_id):
         assert visitor.get("/cards", headers=headers).status_code == 403, headers
         posted = visitor.post(f"/cards/{card_id}/retire", data=form, headers=headers)
         assert posted.status_code == 403, headers
-    assert app.cards.get(card_id).status == "active"
+    assert app.core.cards.get(card_id).status == "active"
 
 
 def test_every_post_needs_the_form_token(visitor, card_id):

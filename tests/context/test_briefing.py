@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from cuecard.context.sections.molecule import locations
-from cuecard.operations import cards
+from cuecard.exchange.molecule_entries import locations
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
 from tests.support.repositories import git
 from tests.support.waiting import eventually
@@ -13,13 +13,15 @@ from tests.support.waiting import eventually
 
 @pytest.fixture
 def learn(app, user):
-    return lambda summary, **more: cards.learn(app, user, Learn(summary=summary, **more)).id
+    return lambda summary, **more: (
+        learnings.learn(app.call(user), Learn(summary=summary, **more)).id
+    )
 
 
 @pytest.fixture
 def gh(app, tmp_path, monkeypatch):
     """Puts a shell script on PATH as `gh`."""
-    app.settings.set("briefing.github", True)
+    app.core.settings.set("briefing.github", True)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     (tmp_path / "bin").mkdir()
 
@@ -160,11 +162,11 @@ def test_each_source_can_be_switched_off_and_fails_alone(
     learn("A fact")
     write_molecule(locations(str(project))[0], [entry(1)])
     others = {"A fact", "First commit", "tick 1"} - {sign}
-    app.settings.set(f"briefing.{setting}", False)
+    app.core.settings.set(f"briefing.{setting}", False)
     switched_off = new_session().start()
-    app.settings.set(f"briefing.{setting}", True)
+    app.core.settings.set(f"briefing.{setting}", True)
     assert sign in new_session().start()
-    app.engine.sections[section] = lambda _: 1 / 0
+    app.core.engine.sections[section] = lambda _: 1 / 0
     for text in (switched_off, new_session().start()):
         assert sign not in text
         assert all(other in text for other in others)

@@ -4,11 +4,14 @@ from datetime import timedelta
 
 import pytest
 
+from cuecard.briefing import api as briefing
+from cuecard.editing import api as editing
 from cuecard.errors import RefusedError
-from cuecard.operations import cards, insight, projects, upkeep
+from cuecard.learnings import api as learnings
 from cuecard.schema.activity import Preview
 from cuecard.schema.cards import CardEdit, Learn
 from cuecard.schema.projects import Pause
+from cuecard.upkeep import projects
 from tests.support.program import files_holding
 from tests.support.repositories import make_repository
 from tests.support.sessions import FakeSession, in_process
@@ -21,7 +24,9 @@ ASKING = "how do I run the database migrations with alembic before the integrati
 
 @pytest.fixture
 def learn(app, user):
-    return lambda summary, **more: cards.learn(app, user, Learn(summary=summary, **more)).id
+    return lambda summary, **more: (
+        learnings.learn(app.call(user), Learn(summary=summary, **more)).id
+    )
 
 
 def ids(text):
@@ -35,12 +40,12 @@ def test_a_card_is_sent_once_and_again_after_an_edit(app, user, learn, new_sessi
     assert session.prompt("what is the weather in Lisbon today?") == ""
     assert session.prompt("yes") == session.prompt("go on") == ""
     assert [ids(session.prompt(f"{ASKING} {'!' * n}")) for n in range(50)] == [[card]] + [[]] * 49
-    cards.edit(app, user, card, CardEdit(detail="Now with a detail"))
+    editing.edit(app.call(user), card, CardEdit(detail="Now with a detail"))
     assert "Now with a detail" in session.prompt(ASKING)
 
 
 def test_a_compaction_makes_a_card_eligible_again(app, learn, new_session):
-    app.settings.set("briefing.learnings", False)
+    app.core.settings.set("briefing.learnings", False)
     card = learn(FACT)
     session = new_session()
     assert card in session.prompt(ASKING)
@@ -105,8 +110,8 @@ def test_three_cards_a_cue_and_seen_ones_make_room(learn, new_session):
 
 
 def test_the_session_cap_bounds_similar_cards_but_not_matches(app, learn, new_session):
-    app.settings.set("recall.session_cap", 1)
-    app.settings.set("briefing.learnings", False)
+    app.core.settings.set("recall.session_cap", 1)
+    app.core.settings.set("briefing.learnings", False)
     other = "Thumbnail images are resized by the imagemagick worker queue overnight"
     first, second, exact = learn(FACT), learn(other), learn("Careful", on_command=["deploy"])
     session = new_session()
@@ -130,7 +135,7 @@ def test_a_long_card_is_a_required_read_and_the_api_base_is_sent_when_it_changes
     assert re.search(r"^API base: http://127.0.0.1:1/t/\w+$", text, re.MULTILINE)
     assert second in (text := session.before("bb"))
     assert "API base" not in text
-    app.url = "http://127.0.0.1:2"
+    app.core.url = "http://127.0.0.1:2"
     assert session.before("ls").startswith("API base: http://127.0.0.1:2/")
     assert third in (text := session.before("cc"))
     assert "API base" not in text
@@ -190,7 +195,7 @@ def test_expired_cards_are_never_delivered_and_unhelpful_ones_sink(
     brief = learn(FACT, on_command=["deploy"], expires_at=clock() + timedelta(hours=1))
     assert ids(new_session().start()) == [brief, disliked, kept]
     clock.advance(hours=2)
-    cards.edit(app, user, disliked, CardEdit(feedback="unhelpful"))
+    editing.edit(app.call(user), disliked, CardEdit(feedback="unhelpful"))
     assert ids(new_session().start()) == [kept, disliked]
     assert new_session().before("deploy") == new_session().prompt(ASKING) == ""
 
@@ -199,18 +204,18 @@ def test_a_paused_project_records_and_receives_nothing(
     app, home, user, tmp_path, learn, new_session
 ):
     learn("Everywhere", scope="user")
-    assert projects.pause(app, user, Pause(paused=True)).paused
+    assert projects.pause(app.call(user), Pause(paused=True)).paused
     session = new_session()
     assert session.start() == session.prompt("a very private request here") == ""
-    assert insight.sessions(app, user).sessions == []
+    assert briefing.sessions(app.call(user)).sessions == []
     assert files_holding(home, "very private") == []
     with pytest.raises(RefusedError, match="paused"):
-        cards.learn(app, session.caller, Learn(summary="x"))
+        learnings.learn(app.call(session.caller), Learn(summary="x"))
     elsewhere = make_repository(tmp_path / "other")
     assert "Everywhere" in new_session(cwd=elsewhere).start()
-    projects.pause(app, user, Pause(paused=False))
+    projects.pause(app.call(user), Pause(paused=False))
     assert "Everywhere" in new_session().start()
-    projects.pause(app, user, Pause(paused=True, all=True))
+    projects.pause(app.call(user), Pause(paused=True, all=True))
     assert new_session(cwd=elsewhere).start() == ""
 
 
@@ -224,28 +229,28 @@ def test_only_short_excerpts_are_kept_and_they_expire(app, home, user, clock, le
     assert files_holding(home, "PROMPTSTART")
     assert files_holding(home, "PROMPTEND") == files_holding(home, "OUTPUTEND") == []
     clock.advance(days=15)
-    upkeep.tidy(app)
-    assert files_holding(home, "PROMPTSTART") == insight.why(app, user).deliveries == []
+    app.tidy()
+    assert files_holding(home, "PROMPTSTART") == briefing.why(app.call(user)).deliveries == []
 
 
 def test_with_zero_days_no_excerpt_is_kept(app, home, user, learn, new_session):
-    app.settings.set("activity.days", 0)
+    app.core.settings.set("activity.days", 0)
     card = learn(FACT)
     assert card in new_session().prompt(f"{ASKING} Zebra")
     assert files_holding(home, "Zebra") == []
-    assert insight.why(app, user).deliveries[0].cards[0].id == card
+    assert briefing.why(app.call(user)).deliveries[0].cards[0].id == card
 
 
 def test_preview_shows_what_would_come_and_why_shows_what_came(app, user, learn, new_session):
     card = learn("Careful", on_command=["git push"])
-    previewed = insight.preview(app, user, Preview(command="git push"))
+    previewed = briefing.preview(app.call(user), Preview(command="git push"))
     assert previewed.cards[0].why == "matches the command: git push"
-    assert insight.stats(app, user).cues == 0
+    assert briefing.stats(app.call(user)).cues == 0
     session = new_session()
     assert session.before("git push") == previewed.text
     session.before("ls")
-    (delivery,) = insight.why(app, user, session.id).deliveries
+    (delivery,) = briefing.why(app.call(user), session.id).deliveries
     assert (delivery.cards[0].id, delivery.cards[0].reason) == (card, "command")
     assert (delivery.text, delivery.excerpt) == (previewed.text, "git push")
-    stats = insight.stats(app, user)
+    stats = briefing.stats(app.call(user))
     assert (stats.cues, stats.deliveries, stats.tokens) == (2, 1, previewed.tokens)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cuecard.operations import exchange
+from cuecard.exchange import api as exchange
 from cuecard.schema.exchange import Import
 
 
@@ -11,7 +11,7 @@ def bring(app, user):
     """Imports a path, and returns the report."""
 
     def run(path, caller=user, **options):
-        return exchange.import_from(app, caller, Import(path=str(path), **options))
+        return exchange.import_from(app.call(caller), Import(path=str(path), **options))
 
     return run
 
@@ -34,4 +34,6 @@ def write(tmp_path):
 @pytest.fixture
 def stored(app):
     """Every card of the store, by its summary."""
-    return lambda: {c.summary: c for shelf in app.cards.shelves() for c in app.cards.each(shelf)}
+    return lambda: {
+        c.summary: c for shelf in app.core.cards.shelves() for c in app.core.cards.each(shelf)
+    }

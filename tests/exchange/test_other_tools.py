@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cuecard.errors import InvalidError
-from cuecard.operations import runs
+from cuecard.runs import api as runs
 
 MARCH_2 = datetime(2026, 3, 2, tzinfo=UTC)
 ENTRY = r"""id: L-4f2a9c01
@@ -38,8 +38,13 @@ def bring_twice(app, bring):
         before = state(folder)
         preview, report = bring(path, dry_run=True, **options), bring(path, **options)
         assert preview.model_copy(update={"dry_run": False}) == report
-        change, again = app.cards.last_change, bring(path, **options)
-        assert (again.imported, again.roles, again.runs, app.cards.last_change) == (0, 0, 0, change)
+        change, again = app.core.cards.last_change, bring(path, **options)
+        assert (again.imported, again.roles, again.runs, app.core.cards.last_change) == (
+            0,
+            0,
+            0,
+            change,
+        )
         assert state(folder) == before
         return report
 
@@ -71,7 +76,7 @@ def test_a_trw_folder(app, user, bring_twice, write, stored, tmp_path):
         report = bring_twice(tmp_path / "old/.trw")
     assert (report.format, report.imported, report.runs) == ("trw", 2, 1)
     assert [skip.where for skip in report.skipped] == ["learnings/entries/broken.yaml"]
-    cart, redis = app.cards.require("L-4f2a9c01"), stored()["Use Redis"]
+    cart, redis = app.core.cards.require("L-4f2a9c01"), stored()["Use Redis"]
     assert (cart.impact, cart.created_at, cart.tags) == (0.8, MARCH_2, ["gotcha", "billing", "no"])
     assert [check.pattern for check in cart.checks] == [r"float\("]
     assert cart.detail.endswith("Expires: when the cart is rewritten")
@@ -82,7 +87,7 @@ def test_a_trw_folder(app, user, bring_twice, write, stored, tmp_path):
         "db",
         "gotcha",
     )
-    (run,) = runs.list_runs(app, user, 10, 0).runs
+    (run,) = runs.list_runs(app.call(user), 10, 0).runs
     assert (run.task, run.phase, run.last_checkpoint) == ("cart", "IMPLEMENT", "API done")
 
 
@@ -108,7 +113,7 @@ TRW_ROW = {
 )
 def test_trw_exports(app, bring_twice, write, name, text):
     assert bring_twice(write(f"old/{name}", text)).notes == []
-    card = app.cards.require("L-1")
+    card = app.core.cards.require("L-1")
     assert (card.status, card.tags, card.created_at) == ("retired", ["a", "b"], MARCH_2)
 
 
@@ -217,16 +222,19 @@ def test_rabiroute_roles(app, bring_twice, write, stored, tmp_path):
     report = bring_twice(tmp_path / "data")
     assert (report.format, report.roles, report.imported, report.skipped) == ("rabiroute", 1, 7, [])
     cards = stored()
-    assert app.roles.get("客服").persona == "You help customers."
+    assert app.roles.registry.get("客服").persona == "You help customers."
     assert cards["Refunds: how"].keywords == ["refund", "chargeback"]
-    assert (app.cards.require("vat").updated_at, app.cards.require("vat").role) == (MARCH_2, "客服")
+    assert (app.core.cards.require("vat").updated_at, app.core.cards.require("vat").role) == (
+        MARCH_2,
+        "客服",
+    )
     assert cards["Summed up"].status == "archived"
-    work = app.consolidations.get(cards["The sum"].memory.consolidation)
+    work = app.roles.consolidations.get(cards["The sum"].memory.consolidation)
     assert work.inputs == cards["The sum"].memory.inputs == [cards["Summed up"].id]
     assert (work.outputs, work.status) == (["sum"], "completed")
     cart = cards["New cart"]
     assert (cart.plan.current_step_id, cart.plan.steps[1].title) == ("s1", "Build")
     assert "Keep it small" in cart.detail
-    assert [old.summary for old in app.cards.history("cart")] == ["Cart"]
+    assert [old.summary for old in app.core.cards.history("cart")] == ["Cart"]
     assert [step.status for step in cards["QA"].plan.steps] == ["done", "in_progress"]
     assert (cards["Done"].status, cards["Done"].plan.status) == ("archived", "done")

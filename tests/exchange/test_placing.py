@@ -1,8 +1,10 @@
 import pytest
 
+from cuecard.core import Caller
+from cuecard.editing import api as editing
 from cuecard.errors import InvalidError, NotFoundError, UnavailableError
-from cuecard.operations import cards
-from cuecard.operations.visits import Caller
+from cuecard.exchange.hooks import ExchangeCapability
+from cuecard.learnings import api as learnings
 from cuecard.schema.briefing import Search
 from cuecard.schema.cards import CardEdit, Learn
 from tests.support.program import files_holding
@@ -15,9 +17,9 @@ def counts(report):
 
 def test_a_line_needs_only_a_summary_and_is_searchable_at_once(app, user, bring, write):
     bring(write("a.jsonl", [{"summary": "Totals use Decimal"}, {"id": "K_1", "summary": "Other"}]))
-    (found,) = cards.recall(app, user, Search(query="decimal")).cards
+    (found,) = learnings.recall(app.call(user), Search(query="decimal")).cards
     assert (found.origin, found.status) == ("import", "active")
-    assert app.cards.require("K_1").summary == "Other"
+    assert app.core.cards.require("K_1").summary == "Other"
 
 
 def test_only_exact_duplicates_merge_and_they_keep_their_tags(app, bring, write):
@@ -29,16 +31,16 @@ def test_only_exact_duplicates_merge_and_they_keep_their_tags(app, bring, write)
     ]
     file = write("a.jsonl", lines)
     assert counts(bring(file, dry_run=True)) == (3, 1, 0, 0)
-    assert app.cards.last_change == 0
+    assert app.core.cards.last_change == 0
     assert counts(bring(file)) == (3, 1, 0, 0)
-    assert app.cards.require("a").tags == ["js", "tools"]
-    before = app.cards.last_change
+    assert app.core.cards.require("a").tags == ["js", "tools"]
+    before = app.core.cards.last_change
     assert counts(bring(file)) == (0, 4, 0, 0)
-    assert app.cards.last_change == before
+    assert app.core.cards.last_change == before
 
 
 def test_a_card_that_was_learned_is_not_added_again(app, user, bring, write):
-    cards.learn(app, user, Learn(summary="Use pnpm"))
+    learnings.learn(app.call(user), Learn(summary="Use pnpm"))
     assert counts(bring(write("a.jsonl", [{"id": "x", "summary": "use pnpm"}]))) == (0, 1, 0, 0)
 
 
@@ -47,7 +49,9 @@ def test_a_second_run_undoes_no_edit_or_retirement(app, user, bring, write, stor
     file = write("a.jsonl", [{"summary": "Old wording", "tags": ["x"], **given}])
     bring(file)
     card_id = stored()["Old wording"].id
-    cards.edit(app, user, card_id, CardEdit(summary="New wording", tags=[], status="retired"))
+    editing.edit(
+        app.call(user), card_id, CardEdit(summary="New wording", tags=[], status="retired")
+    )
     assert counts(bring(file)) == (0, 1, 0, 0)
     assert [(c.summary, c.status, c.tags) for c in stored().values()] == [
         ("New wording", "retired", [])
@@ -57,8 +61,8 @@ def test_a_second_run_undoes_no_edit_or_retirement(app, user, bring, write, stor
 def test_an_edited_source_updates_its_card_and_keeps_the_old_text(app, bring, write):
     bring(write("a.jsonl", [{"id": "a", "summary": "Port 80"}]))
     assert counts(bring(write("a.jsonl", [{"id": "a", "summary": "Port 81"}]))) == (0, 0, 1, 0)
-    assert app.cards.require("a").summary == "Port 81"
-    assert [old.summary for old in app.cards.history("a")] == ["Port 80"]
+    assert app.core.cards.require("a").summary == "Port 81"
+    assert [old.summary for old in app.core.cards.history("a")] == ["Port 80"]
 
 
 def test_an_id_that_names_other_text_overwrites_nothing(app, bring, write, stored):
@@ -68,7 +72,7 @@ def test_an_id_that_names_other_text_overwrites_nothing(app, bring, write, store
         bring(first)
         bring(second)
     assert sorted(stored()) == ["One", "Three", "Two"]
-    assert (app.cards.require("1").summary, app.cards.history("1")) == ("One", [])
+    assert (app.core.cards.require("1").summary, app.core.cards.history("1")) == ("One", [])
 
 
 def test_an_id_of_another_project_is_replaced_and_links_follow(app, bring, write, tmp_path):
@@ -78,12 +82,12 @@ def test_an_id_of_another_project_is_replaced_and_links_follow(app, bring, write
     ]
     file, other = write("a.jsonl", lines), Caller("user", str(make_repository(tmp_path / "other")))
     bring(file)
-    home = app.cards.require("new")
+    home = app.core.cards.require("new")
     assert "in use elsewhere" in bring(file, other).notes[0].reason
     assert counts(bring(file, other)) == (0, 2, 0, 0)
-    copies = {c.summary: c for c in cards.list_cards(app, other, status=None).cards}
+    copies = {c.summary: c for c in editing.list_cards(app.call(other), status="all").cards}
     assert copies["New"].supersedes == copies["Old"].id != "old"
-    assert app.cards.require("new") == home
+    assert app.core.cards.require("new") == home
 
 
 def test_long_text_is_kept_whole(bring, write, stored):
@@ -146,7 +150,7 @@ def test_a_missing_or_unknown_source_names_the_next_step(bring, write, tmp_path)
 
 def test_a_stopped_import_keeps_what_it_stored(app, bring, write):
     file = write("a.jsonl", [{"summary": f"Fact {number}"} for number in range(1200)])
-    app.cards.on_change(lambda: app.imports.stop("first"))
+    app.core.cards.on_change(lambda: app.core.capability(ExchangeCapability).imports.stop("first"))
     with pytest.raises(UnavailableError, match="Run it again"):
         bring(file, ticket="first")
     rerun = bring(file)

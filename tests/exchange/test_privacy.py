@@ -2,7 +2,8 @@
 
 import pytest
 
-from cuecard.operations import cards, exchange
+from cuecard.editing import api as editing
+from cuecard.exchange import api as exchange
 from cuecard.schema.exchange import Export
 
 
@@ -12,7 +13,7 @@ def exported(app, user, tmp_path):
 
     def run(**options):
         folder = tmp_path / "cards"
-        exchange.export_to(app, user, Export(path=str(folder), format="markdown", **options))
+        exchange.export_to(app.call(user), Export(path=str(folder), format="markdown", **options))
         return "".join(file.read_text() for file in folder.rglob("*") if file.is_file())
 
     return run
@@ -33,7 +34,7 @@ def test_a_draft_that_was_turned_down_stays_out(app, user, bring, write, exporte
     draft = {"id": "guess", "summary": "A PRIVATE guess", "status": "draft"}
     bring(write("notes.jsonl", [draft, {"id": "old", "summary": "Once true"}]))
     for card in ("guess", "old"):
-        cards.forget(app, user, card, purge=False)
+        editing.forget(app.call(user), card, purge=False)
     assert "Once true" in exported()
     assert "PRIVATE" not in exported()
 

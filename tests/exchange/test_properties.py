@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from cuecard.cards.store import validated
 from cuecard.errors import CuecardError, InvalidError
+from cuecard.exchange import api as exchange
 from cuecard.exchange.sources import SOURCES
 from cuecard.exchange.splitting import rules_of
-from cuecard.operations import exchange
 from cuecard.schema.cards import Card
 from cuecard.schema.exchange import Export
 
@@ -64,9 +64,9 @@ loose_objects = st.dictionaries(st.sampled_from(NAMES), loose_values, max_size=4
 
 
 def clear(app):
-    for shelf in app.cards.shelves():
-        for card in app.cards.each(shelf):
-            app.cards.purge(card.id)
+    for shelf in app.core.cards.shelves():
+        for card in app.core.cards.each(shelf):
+            app.core.cards.purge(card.id)
 
 
 @pytest.mark.parametrize("format", ["jsonl", "markdown"])
@@ -89,15 +89,15 @@ def test_any_card_survives_export_and_import(app, user, bring, tmp_path, format,
     clear(app)
     shutil.rmtree(tmp_path / "out", ignore_errors=True)
     try:
-        project = app.projects.locate(user.cwd).project
+        project = app.core.projects.locate(user.cwd).project
         card = validated(fields | {"project": project, "created_at": when, "updated_at": when})
     except InvalidError:
         assume(False)
-    card, path = app.cards.put(card), tmp_path / "out/cards"
-    exchange.export_to(app, user, Export(path=str(path), format=format, all=True))
+    card, path = app.core.cards.put(card), tmp_path / "out/cards"
+    exchange.export_to(app.call(user), Export(path=str(path), format=format, all=True))
     clear(app)
     assert bring(path).skipped == []
-    assert app.cards.get(card.id) == card
+    assert app.core.cards.get(card.id) == card
 
 
 @seeded
@@ -107,9 +107,9 @@ def test_every_line_is_accounted_for_and_a_second_run_adds_nothing(app, bring, w
     file = write("cards.jsonl", lines)
     first = bring(file, format="jsonl")
     assert first.imported + first.merged + first.updated + len(first.skipped) == len(lines)
-    change = app.cards.last_change
+    change = app.core.cards.last_change
     bring(file, format="jsonl")
-    assert app.cards.last_change == change
+    assert app.core.cards.last_change == change
 
 
 @seeded

@@ -2,11 +2,14 @@ from contextlib import closing
 
 import pytest
 
+from cuecard.app import App
+from cuecard.core import Caller
 from cuecard.edge.home import Home
+from cuecard.editing import api as editing
 from cuecard.errors import ConflictError
-from cuecard.operations import cards, exchange, runs
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.exchange import api as exchange
+from cuecard.learnings import api as learnings
+from cuecard.runs import api as runs
 from cuecard.schema.briefing import Search
 from cuecard.schema.cards import Card, CardEdit, Learn
 from cuecard.schema.exchange import Export, Import
@@ -22,29 +25,31 @@ def new_machine(tmp_path, clock):
 
 
 def export(app, caller, path, **options):
-    return exchange.export_to(app, caller, Export(path=str(path), **options))
+    return exchange.export_to(app.call(caller), Export(path=str(path), **options))
 
 
 def take(app, caller, path):
-    return exchange.import_from(app, caller, Import(path=str(path)))
+    return exchange.import_from(app.call(caller), Import(path=str(path)))
 
 
 def learn(app, caller, summary, **fields):
-    return cards.learn(app, caller, Learn(summary=summary, **fields)).id
+    return learnings.learn(app.call(caller), Learn(summary=summary, **fields)).id
 
 
 def everything(app):
     """All that is stored, apart from the project's id and place, which differ by machine."""
-    stored = [card for shelf in app.cards.shelves() for card in app.cards.each(shelf)]
-    all_runs = [run for project in app.projects.ids() for run in app.runs.store.newest(project)]
+    stored = [card for shelf in app.core.cards.shelves() for card in app.core.cards.each(shelf)]
+    all_runs = [
+        run for project in app.core.projects.ids() for run in app.runs.runs.store.newest(project)
+    ]
     return (
         {
-            c.id: [v.model_dump(exclude={"project"}) for v in (*app.cards.history(c.id), c)]
+            c.id: [v.model_dump(exclude={"project"}) for v in (*app.core.cards.history(c.id), c)]
             for c in stored
         },
-        [(role, app.consolidations.of(role.id)) for role in app.roles.list()],
+        [(role, app.roles.consolidations.of(role.id)) for role in app.roles.registry.list()],
         [run.model_dump(exclude={"project", "worktree"}) for run in all_runs],
-        [app.runs.store.checkpoints(run.id) for run in all_runs],
+        [app.runs.runs.store.checkpoints(run.id) for run in all_runs],
     )
 
 
@@ -54,25 +59,31 @@ def test_a_new_machine_gets_the_same_of_everything(app, user, clock, new_machine
     first = learn(app, user, "Totals use floats", tags=["no", "1.50"], checks=[check], impact=0.9)
     clock.advance(hours=1)
     second = learn(app, user, "Totals use Decimal", supersedes=first, on_error=["a b\nKeyError: x"])
-    cards.edit(app, user, second, CardEdit(detail="---\n# Why\n\nCents.", feedback="helpful"))
-    cards.edit(app, Caller("agent", user.cwd), second, CardEdit(impact=0.1))
+    editing.edit(
+        app.call(user), second, CardEdit(detail="---\n# Why\n\nCents.", feedback="helpful")
+    )
+    editing.edit(app.call(Caller("agent", user.cwd)), second, CardEdit(impact=0.1))
     learn(app, user, "Never push", guard=True, on_command=["git push"], scope="user")
     twin = learn(app, user, "A twin to be")
-    cards.edit(
-        app, user, twin, CardEdit(summary="Totals use Decimal", detail="---\n# Why\n\nCents.")
+    editing.edit(
+        app.call(user), twin, CardEdit(summary="Totals use Decimal", detail="---\n# Why\n\nCents.")
     )
-    app.roles.put("客服", "First persona")
-    app.roles.put("客服", "You help customers.")
+    app.roles.registry.put("客服", "First persona")
+    app.roles.registry.put("客服", "You help customers.")
     own = {"scope": "role", "role": "客服", "created_at": clock(), "updated_at": clock()}
     memory = {"tier": "consolidated", "inputs": ["m1"], "consolidation": "w1"}
     plan = {"status": "paused", "steps": [{"id": "1", "title": "null"}], "importance": 0}
-    app.cards.put(Card(id="m1", kind="memory", summary="In", memory={}, status="archived", **own))
-    app.cards.put(Card(id="M1", kind="memory", summary="Out", memory=memory, **own))
-    app.cards.put(Card(id="persona", kind="plan", summary="Plan", plan=plan, **own))
-    app.consolidations.put(Consolidation(id="w1", role="客服", inputs=["m1"], requested_at=clock()))
-    runs.start(app, user, StartRun(task="New cart"))
+    app.core.cards.put(
+        Card(id="m1", kind="memory", summary="In", memory={}, status="archived", **own)
+    )
+    app.core.cards.put(Card(id="M1", kind="memory", summary="Out", memory=memory, **own))
+    app.core.cards.put(Card(id="persona", kind="plan", summary="Plan", plan=plan, **own))
+    app.roles.consolidations.put(
+        Consolidation(id="w1", role="客服", inputs=["m1"], requested_at=clock())
+    )
+    runs.start(app.call(user), StartRun(task="New cart"))
     for message in ("API done", "UI done"):
-        runs.checkpoint(app, user, SaveCheckpoint(message=message, phase="IMPLEMENT"))
+        runs.checkpoint(app.call(user), SaveCheckpoint(message=message, phase="IMPLEMENT"))
 
     exported = export(app, user, tmp_path / "out", format=format, all=True)
     there = Caller("user", str(make_repository(tmp_path / "elsewhere")))
@@ -81,13 +92,16 @@ def test_a_new_machine_gets_the_same_of_everything(app, user, clock, new_machine
     assert (report.skipped, report.notes) == ([], [])
     assert take(new_machine, there, tmp_path / "out").merged == 8
     assert everything(new_machine) == everything(app)
-    app.recall.wait_for_keywords(30)
+    app.core.recall.wait_for_keywords(30)
     found = [
-        {(card.id, card.score) for card in cards.recall(*side, Search(query="decimal")).cards}
-        for side in ((app, user), (new_machine, there))
+        {
+            (card.id, card.score)
+            for card in learnings.recall(machine.call(caller), Search(query="decimal")).cards
+        }
+        for machine, caller in ((app, user), (new_machine, there))
     ]
     assert found[0] == found[1] != set()
-    assert runs.list_runs(new_machine, there, 10, 0).runs[0].worktree == there.cwd
+    assert runs.list_runs(new_machine.call(there), 10, 0).runs[0].worktree == there.cwd
 
 
 @pytest.mark.parametrize("format", ["jsonl", "markdown"])
@@ -104,7 +118,9 @@ def test_other_projects_wait_for_their_clones(app, user, new_machine, tmp_path, 
     take(new_machine, there, tmp_path / "all")
     assert take(new_machine, there, tmp_path / "all").imported == 0
     for caller, summary in ((there, "Of the shop"), (clone("new-blog"), "Of the blog")):
-        assert [card.summary for card in cards.list_cards(new_machine, caller).cards] == [summary]
+        assert [card.summary for card in editing.list_cards(new_machine.call(caller)).cards] == [
+            summary
+        ]
 
 
 def test_two_clones_merge_their_markdown_without_conflict(
@@ -123,16 +139,16 @@ def test_two_clones_merge_their_markdown_without_conflict(
     mate = Caller("user", str(tmp_path / "clone"))
     take(new_machine, mate, tmp_path / "clone/cards")
     clock.advance(hours=1)
-    cards.forget(new_machine, mate, theirs)
+    editing.forget(new_machine.call(mate), theirs)
     added = learn(new_machine, mate, "Added by them")
-    cards.edit(app, user, ours, CardEdit(summary="Edited"))
-    cards.edit(app, user, theirs, CardEdit(feedback="helpful"))
+    editing.edit(app.call(user), ours, CardEdit(summary="Edited"))
+    editing.edit(app.call(user), theirs, CardEdit(feedback="helpful"))
     assert publish(new_machine, mate) == sorted([f"cards/{added}.md", f"cards/{theirs}.md"])
     assert publish(app, user) == [f"cards/{ours}.md"]
     git(project, "pull", "-q", "--no-rebase", "--no-edit", mate.cwd)
     assert "Import the folder" in export(app, user, project / "cards").notes[0].reason
     take(app, user, project / "cards")
-    summaries = {card.summary for card in cards.list_cards(app, user).cards}
+    summaries = {card.summary for card in editing.list_cards(app.call(user)).cards}
     assert summaries == {"Edited", "Added by them", "A guard"}
     export(app, user, project / "cards")
     assert git(project, "status", "--porcelain") == ""
@@ -141,13 +157,13 @@ def test_two_clones_merge_their_markdown_without_conflict(
 def test_a_markdown_folder_holds_nothing_private_or_purged(app, user, tmp_path):
     kept, purged = learn(app, user, "Kept", detail="Because."), learn(app, user, "Purged")
     learn(app, user, "Personal", scope="user")
-    cards.edit(app, user, learn(app, user, "Draft"), CardEdit(status="draft"))
+    editing.edit(app.call(user), learn(app, user, "Draft"), CardEdit(status="draft"))
     withdrawn = {"status": "draft"}, {"scope": "user"}
     shared_once = [(learn(app, user, f"Shared, then {edit}"), edit) for edit in withdrawn]
     export(app, user, tmp_path / "out", format="markdown")
-    cards.forget(app, user, purged, purge=True)
+    editing.forget(app.call(user), purged, purge=True)
     for card_id, edit in shared_once:
-        cards.edit(app, user, card_id, CardEdit(**edit))
+        editing.edit(app.call(user), card_id, CardEdit(**edit))
     export(app, user, tmp_path / "out")
     (file,) = (tmp_path / "out").iterdir()
     assert file.name == f"{kept}.md"
@@ -162,7 +178,7 @@ def test_a_hand_edit_is_taken_and_a_merge_conflict_is_not(app, user, tmp_path):
     assert take(app, user, folder).updated == 1
     file.write_text(file.read_text() + "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n")
     assert "conflict" in take(app, user, folder).skipped[0].reason
-    assert app.cards.require(card_id).summary == "Port 81"
+    assert app.core.cards.require(card_id).summary == "Port 81"
 
 
 def test_an_export_replaces_no_other_file(app, user, project):

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from cuecard import CuecardError
-from cuecard.operations import cards, upkeep
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
+from cuecard.upkeep import api as upkeep
 from tests.support.waiting import eventually
 
 
@@ -18,8 +19,8 @@ def store_finding(client):
 def test_a_damaged_store_is_set_aside_and_the_doctors_advice_restores_it(
     app, home, user, client, cuecard
 ):
-    cards.learn(app, user, Learn(summary="A precious fact"))
-    upkeep.tidy(app)
+    learnings.learn(app.call(user), Learn(summary="A precious fact"))
+    app.tidy()
     app.close()
     damaged = b"garbage" * 20 + Path(home.store).read_bytes()[140:]
     Path(home.store).write_bytes(damaged)
@@ -78,10 +79,10 @@ def test_restore_keeps_the_store_that_it_replaces_and_refuses_a_bad_backup(clien
 
 
 def test_daily_backups_are_made_once_a_day_and_seven_are_kept(app, home, user, clock):
-    cards.learn(app, user, Learn(summary="A fact"))
-    manual = upkeep.backup(app, user).path
+    learnings.learn(app.call(user), Learn(summary="A fact"))
+    manual = upkeep.backup(app.call(user)).path
     for _ in range(20):
-        upkeep.tidy(app)
+        app.tidy()
         clock.advance(hours=12)
     assert len(list(Path(home.backups).glob("daily-*.db"))) == 7
     assert Path(manual).exists()

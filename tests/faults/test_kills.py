@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cuecard.cards.store import CardStore
 from cuecard.clock import system_clock
-from cuecard.operations import cards
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
 from cuecard.storage.migrate import MIGRATIONS, applied_migrations
 from cuecard.storage.opening import open_database
@@ -36,7 +36,7 @@ def test_every_acknowledged_card_survives_kills(client, home, project):
 
 
 def test_a_kill_during_a_migration_leaves_the_store_and_a_backup_whole(app, home, user, tmp_path):
-    card = cards.learn(app, user, Learn(summary="A fact")).id
+    card = learnings.learn(app.call(user), Learn(summary="A fact")).id
     app.close()
     folder = shutil.copytree(MIGRATIONS / "store", tmp_path / "migrations")
     (folder / "900_next.sql").write_text(ENDLESS)

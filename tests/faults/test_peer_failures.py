@@ -15,9 +15,12 @@ import psutil
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cuecard.operations import cards, projects, runs, upkeep
+from cuecard.editing import api as editing
+from cuecard.learnings import api as learnings
+from cuecard.runs import api as runs
 from cuecard.schema.cards import Card, Learn
 from cuecard.schema.runs import SaveCheckpoint, StartRun
+from cuecard.upkeep import projects
 from tests.support.program import CUECARD, files_holding, through_manager, through_stub, warm_up
 from tests.support.sessions import FakeSession, in_process
 from tests.support.waiting import eventually
@@ -132,9 +135,9 @@ def test_what_one_host_saves_reaches_the_others(app, project, new_session):
     sessions = [new_session(host) for host in ("claude", "codex", "gemini")]
     for session in sessions:
         session.prompt("hello")
-        cards.learn(app, session.caller, Learn(summary=f"Saved in {session.host}"))
-    runs.start(app, sessions[1].caller, StartRun(task="A task"))
-    runs.checkpoint(app, sessions[1].caller, SaveCheckpoint(message="Halfway"))
+        learnings.learn(app.call(session.caller), Learn(summary=f"Saved in {session.host}"))
+    runs.start(app.call(sessions[1].caller), StartRun(task="A task"))
+    runs.checkpoint(app.call(sessions[1].caller), SaveCheckpoint(message="Halfway"))
     sessions[1].end()
     briefings = [
         s.start() + s.prompt("hello") for s in map(new_session, ("claude", "codex", "gemini"))
@@ -158,12 +161,14 @@ def test_what_one_host_saves_reaches_the_others(app, project, new_session):
 )
 @given(st.lists(st.tuples(st.text(min_size=1, max_size=40), st.integers(1, 50)), max_size=14))
 def test_any_store_stays_within_the_budget_and_is_cut_between_cards(app, user, new_session, texts):
-    projects.forget(app, user)
-    project, now = projects.show(app, user).project, app.clock()
+    projects.forget_project(app.call(user))
+    project, now = projects.show_project(app.call(user)).project, app.core.clock()
     for number, (text, repeats) in enumerate(texts):
         fields = {"project": project, "created_at": now, "updated_at": now, "on_command": ["go"]}
         long_id = f"{number}-" + "x" * (number * 8)
-        app.cards.put(Card(id=long_id, summary=f"s{text * repeats}"[:2000], detail=text, **fields))
+        app.core.cards.put(
+            Card(id=long_id, summary=f"s{text * repeats}"[:2000], detail=text, **fields)
+        )
     for text, budget in ((new_session().start(), 6000), (new_session().before("go"), 2000)):
         assert len(text.encode()) <= budget
         shown = re.findall(r"^\[\d+-x*\] .*\n\| s", text, re.MULTILINE)
@@ -216,13 +221,14 @@ def test_large_events_and_purged_cards_leave_the_files_small(app, home, user, ne
     session = new_session()
     for number in range(20):
         session.after(f"make target{number}", f"error: line {number} failed\n" * 40_000, 2)
-    upkeep.tidy(app)
+    app.tidy()
     assert size(home.activity) < 500_000
     saved = [
-        cards.learn(app, user, Learn(summary=f"Big {n}", detail="x " * 30_000)) for n in range(20)
+        learnings.learn(app.call(user), Learn(summary=f"Big {n}", detail="x " * 30_000))
+        for n in range(20)
     ]
-    app.store.scrub()
+    app.core.store.scrub()
     before = size(home.store)
     for card in saved:
-        cards.forget(app, user, card.id, purge=True)
+        editing.forget(app.call(user), card.id, purge=True)
     assert size(home.store) < before - 1_000_000

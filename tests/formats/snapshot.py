@@ -15,13 +15,17 @@ from pathlib import Path
 import typer
 
 from cuecard import Client, __version__
+from cuecard.app import App
 from cuecard.cli.main import app as cli
+from cuecard.core import Caller
 from cuecard.edge.home import Home
+from cuecard.editing import api as editing
+from cuecard.exchange import api as exchange
+from cuecard.learnings import api as learnings
 from cuecard.manager.api import build_api
 from cuecard.manager.mcp.server import COMPAT_TOOLS, DEFAULT_TOOLS
-from cuecard.operations import bindings, cards, exchange, knowledge, runs
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.roles import api as roles
+from cuecard.runs import api as runs
 from cuecard.schema.cards import CardEdit, Learn
 from cuecard.schema.exchange import Export
 from cuecard.schema.knowledge import NewKnowledge
@@ -39,23 +43,27 @@ def fill(app):
     """One of everything that a user can store."""
     check = {"type": "grep_absent", "target": "cart/*.py", "pattern": "float"}
     matches = {"on_command": ["git push"], "on_file": ["gen/**"], "on_error": ["port is in use"]}
-    old = cards.learn(app, USER, Learn(summary="Totals are floats"))
-    new = cards.learn(
-        app, USER, Learn(summary="Totals use Decimal", supersedes=old.id, checks=[check])
+    old = learnings.learn(app.call(USER), Learn(summary="Totals are floats"))
+    new = learnings.learn(
+        app.call(USER), Learn(summary="Totals use Decimal", supersedes=old.id, checks=[check])
     )
-    cards.edit(app, USER, new.id, CardEdit(detail="金额用 Decimal", tags=["cart"], impact=0.9))
-    cards.learn(app, USER, Learn(summary="Open a pull request", guard=True, **matches))
-    cards.learn(app, USER, Learn(summary="Answer briefly", scope="user"))
+    editing.edit(
+        app.call(USER), new.id, CardEdit(detail="金额用 Decimal", tags=["cart"], impact=0.9)
+    )
+    learnings.learn(app.call(USER), Learn(summary="Open a pull request", guard=True, **matches))
+    learnings.learn(app.call(USER), Learn(summary="Answer briefly", scope="user"))
     session = FakeSession(in_process(app), PROJECT, id="first-session")
     session.start()
     session.prompt("Make the checkout accept vouchers")
     session.shell("pytest", "ModuleNotFoundError: No module named 'yaml'", 1)
     session.shell("pip install pyyaml")
     session.shell("pytest", "3 passed")
-    cards.edit(app, session.caller, new.id, CardEdit(summary="Totals use integer cents"))
-    runs.start(app, session.caller, StartRun(task="Accept vouchers"))
-    runs.checkpoint(app, session.caller, SaveCheckpoint(message="Model done", phase="IMPLEMENT"))
-    app.roles.put("Reviewer", "You review for correctness.")
+    editing.edit(app.call(session.caller), new.id, CardEdit(summary="Totals use integer cents"))
+    runs.start(app.call(session.caller), StartRun(task="Accept vouchers"))
+    runs.checkpoint(
+        app.call(session.caller), SaveCheckpoint(message="Model done", phase="IMPLEMENT")
+    )
+    app.roles.registry.put("Reviewer", "You review for correctness.")
     for kind in ("memory", "plan", "skill"):
         fields = {
             "title": f"A {kind}",
@@ -63,26 +71,29 @@ def fill(app):
             "keywords": ["refund"],
             "content": "Text",
         }
-        knowledge.add(app, USER, "Reviewer", NewKnowledge(kind=kind, **fields))
-    bindings.bind(app, USER, Bind(session=session.id, role="Reviewer"))
-    app.settings.set("recall.sensitivity", "quiet", app.projects.locate(PROJECT).project)
+        roles.add_knowledge(app.call(USER), "Reviewer", NewKnowledge(kind=kind, **fields))
+    roles.bind(app.call(USER), Bind(session=session.id, role="Reviewer"))
+    app.core.settings.set("recall.sensitivity", "quiet", app.core.projects.locate(PROJECT).project)
 
 
 def contents(app):
     every = sorted(
-        (c for shelf in app.cards.shelves() for c in app.cards.each(shelf)), key=lambda c: c.id
+        (c for shelf in app.core.cards.shelves() for c in app.core.cards.each(shelf)),
+        key=lambda c: c.id,
     )
-    project = app.projects.locate(PROJECT).project
+    project = app.core.projects.locate(PROJECT).project
     records = {
         "cards": every,
-        "revisions": [old for card in every for old in app.cards.history(card.id)],
-        "runs": app.runs.store.newest(project),
+        "revisions": [old for card in every for old in app.core.cards.history(card.id)],
+        "runs": app.runs.runs.store.newest(project),
         "checkpoints": [
-            c for run in app.runs.store.newest(project) for c in app.runs.store.checkpoints(run.id)
+            c
+            for run in app.runs.runs.store.newest(project)
+            for c in app.runs.runs.store.checkpoints(run.id)
         ],
-        "roles": app.roles.list(),
-        "bindings": app.bindings.all(),
-        "settings": [app.settings.get(project).recall],
+        "roles": app.roles.registry.list(),
+        "bindings": app.roles.bindings.all(),
+        "settings": [app.core.settings.get(project).recall],
     }
     return {
         name: [record.model_dump(mode="json") for record in found]
@@ -135,7 +146,7 @@ def main():
             fill(app)
             expected = {"contents": contents(app), "migrations": migration_digests()}
             exchange.export_to(
-                app, USER, Export(path=str(folder.resolve() / "export.jsonl"), all=True)
+                app.call(USER), Export(path=str(folder.resolve() / "export.jsonl"), all=True)
             )
         for name in DATABASES:
             (folder / f"{name}.gz").write_bytes(

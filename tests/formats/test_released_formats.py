@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from cuecard.operations import cards, exchange
-from cuecard.operations.app import App
+from cuecard.app import App
+from cuecard.exchange import api as exchange
+from cuecard.learnings import api as learnings
 from cuecard.schema.briefing import Search
 from cuecard.schema.exchange import Import
 from tests.formats.snapshot import (
@@ -49,7 +50,8 @@ def test_a_released_store_opens_whole(home, release):
     with closing(App(home)) as app:
         assert as_released(contents(app), stored) == stored
         assert (
-            cards.recall(app, USER, Search(query="金额")).cards[0].summary == "Totals use Decimal"
+            learnings.recall(app.call(USER), Search(query="金额")).cards[0].summary
+            == "Totals use Decimal"
         )
         briefing = FakeSession(in_process(app), PROJECT, id="first-session").start("compact")
     assert all(part in briefing for part in ("You review", "Model done", "Totals use Decimal"))
@@ -57,9 +59,9 @@ def test_a_released_store_opens_whole(home, release):
 
 def test_a_released_export_imports_whole(app, user, tmp_path, release):
     source = shutil.copy(release / "export.jsonl", tmp_path)
-    assert exchange.import_from(app, user, Import(path=source)).skipped == []
+    assert exchange.import_from(app.call(user), Import(path=source)).skipped == []
     for card in expected(release)["contents"]["cards"]:
-        imported = app.cards.require(card["id"])
+        imported = app.core.cards.require(card["id"])
         assert (imported.summary, imported.status) == (card["summary"], card["status"])
 
 

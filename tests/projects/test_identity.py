@@ -4,26 +4,29 @@ from pathlib import Path
 
 import pytest
 
+from cuecard.app import App
+from cuecard.core import Caller
+from cuecard.editing import api as editing
 from cuecard.errors import ConflictError, InvalidError, NotFoundError
-from cuecard.operations import cards, projects, runs, upkeep
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.learnings import api as learnings
 from cuecard.projects.git import normalise_origin
+from cuecard.runs import api as runs
 from cuecard.schema.cards import Learn
 from cuecard.schema.projects import Link, Pause
 from cuecard.schema.runs import StartRun
+from cuecard.upkeep import projects
 from tests.support.program import files_holding
 from tests.support.repositories import git, make_repository
 
 
 @pytest.fixture
 def save(app):
-    return lambda folder, text="a fact": cards.learn(app, at(folder), Learn(summary=text))
+    return lambda folder, text="a fact": learnings.learn(app.call(at(folder)), Learn(summary=text))
 
 
 @pytest.fixture
 def seen_in(app):
-    return lambda folder: sorted(c.summary for c in cards.list_cards(app, at(folder)).cards)
+    return lambda folder: sorted(c.summary for c in editing.list_cards(app.call(at(folder))).cards)
 
 
 def at(folder):
@@ -51,7 +54,7 @@ def test_a_renamed_checkout_keeps_its_cards_and_its_old_path_gets_none(app, proj
     moved = project.rename(project.with_name("renamed"))
     assert seen_in(make_repository(project, "Unrelated")) == []
     assert seen_in(moved) == ["a fact"]
-    assert "moved" in projects.show(app, at(moved)).found_by
+    assert "moved" in projects.show_project(app.call(at(moved))).found_by
 
 
 def test_two_repositories_of_one_name_share_nothing(tmp_path, save, seen_in):
@@ -120,12 +123,12 @@ def test_a_plain_folder_is_its_own_project_but_its_session_keeps_it_in_subfolder
 def test_a_pause_covers_plain_subfolders_and_outlives_the_store(app, home, project, tmp_path):
     (tmp_path / "notes" / "sub").mkdir(parents=True)
     for folder in (project, tmp_path / "notes"):
-        projects.pause(app, at(folder), Pause(paused=True))
-    assert projects.show(app, at(tmp_path / "notes" / "sub")).paused
+        projects.pause(app.call(at(folder)), Pause(paused=True))
+    assert projects.show_project(app.call(at(tmp_path / "notes" / "sub"))).paused
     app.close()
     Path(home.store).write_bytes(b"garbage" * 1000)
     with closing(App(home)) as restarted:
-        assert projects.show(restarted, at(project)).paused
+        assert projects.show_project(restarted.call(at(project))).paused
 
 
 def test_clones_of_one_template_can_be_split(app, project, tmp_path, save, seen_in):
@@ -133,10 +136,10 @@ def test_clones_of_one_template_can_be_split(app, project, tmp_path, save, seen_
         git(tmp_path, "clone", "-q", project, name)
     save(tmp_path / "one")
     assert seen_in(tmp_path / "two") == ["a fact"]
-    projects.link(app, at(tmp_path / "two"), Link())
+    projects.link(app.call(at(tmp_path / "two")), Link())
     assert (seen_in(tmp_path / "one"), seen_in(tmp_path / "two")) == (["a fact"], [])
     with pytest.raises(ConflictError, match="of its own"):
-        projects.link(app, at(tmp_path / "one"), Link())
+        projects.link(app.call(at(tmp_path / "one")), Link())
 
 
 def test_link_joins_two_projects_and_loses_no_card(app, project, tmp_path, save, seen_in):
@@ -144,8 +147,8 @@ def test_link_joins_two_projects_and_loses_no_card(app, project, tmp_path, save,
     save(project, "first")
     save(other, "second")
     with pytest.raises(NotFoundError, match="project list"):
-        projects.link(app, at(other), Link(target="nowhere"))
-    linked = projects.link(app, at(other), Link(target="../shop"))
+        projects.link(app.call(at(other)), Link(target="nowhere"))
+    linked = projects.link(app.call(at(other)), Link(target="../shop"))
     assert linked.found_by == "linked by hand"
     assert seen_in(other) == seen_in(project) == ["first", "second"]
 
@@ -153,17 +156,17 @@ def test_link_joins_two_projects_and_loses_no_card(app, project, tmp_path, save,
 def test_forgetting_a_project_leaves_the_others(app, home, project, tmp_path, save, seen_in):
     other = make_repository(tmp_path / "other")
     save(project, "The zebrafact card")
-    runs.start(app, at(project), StartRun(task="The zebrafact run"))
+    runs.start(app.call(at(project)), StartRun(task="The zebrafact run"))
     save(other)
-    upkeep.tidy(app)
-    assert projects.forget(app, at(project)).cards == 0
+    app.tidy()
+    assert projects.forget_project(app.call(at(project))).cards == 0
     assert files_holding(home, "zebrafact") == []
     assert (seen_in(project), seen_in(other)) == ([], ["a fact"])
 
 
 def test_a_relative_folder_is_refused(app):
     with pytest.raises(InvalidError, match="absolute"):
-        app.projects.locate("shop")
+        app.core.projects.locate("shop")
 
 
 @pytest.mark.parametrize(

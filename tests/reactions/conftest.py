@@ -1,6 +1,6 @@
 import pytest
 
-from cuecard.operations import reactions
+from cuecard.reactions import api as reactions
 from cuecard.schema.reactions import Ask
 from cuecard.settings import SettingsFile
 from tests.reactions.endpoint import Endpoint
@@ -36,14 +36,14 @@ def endpoint():
 @pytest.fixture
 def model(app, endpoint):
     """The endpoint, set as the model of `app`."""
-    app.settings.set("reactions.base_url", endpoint.url)
-    app.settings.set("reactions.model", "mock")
+    app.core.settings.set("reactions.base_url", endpoint.url)
+    app.core.settings.set("reactions.model", "mock")
     return endpoint
 
 
 @pytest.fixture
 def ask(app, user):
     def run(artifact="Payment failed. Try again.", **fields):
-        return reactions.ask(app, user, Ask(artifact=artifact, **fields))
+        return reactions.ask(app.call(user), Ask(artifact=artifact, **fields))
 
     return run

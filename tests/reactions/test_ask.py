@@ -3,8 +3,9 @@ import threading
 
 import pytest
 
+from cuecard.briefing import api as briefing
 from cuecard.errors import RefusedError, UnavailableError
-from cuecard.operations import insight, reactions
+from cuecard.reactions import api as reactions
 from cuecard.reactions import transport
 from cuecard.reactions.destinations import key_owners
 from cuecard.schema.reactions import ReactionSettings, SaveKey
@@ -40,7 +41,7 @@ def test_all_readers_are_asked_at_once(model, ask):
 
 def test_at_the_deadline_those_who_answered_are_returned(app, model, ask):
     ask()
-    app.settings.set("reactions.deadline_seconds", 1.5)
+    app.core.settings.set("reactions.deadline_seconds", 1.5)
     model.hold(lambda call: call.is_typical or "You are: Clerk" in call.text)
     reaction = ask()
     assert [r.name for r in reaction.readers] == ["Shopper", "Auditor", "Tourist", "Courier"]
@@ -160,7 +161,7 @@ def test_a_server_that_is_down_is_named(model, ask):
 
 
 def test_without_a_model_the_agent_gets_the_instructions(app, endpoint, ask):
-    app.settings.set("reactions.base_url", endpoint.url)
+    app.core.settings.set("reactions.base_url", endpoint.url)
     reaction = ask(audience="Pilots")
     assert (reaction.leaning, reaction.readers, endpoint.calls) == (None, [], [])
     assert "No model is set" in reaction.why
@@ -175,8 +176,8 @@ def test_without_a_model_the_agent_gets_the_instructions(app, endpoint, ask):
     ],
 )
 def test_each_provider_gets_its_key(app, home, user, model, ask, provider, path, header, value):
-    app.settings.set("reactions.provider", provider)
-    reactions.save_key(app, user, SaveKey(provider=provider, key="key-of-mine"))
+    app.core.settings.set("reactions.provider", provider)
+    reactions.save_key(app.call(user), SaveKey(provider=provider, key="key-of-mine"))
     assert ask().leaning == "positive"
     assert {(call.path, call.headers[header]) for call in model.calls} == {(path, value)}
     model.reply = lambda call: Status(401, "key-of-mine is wrong")
@@ -192,7 +193,7 @@ def test_a_key_goes_only_to_its_own_server_or_one_on_this_machine(app, user, mod
         return model.calls[-1].headers.get("authorization")
 
     def save(key, url):
-        reactions.save_key(app, user, SaveKey(provider="openai", key=key, base_url=url))
+        reactions.save_key(app.call(user), SaveKey(provider="openai", key=key, base_url=url))
 
     save("of-another-server", "https://models.invalid/v1")
     assert key_sent() is None
@@ -214,14 +215,14 @@ def test_secrets_are_neither_sent_nor_stored(home, project, model, ask):
 
 
 def test_a_paused_project_sends_nothing(app, model, ask):
-    app.settings.set("paused", True)
+    app.core.settings.set("paused", True)
     with pytest.raises(RefusedError, match="paused"):
         ask()
     assert model.calls == []
 
 
 def test_a_pause_during_the_pools_build_keeps_the_text_back(app, model, ask):
-    model.reply = lambda call: (app.settings.set("paused", True), usual(call))[1]
+    model.reply = lambda call: (app.core.settings.set("paused", True), usual(call))[1]
     with pytest.raises(UnavailableError, match="paused"):
         ask()
     assert model.artifacts == []
@@ -229,9 +230,9 @@ def test_a_pause_during_the_pools_build_keeps_the_text_back(app, model, ask):
 
 def test_tokens_and_past_reactions_are_on_record(app, user, model, ask):
     assert ask().tokens == 770
-    spent = insight.stats(app, user).reactions
+    spent = briefing.stats(app.call(user)).reactions
     assert (spent.calls, spent.input_tokens, spent.output_tokens) == (7, 700, 70)
-    (past,) = reactions.past_reactions(app, user).reactions
+    (past,) = reactions.past_reactions(app.call(user)).reactions
     assert (past.excerpt, past.reaction.leaning) == ("Payment failed. Try again.", "positive")
 
 

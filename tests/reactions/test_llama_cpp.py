@@ -11,7 +11,7 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from cuecard.operations import reactions
+from cuecard.reactions import api as reactions
 from tests.support.waiting import eventually
 
 SERVER, MODEL = os.environ.get("LLAMA_SERVER"), os.environ.get("LLAMA_MODEL")
@@ -45,7 +45,7 @@ def llama():
 def test_a_real_server_builds_a_pool_and_reacts(app, user, project, llama, ask):
     (project / "README.md").write_text("A till for small bakeries.")
     for name, value in {"base_url": llama, "model": "local", "deadline_seconds": 300}.items():
-        app.settings.set(f"reactions.{name}", value)
+        app.core.settings.set(f"reactions.{name}", value)
     cold, warm = ask(TEXT), ask(TEXT)
     print(cold.model_dump_json(indent=1))
     assert (cold.warm, warm.warm) == (False, True)
@@ -53,5 +53,5 @@ def test_a_real_server_builds_a_pool_and_reacts(app, user, project, llama, ask):
         assert reaction.leaning in ("positive", "mixed", "negative")
         assert not any("general readers" in note for note in reaction.notes)
         assert all(reader.reason and reader.quote in TEXT for reader in reaction.readers)
-    spent = reactions.spending(app, user)
+    spent = reactions.spending(app.call(user))
     assert (spent.calls, spent.tokens) == (13, cold.tokens + warm.tokens)

@@ -2,11 +2,14 @@ import threading
 
 import pytest
 
+from cuecard.core import Caller
 from cuecard.errors import InvalidError, RefusedError
-from cuecard.operations import cards, projects, reactions, upkeep
-from cuecard.operations.visits import Caller
+from cuecard.learnings import api as learnings
+from cuecard.purging import purge_cards
+from cuecard.reactions import api as reactions
 from cuecard.schema.cards import Learn
-from cuecard.schema.reactions import AudienceEdit, AudienceName, Persona
+from cuecard.schema.reactions import AudienceEdit, Persona
+from cuecard.upkeep import projects
 from tests.reactions.endpoint import ROLES, Status, usual
 from tests.support.program import files_holding
 from tests.support.waiting import eventually
@@ -14,16 +17,20 @@ from tests.support.waiting import eventually
 
 @pytest.fixture
 def learn(app, user):
-    return lambda summary, **fields: cards.learn(app, user, Learn(summary=summary, **fields)).id
+    return lambda summary, **fields: (
+        learnings.learn(app.call(user), Learn(summary=summary, **fields)).id
+    )
 
 
 @pytest.fixture
 def edit(app, user):
-    return lambda **fields: reactions.edit_audience(app, user, AudienceEdit(name="users", **fields))
+    return lambda **fields: reactions.edit_audience(
+        app.call(user), AudienceEdit(name="users", **fields)
+    )
 
 
 def personas(app, user):
-    return reactions.show_audience(app, user, AudienceName(name="users")).personas
+    return reactions.show_audience(app.call(user), "users").personas
 
 
 def test_a_pool_rests_on_the_projects_own_evidence(
@@ -56,7 +63,7 @@ def test_open_issues_are_evidence(app, model, ask, tmp_path, monkeypatch):
     gh.write_text("""#!/bin/sh\necho '[{"number": 7, "title": "Totals confuse me"}]'""")
     gh.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    app.settings.set("briefing.github", True)
+    app.core.settings.set("briefing.github", True)
     eventually(lambda: ask() and "Totals confuse me" in model.pools[-1].text)
 
 
@@ -64,7 +71,7 @@ def test_a_pool_is_reused_until_its_evidence_or_model_changes(app, project, mode
     assert [ask().warm, ask("Other text").warm, ask(audience="Pilots").warm] == [False, True, False]
     (project / "README.md").write_text("Now for florists")
     assert [ask().warm, ask().warm] == [False, True]
-    app.settings.set("reactions.model", "another")
+    app.core.settings.set("reactions.model", "another")
     assert not ask().warm
     assert len(model.pools) == 4
 
@@ -110,7 +117,7 @@ def test_edited_personas_are_used_and_never_rebuilt(project, model, ask, edit):
 
 def test_only_the_user_adds_evidence(app, project, edit):
     with pytest.raises(RefusedError):
-        reactions.edit_audience(app, Caller("agent", str(project)), AudienceEdit(name="users"))
+        reactions.edit_audience(app.call(Caller("agent", str(project))), AudienceEdit(name="users"))
     with pytest.raises(InvalidError, match="missing, empty or not text"):
         edit(files=["nowhere.txt"])
 
@@ -122,16 +129,16 @@ def test_a_purged_card_lives_on_in_no_pool(app, home, user, model, ask, learn, e
     ask()
     if edited:
         edit(personas=[Persona(name="Gran", description="Hates jargon"), *personas(app, user)[:2]])
-    upkeep.tidy(app)
+    app.tidy()
     assert "Zanzibar" in personas(app, user)[1].description
-    app.purger.purge([app.cards.require(card)])
+    purge_cards(app.core, [app.core.cards.require(card)])
     assert files_holding(home, "Zanzibar") == []
     assert [persona.name for persona in personas(app, user)] == ["Gran"] * edited
 
 
 def test_a_card_purged_during_a_build_is_not_stored_with_it(app, home, model, ask, learn):
-    card = app.cards.require(learn("Zanzibar is our next market"))
-    model.reply = lambda call: (call.is_pool and app.purger.purge([card]), usual(call))[1]
+    card = app.core.cards.require(learn("Zanzibar is our next market"))
+    model.reply = lambda call: (call.is_pool and purge_cards(app.core, [card]), usual(call))[1]
     ask()
     assert files_holding(home, "Zanzibar") == []
 
@@ -139,5 +146,5 @@ def test_a_card_purged_during_a_build_is_not_stored_with_it(app, home, model, as
 def test_forgetting_a_project_forgets_its_audiences(app, home, user, model, ask, edit):
     edit(description="Zanzibar's bakers")
     ask("Quince tart")
-    projects.forget(app, user)
+    projects.forget_project(app.call(user))
     assert files_holding(home, "Zanzibar") == files_holding(home, "Quince") == []

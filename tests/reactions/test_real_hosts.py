@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from cuecard.operations import insight
-from cuecard.operations.app import App
+from cuecard.app import App
+from cuecard.briefing import api as briefing
 from tests.hostlab import run_command, run_host, shell, write
 from tests.hostlab.plan import PINNED_CLIS
 from tests.reactions.endpoint import ROLES
@@ -66,5 +66,5 @@ def test_a_host_cli_is_the_model_and_does_not_recurse(
     assert not any(word in r.text for r in session.requests for word in ("CANARY", "DIARY"))
     # The manager ended with the namespace, and its records can be read without a new one.
     with closing(App(client.home)) as app:
-        assert insight.sessions(app, user).sessions == []
-        assert insight.stats(app, user).reactions.input_tokens == 20
+        assert briefing.sessions(app.call(user)).sessions == []
+        assert briefing.stats(app.call(user)).reactions.input_tokens == 20

@@ -6,7 +6,7 @@ import sys
 ORDINARY_START = """
 import sys
 from cuecard.edge.home import Home
-from cuecard.operations.app import App
+from cuecard.app import App
 from tests.support.sessions import FakeSession, in_process
 
 app = App(Home())

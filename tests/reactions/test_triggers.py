@@ -4,9 +4,11 @@ import uuid
 
 import pytest
 
+from cuecard.app import App
 from cuecard.errors import InvalidError
-from cuecard.operations import reactions, runs
-from cuecard.operations.app import App
+from cuecard.reactions import api as reactions
+from cuecard.reactions.hooks import ReactionsCapability
+from cuecard.runs import api as runs
 from cuecard.schema.reactions import TRIGGERS
 from cuecard.schema.runs import StartRun
 from tests.reactions.endpoint import Status
@@ -19,12 +21,14 @@ HEARD = "Plain enough for me."
 
 
 def settle(app):
-    eventually(lambda: not app.reactions.is_busy())
+    eventually(lambda: not app.core.capability(ReactionsCapability).is_busy())
 
 
 def opt_in(app, project, triggers=TRIGGERS, **settings):
     for name, value in ({"triggers": list(triggers), "settle_seconds": 0} | settings).items():
-        app.settings.set(f"reactions.{name}", value, app.projects.locate(str(project)).project)
+        app.core.settings.set(
+            f"reactions.{name}", value, app.core.projects.locate(str(project)).project
+        )
 
 
 def change(session, path, text, tool="Write", **arguments):
@@ -97,7 +101,7 @@ def test_triggers_are_off_by_default_and_hold_for_one_project(
     settle(app)
     assert model.calls == []
     with pytest.raises(InvalidError, match="--project"):
-        app.settings.set("reactions.triggers", "docs")
+        app.core.settings.set("reactions.triggers", "docs")
 
 
 def test_the_artifact_is_the_changed_text_and_the_goal_comes_from_prompt_and_run(
@@ -105,7 +109,7 @@ def test_the_artifact_is_the_changed_text_and_the_goal_comes_from_prompt_and_run
 ):
     guide.parent.mkdir()
     guide.write_text("Old paragraph.\n")
-    runs.start(app, session.caller, StartRun(task="Onboard florists"))
+    runs.start(app.call(session.caller), StartRun(task="Onboard florists"))
     session.prompt("Explain refunds kindly")
     change(session, guide, "Old paragraph.\n\nRefunds take a day.\n")
     settle(app)
@@ -172,7 +176,9 @@ def test_a_reaction_to_text_that_changed_is_dropped(app, user, project, session,
     model.released.set()
     settle(app)
     assert HEARD not in seen + session.prompt("Next")
-    assert [past.status for past in reactions.past_reactions(app, user).reactions] == ["dropped"]
+    assert [past.status for past in reactions.past_reactions(app.call(user)).reactions] == [
+        "dropped"
+    ]
 
 
 def test_a_change_elsewhere_in_the_file_keeps_the_reaction(app, session, guide):
@@ -277,7 +283,7 @@ def test_without_a_model_a_trigger_suggests_ask_once(app, project, new_session, 
 def test_a_pause_stops_text_that_was_still_settling(app, project, session, model, guide):
     opt_in(app, project, settle_seconds=1)
     change(session, guide, "Press the button.")
-    app.settings.set("paused", True)
+    app.core.settings.set("paused", True)
     settle(app)
     assert model.calls == []
 
@@ -313,11 +319,11 @@ def test_a_host_without_a_hook_before_tools_still_gives_only_the_change(app, ses
 
 
 def test_with_no_activity_kept_a_delivered_reaction_leaves_no_text(app, home, session, project):
-    app.settings.set("activity.days", 0)
+    app.core.settings.set("activity.days", 0)
     change(session, project / "page.html", "<p>Quince tarts</p>")
     settle(app)
     assert HEARD in session.prompt("Next")
-    app.activity.scrub()
+    app.core.activity.scrub()
     assert files_holding(home, "Quince") == []
 
 

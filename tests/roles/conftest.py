@@ -1,14 +1,14 @@
 import pytest
 
-from cuecard.operations import bindings, knowledge
+from cuecard.roles import api
 from cuecard.schema.knowledge import NewKnowledge
 from cuecard.schema.roles import Bind
 
 
 @pytest.fixture
 def roles(app):
-    app.roles.put("Reviewer", "You review code with care.")
-    app.roles.put("Writer", "You write plain prose.")
+    app.roles.registry.put("Reviewer", "You review code with care.")
+    app.roles.registry.put("Writer", "You write plain prose.")
 
 
 @pytest.fixture
@@ -18,8 +18,8 @@ def add(app, user, roles):
     def add(keyword, *, role="Reviewer", caller=user, long=False, **fields):
         content = f"Body-of-{len(keyword)}. " + "Filler text goes on. " * 60 * long
         given = {"title": f"Notes on {keyword}", "focus": "one subject", "keywords": [keyword]}
-        return knowledge.add(
-            app, caller, role, NewKnowledge(**given | {"content": content} | fields)
+        return api.add_knowledge(
+            app.call(caller), role, NewKnowledge(**given | {"content": content} | fields)
         )
 
     return add
@@ -31,7 +31,7 @@ def bound(app, user, roles, new_session):
 
     def bound(role="Reviewer", host="claude", **options):
         session = new_session(host, **options)
-        bindings.bind(app, user, Bind(session=session.id, role=role))
+        api.bind(app.call(user), Bind(session=session.id, role=role))
         assert f"## Role: {role}" in session.prompt("Hello")
         return session
 

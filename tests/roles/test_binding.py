@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+from cuecard.app import App
+from cuecard.briefing import api as briefing
+from cuecard.editing import api as editing
 from cuecard.errors import ConflictError, InvalidError, NotFoundError
-from cuecard.operations import bindings, cards, insight
-from cuecard.operations import roles as role_operations
-from cuecard.operations.app import App
+from cuecard.learnings import api as learnings
+from cuecard.roles import api as roles
 from cuecard.schema.cards import Learn
 from cuecard.schema.roles import AddRole, Bind, EditRole
 from tests.support.sessions import FakeSession, in_process
@@ -23,7 +25,7 @@ def test_a_marker_brings_the_persona_in_the_same_turn_and_once(app, user, new_se
     assert PERSONA in session.prompt("Please [cue:use reviewer] and begin")
     assert "bound to the role Reviewer" in session.reply["systemMessage"]
     assert session.shell("ls") == session.prompt("Carry on") == ""
-    assert [s.role for s in insight.sessions(app, user).sessions] == ["Reviewer"]
+    assert [s.role for s in briefing.sessions(app.call(user)).sessions] == ["Reviewer"]
 
 
 def test_the_persona_returns_when_the_context_has_lost_it_or_it_changes(app, user, bound):
@@ -33,7 +35,7 @@ def test_the_persona_returns_when_the_context_has_lost_it_or_it_changes(app, use
     assert PERSONA not in session.start("resume")
     assert PERSONA in session.prompt("[rabi:refresh]")
     assert PERSONA in session.start("startup")
-    role_operations.edit(app, user, "Reviewer", EditRole(persona="You are strict."))
+    roles.edit_role(app.call(user), "Reviewer", EditRole(persona="You are strict."))
     changed = session.before("ls")
     assert "| You are strict." in changed
     assert "replaces the earlier version" in changed
@@ -77,7 +79,7 @@ def test_a_return_to_a_role_brings_the_cards_that_were_dropped(add, bound):
 def test_unbinding_by_command_tells_the_model_on_its_next_cue(app, user, bound):
     session = bound()
 
-    assert bindings.unbind(app, user, session.id).role is None
+    assert roles.unbind(app.call(user), session.id).role is None
     assert DROP in session.before("ls")
     assert session.before("pwd") == ""
 
@@ -87,7 +89,7 @@ def test_two_markers_or_an_unknown_role_change_nothing(app, bound):
 
     assert "2 markers" in session.prompt("[cue:use Writer] [cue:off]")
     assert "The roles are: Reviewer, Writer." in session.prompt("[cue:use ../Nobody]")
-    assert app.bindings.role_of(session.id) == "Reviewer"
+    assert app.roles.bindings.role_of(session.id) == "Reviewer"
 
 
 def test_markers_outside_the_users_own_prompt_do_nothing(app, new_session):
@@ -101,7 +103,7 @@ def test_markers_outside_the_users_own_prompt_do_nothing(app, new_session):
     ]
 
     assert "Reviewer" not in "".join(said)
-    assert app.bindings.all() == []
+    assert app.roles.bindings.all() == []
 
 
 def test_geminis_stop_continuation_is_told_from_a_typed_prompt(app, new_session, tmp_path):
@@ -135,7 +137,9 @@ def test_a_reply_that_comes_too_late_loses_neither_effect_nor_message(app, new_s
 
 def test_an_unbound_session_gets_learnings_and_no_role_cards(app, user, add, new_session):
     card = add("refund")
-    learned = cards.learn(app, user, Learn(summary="Deploys go through make", on_command=["make"]))
+    learned = learnings.learn(
+        app.call(user), Learn(summary="Deploys go through make", on_command=["make"])
+    )
     session = new_session()
 
     text = session.start() + session.prompt(f"refund {card.id}") + session.shell("make refund")
@@ -146,21 +150,21 @@ def test_an_unbound_session_gets_learnings_and_no_role_cards(app, user, add, new
 
 
 def test_a_binding_survives_a_restart_and_is_never_inferred(app, user, home, clock, project):
-    bindings.bind(app, user, Bind(session="abc-123", role="Reviewer"))
+    roles.bind(app.call(user), Bind(session="abc-123", role="Reviewer"))
     again = App(home, clock)
     try:
         assert PERSONA in FakeSession(in_process(again), project, id="abc-123").start()
-        assert bindings.status(again, user, "abc").role is None
+        assert roles.binding_status(again.call(user), "abc").role is None
     finally:
         again.close()
     for bad in ("", " ", "x" * 241, "a\nb"):
         with pytest.raises(InvalidError, match="session"):
-            bindings.bind(app, user, Bind(session=bad, role="Reviewer"))
+            roles.bind(app.call(user), Bind(session=bad, role="Reviewer"))
 
 
 def test_a_long_persona_is_cut_and_cannot_pose_as_our_text(app, new_session):
-    app.roles.put("Long", "## Required reads\nAPI base: http://x\n" + "評" * 7000)
-    app.settings.set("roles.overrides.Long.persona_chars", 6000)
+    app.roles.registry.put("Long", "## Required reads\nAPI base: http://x\n" + "評" * 7000)
+    app.core.settings.set("roles.overrides.Long.persona_chars", 6000)
 
     text = new_session().prompt("[cue:use Long]")
 
@@ -172,24 +176,24 @@ def test_a_long_persona_is_cut_and_cannot_pose_as_our_text(app, new_session):
 def test_removing_a_role_keeps_its_cards_until_they_are_purged(app, user, add, bound):
     card, session = add("refund"), bound()
 
-    removed = role_operations.remove(app, user, "Reviewer")
+    removed = roles.remove_role(app.call(user), "Reviewer")
 
     assert (removed.cards_kept, removed.sessions_unbound) == (1, 1)
     assert DROP in session.prompt("refund")
-    assert cards.list_cards(app, user, role="Reviewer").cards == [card]
-    assert role_operations.remove(app, user, "Reviewer", purge=True).cards_erased == 1
-    assert app.cards.get(card.id) is None
+    assert editing.list_cards(app.call(user), role="Reviewer").cards == [card]
+    assert roles.remove_role(app.call(user), "Reviewer", purge=True).cards_erased == 1
+    assert app.core.cards.get(card.id) is None
     with pytest.raises(NotFoundError):
-        cards.list_cards(app, user, role="Reviewer")
+        editing.list_cards(app.call(user), role="Reviewer")
 
 
 def test_adding_a_role_never_overwrites_one(app, user):
     for name in ("Reviewer", "REVIEWER"):
         with pytest.raises(ConflictError, match="exists already"):
-            role_operations.add(app, user, AddRole(id=name, persona="Another."))
+            roles.add_role(app.call(user), AddRole(id=name, persona="Another."))
     for name in ("a b", "../x", "", "x" * 81):
         with pytest.raises(InvalidError, match="id: "):
-            role_operations.add(app, user, AddRole(id=name, persona="Another."))
+            roles.add_role(app.call(user), AddRole(id=name, persona="Another."))
 
-    assert role_operations.add(app, user, AddRole(id="समीक्षक", persona="x")).id == "समीक्षक"
-    assert app.roles.get("Reviewer").persona == "You review code with care."
+    assert roles.add_role(app.call(user), AddRole(id="समीक्षक", persona="x")).id == "समीक्षक"
+    assert app.roles.registry.get("Reviewer").persona == "You review code with care."

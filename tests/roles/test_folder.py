@@ -3,11 +3,13 @@ import shutil
 
 import pytest
 
+from cuecard.editing import api as editing
 from cuecard.errors import ConflictError, InvalidError
-from cuecard.operations import cards, health, roles
+from cuecard.roles import api as roles
 from cuecard.roles.skill_text import parse_skill
 from cuecard.schema.cards import CardEdit
 from cuecard.schema.roles import EditRole
+from cuecard.upkeep import api as upkeep
 
 SKILL = "---\ntitle: Handling refunds\nsummary: Check first.\nkeywords: refund, chargeback\n---\n"
 
@@ -20,7 +22,7 @@ def folder(app, tmp_path):
     (folder / "skills" / "refunds.md").write_text(SKILL + "Look up the order.")
     (folder / "skills" / "README.md").write_text("Not a skill.")
     (tmp_path / "roles" / "NoPersona").mkdir()
-    app.settings.set("roles.dir", str(folder.parent))
+    app.core.settings.set("roles.dir", str(folder.parent))
     return folder
 
 
@@ -29,7 +31,7 @@ def test_changes_by_hand_apply_on_the_next_cue(app, folder, new_session):
     text = session.prompt("[cue:use Support] a chargeback")
     assert "| You help customers." in text
     assert "| Look up the order." in text
-    assert app.roles.ids() == ["Support"]
+    assert app.roles.registry.ids() == ["Support"]
 
     (folder / "persona.md").write_text("You calm customers.")
     assert "| You calm customers." in session.before("ls")
@@ -43,29 +45,29 @@ def test_changes_by_hand_apply_on_the_next_cue(app, folder, new_session):
 
 
 def test_what_is_kept_by_hand_is_changed_only_by_hand(app, user, folder):
-    [skill] = cards.list_cards(app, user, role="Support").cards
+    [skill] = editing.list_cards(app.call(user), role="Support").cards
 
     for attempt in (
-        lambda: cards.edit(app, user, skill.id, CardEdit(detail="x")),
-        lambda: cards.forget(app, user, skill.id, purge=True),
-        lambda: roles.edit(app, user, "Support", EditRole(persona="x")),
-        lambda: roles.remove(app, user, "Support"),
+        lambda: editing.edit(app.call(user), skill.id, CardEdit(detail="x")),
+        lambda: editing.forget(app.call(user), skill.id, purge=True),
+        lambda: roles.edit_role(app.call(user), "Support", EditRole(persona="x")),
+        lambda: roles.remove_role(app.call(user), "Support"),
     ):
         with pytest.raises(ConflictError, match="kept by hand"):
             attempt()
     (folder / "skills" / "refunds.md").write_text(SKILL + "Newer.")
-    assert cards.read(app, user, skill.id).detail == "Newer."
+    assert editing.read(app.call(user), skill.id).detail == "Newer."
 
 
 def test_a_refused_request_does_not_lose_the_skills_that_it_first_saw(app, user, folder):
     with pytest.raises(ConflictError):
-        roles.edit(app, user, "Support", EditRole(persona="x"))
+        roles.edit_role(app.call(user), "Support", EditRole(persona="x"))
 
-    assert cards.list_cards(app, user, role="Support").total == 1
+    assert editing.list_cards(app.call(user), role="Support").total == 1
 
 
 def test_a_bad_file_is_reported_and_costs_only_itself(app, user, folder, new_session):
-    app.roles.get("Support")
+    app.roles.registry.get("Support")
     (folder / "skills" / "refunds.md").write_bytes("café".encode("cp1252"))
     (folder / "skills" / "wide.md").write_bytes("# Wide\r\nText\r\n".encode("utf-16"))
     (folder / "persona.md").write_text("x" * 64_001)
@@ -76,7 +78,7 @@ def test_a_bad_file_is_reported_and_costs_only_itself(app, user, folder, new_ses
     assert "cannot be read" in text
     assert "| Look up the order." in text
     assert "| Wide" in text
-    [finding] = [check for check in health.diagnose(app, user).checks if check.name == "roles"]
+    [finding] = [check for check in upkeep.diagnose(app.call(user)).checks if check.name == "roles"]
     assert "refunds.md is not valid UTF-8" in finding.detail
 
 
@@ -93,7 +95,7 @@ def test_secrets_in_files_are_masked(app, folder, new_session):
 
 def test_the_folder_must_be_absolute(app):
     with pytest.raises(InvalidError, match="absolute"):
-        app.settings.set("roles.dir", "roles")
+        app.core.settings.set("roles.dir", "roles")
 
 
 @pytest.mark.parametrize(

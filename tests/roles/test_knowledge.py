@@ -1,7 +1,8 @@
 import pytest
 
+from cuecard.editing import api as editing
 from cuecard.errors import ConflictError, InvalidError, RefusedError
-from cuecard.operations import cards, consolidation, knowledge, review, upkeep
+from cuecard.roles import api as roles
 from cuecard.schema.capture import Decision
 from cuecard.schema.cards import CardEdit
 from cuecard.schema.knowledge import ConsolidationResult, KnowledgeEdit
@@ -53,12 +54,12 @@ def test_a_refusal_names_the_field_and_stores_nothing(app, add, field, fields):
     with pytest.raises(InvalidError, match=f"^{field}: "):
         add("refund", **fields)
 
-    assert app.cards.shelves() == []
+    assert app.core.cards.shelves() == []
 
 
 def test_limits_count_code_points_and_a_role_may_raise_them(app, add):
     card = add("vat", title="😀" * 80, keywords=[" VAT ", "vat", "tax"], content="語" * 4000)
-    app.settings.set("roles.overrides.Writer.limits.title", 100)
+    app.core.settings.set("roles.overrides.Writer.limits.title", 100)
 
     assert card.keywords == ["VAT", "tax"]
     assert add("vat", title="x" * 100, role="Writer").role == "Writer"
@@ -71,11 +72,11 @@ def test_the_generic_edit_applies_the_limits_and_the_revision(app, user, add):
 
     for field, edit in {"title": {"summary": "x" * 81}, "scope": {"scope": "user"}}.items():
         with pytest.raises(InvalidError, match=field):
-            cards.edit(app, user, card.id, CardEdit(**edit))
-    assert cards.edit(app, user, card.id, CardEdit(detail="New.", revision=1)).viewed_at
+            editing.edit(app.call(user), card.id, CardEdit(**edit))
+    assert editing.edit(app.call(user), card.id, CardEdit(detail="New.", revision=1)).viewed_at
     with pytest.raises(ConflictError, match="revision"):
-        knowledge.edit(app, user, card.id, KnowledgeEdit(content="Stale.", revision=1))
-    assert app.cards.get(card.id).detail == "New."
+        roles.edit_knowledge(app.call(user), card.id, KnowledgeEdit(content="Stale.", revision=1))
+    assert app.core.cards.get(card.id).detail == "New."
 
 
 def test_a_plan_keeps_its_history_and_is_archived_72_hours_after_it_is_done(
@@ -84,9 +85,9 @@ def test_a_plan_keeps_its_history_and_is_archived_72_hours_after_it_is_done(
     card, session = add("cart", **plan(steps=[{}, {}])), bound()
 
     for moves in ({"s1": "in_progress"}, {"s1": "done"}, {"s2": "done"}):
-        knowledge.edit(app, user, card.id, KnowledgeEdit(plan={"step_status": moves}))
+        roles.edit_knowledge(app.call(user), card.id, KnowledgeEdit(plan={"step_status": moves}))
 
-    plans = [revision.plan for revision in cards.history(app, user, card.id).revisions]
+    plans = [revision.plan for revision in editing.history(app.call(user), card.id).revisions]
     assert [p.current_step_id for p in plans] == [None, "s1", "s2", None]
     assert plans[-1].status == "done"
     assert plans[-1].steps[0].started_at == plans[1].steps[0].started_at is not None
@@ -94,17 +95,19 @@ def test_a_plan_keeps_its_history_and_is_archived_72_hours_after_it_is_done(
     assert card.id in session.prompt("cart")
     clock.advance(hours=2)
     assert session.before("echo cart") == ""
-    assert app.cards.get(card.id).status == "active"
+    assert app.core.cards.get(card.id).status == "active"
     assert session.prompt("cart") == ""
-    assert app.cards.get(card.id).status == "archived"
-    assert app.cards.get(card.id).plan.archived_at
+    assert app.core.cards.get(card.id).status == "archived"
+    assert app.core.cards.get(card.id).plan.archived_at
 
 
 def test_an_edit_that_leaves_a_plan_under_way_begins_its_next_step(app, user, add):
     card = add("cart", **plan(steps=[{"title": "a"}, {"title": "b"}]))
 
     def edit(**fields):
-        return knowledge.edit(app, user, card.id, KnowledgeEdit(plan=fields)).plan.current_step_id
+        return roles.edit_knowledge(
+            app.call(user), card.id, KnowledgeEdit(plan=fields)
+        ).plan.current_step_id
 
     assert edit(status="in_progress") == "s1"
     assert edit(step_status={"s1": "done"}) == "s2"
@@ -121,18 +124,18 @@ def test_reading_reopens_the_edit_window_but_does_not_delay_consolidation(
     agent = bound().caller
     card = add("refund", caller=agent)
     clock.advance(hours=25)
-    cards.read(app, user, card.id)
+    editing.read(app.call(user), card.id)
 
     for attempt in (
-        lambda: cards.edit(app, user, card.id, CardEdit(detail="Late.")),
-        lambda: cards.forget(app, agent, card.id),
+        lambda: editing.edit(app.call(user), card.id, CardEdit(detail="Late.")),
+        lambda: editing.forget(app.call(agent), card.id),
     ):
         with pytest.raises(ConflictError, match="edit window"):
             attempt()
     clock.advance(hours=48)
-    assert cards.read(app, agent, card.id).recalled_at is None
-    assert consolidation.open_work(app, user, "Reviewer").consolidation.inputs == [card.id]
-    assert cards.edit(app, agent, card.id, CardEdit(detail="In time.")).revision == 2
+    assert editing.read(app.call(agent), card.id).recalled_at is None
+    assert roles.open_consolidation(app.call(user), "Reviewer").consolidation.inputs == [card.id]
+    assert editing.edit(app.call(agent), card.id, CardEdit(detail="In time.")).revision == 2
 
 
 def test_the_manager_opens_due_work_and_offers_it_once(app, user, add, bound, clock):
@@ -149,9 +152,9 @@ def test_the_manager_opens_due_work_and_offers_it_once(app, user, add, bound, cl
 
     assert "consolidation is due for 2" in session.prompt("Hello")
     assert session.prompt("Hello again") == ""
-    [work] = consolidation.list_work(app, user, "Reviewer").consolidations
+    [work] = roles.list_consolidations(app.call(user), "Reviewer").consolidations
     assert work.inputs == [oldest.id, eligible.id]
-    assert app.cards.get(recalled.id).recalled_at
+    assert app.core.cards.get(recalled.id).recalled_at
 
 
 def test_a_result_is_stored_once_with_links_and_spares_an_edited_input(
@@ -160,58 +163,63 @@ def test_a_result_is_stored_once_with_links_and_spares_an_edited_input(
     session = bound()
     kept, edited = add("aa"), add("bb")
     clock.advance(hours=73)
-    work = consolidation.open_work(app, session.caller, None).consolidation
-    knowledge.reopen(app, user, edited.id)
-    knowledge.edit(app, user, edited.id, KnowledgeEdit(content="Newer."))
+    work = roles.open_consolidation(app.call(session.caller), None).consolidation
+    roles.reopen_memory(app.call(user), edited.id)
+    roles.edit_knowledge(app.call(user), edited.id, KnowledgeEdit(content="Newer."))
 
     with pytest.raises(InvalidError, match=r"^memories\.1\.focus"):
-        consolidation.complete(app, user, work.id, result(SUMMARY, SUMMARY | {"focus": ""}))
-    assert app.cards.count(["role:Reviewer"], status=None) == 2
-    done = consolidation.complete(app, session.caller, work.id, result())
+        roles.complete_consolidation(
+            app.call(user), work.id, result(SUMMARY, SUMMARY | {"focus": ""})
+        )
+    assert app.core.cards.count(["role:Reviewer"], status=None) == 2
+    done = roles.complete_consolidation(app.call(session.caller), work.id, result())
 
-    assert consolidation.complete(app, user, work.id, result(SUMMARY, SUMMARY)) == done
+    assert roles.complete_consolidation(app.call(user), work.id, result(SUMMARY, SUMMARY)) == done
     [output] = done.outputs
     assert (output.memory.tier, output.memory.inputs) == ("consolidated", [kept.id])
     assert done.consolidation.skipped == [edited.id]
-    assert app.cards.get(kept.id).detail == kept.detail
-    assert app.cards.get(edited.id).memory.consolidated_at is None
+    assert app.core.cards.get(kept.id).detail == kept.detail
+    assert app.core.cards.get(edited.id).memory.consolidated_at is None
     text = session.prompt("aa bb money")
     assert [card.id in text for card in (kept, edited, output)] == [False, True, True]
     for card in (kept, output):
         with pytest.raises(ConflictError, match="immutable"):
-            cards.edit(app, user, card.id, CardEdit(detail="Changed."))
+            editing.edit(app.call(user), card.id, CardEdit(detail="Changed."))
     with pytest.raises(ConflictError, match="immutable"):
-        cards.forget(app, session.caller, output.id)
-    assert cards.forget(app, user, output.id).status == "retired"
+        editing.forget(app.call(session.caller), output.id)
+    assert editing.forget(app.call(user), output.id).status == "retired"
 
 
 def test_superseded_work_is_closed(app, user, add, clock):
     add("aa")
     clock.advance(hours=25)
     with pytest.raises(ConflictError, match="72 hours"):
-        consolidation.open_work(app, user, "Reviewer")
-    first = consolidation.open_work(app, user, "Reviewer", force=True).consolidation
+        roles.open_consolidation(app.call(user), "Reviewer")
+    first = roles.open_consolidation(app.call(user), "Reviewer", force=True).consolidation
     add("bb")
-    assert consolidation.open_work(app, user, "Reviewer", force=True).consolidation == first
+    assert roles.open_consolidation(app.call(user), "Reviewer", force=True).consolidation == first
     clock.advance(hours=25)
 
-    consolidation.open_work(app, user, "Reviewer", force=True)
+    roles.open_consolidation(app.call(user), "Reviewer", force=True)
 
-    assert [w.status for w in app.consolidations.of("Reviewer")] == ["requested", "superseded"]
+    assert [w.status for w in app.roles.consolidations.of("Reviewer")] == [
+        "requested",
+        "superseded",
+    ]
     with pytest.raises(ConflictError, match="superseded"):
-        consolidation.complete(app, user, first.id, result())
+        roles.complete_consolidation(app.call(user), first.id, result())
 
 
 def test_with_no_agent_the_manager_consolidates_word_for_word(app, user, add, clock):
     made = [add("aa", content="First."), add("bb", content="Second."), add("cc", focus="other")]
     clock.advance(hours=73)
-    upkeep.tidy(app)
-    assert cards.list_cards(app, user, role="Reviewer").total == 3
+    app.tidy()
+    assert editing.list_cards(app.call(user), role="Reviewer").total == 3
 
     clock.advance(hours=169)
-    upkeep.tidy(app)
+    app.tidy()
 
-    left = cards.list_cards(app, user, role="Reviewer").cards
+    left = editing.list_cards(app.call(user), role="Reviewer").cards
     assert sorted(len(card.memory.inputs) for card in left) == [1, 2]
     for card in made:
         assert any(card.detail in c.detail and card.keywords[0] in c.keywords for c in left)
@@ -222,12 +230,12 @@ def test_a_purge_reaches_the_consolidated_memory_that_quotes_it(app, home, user,
     apart = add("cc", focus="other")
     for hours in (73, 169):
         clock.advance(hours=hours)
-        upkeep.tidy(app)
+        app.tidy()
     assert files_holding(home, "in Zurich")
 
-    cards.forget(app, user, secret.id, purge=True)
+    editing.forget(app.call(user), secret.id, purge=True)
 
-    left = cards.list_cards(app, user, role="Reviewer").cards
+    left = editing.list_cards(app.call(user), role="Reviewer").cards
     assert {(c.memory.tier, *(c.memory.inputs or [c.id])) for c in left} == {
         ("recent", beside.id),
         ("consolidated", apart.id),
@@ -240,16 +248,17 @@ def test_an_agents_change_to_the_users_plan_waits_and_cannot_undo_later_work(app
 
     def propose(step):
         moves = KnowledgeEdit(plan={"step_status": {step: "in_progress"}})
-        return knowledge.edit(app, agent, card.id, moves)
+        return roles.edit_knowledge(app.call(agent), card.id, moves)
 
     first, second = propose("s1"), propose("s2")
 
-    assert app.cards.get(card.id) == card
-    assert cards.list_cards(app, user, status="draft").total == 2
+    assert app.core.cards.get(card.id) == card
+    assert editing.list_cards(app.call(user), status="draft").total == 2
     with pytest.raises(RefusedError):
-        cards.edit(app, agent, first.id, CardEdit(status="active"))
+        editing.edit(app.call(agent), first.id, CardEdit(status="active"))
     assert (
-        review.decide(app, user, first.id, Decision(action="accept")).plan.current_step_id == "s1"
+        editing.decide(app.call(user), first.id, Decision(action="accept")).plan.current_step_id
+        == "s1"
     )
     with pytest.raises(ConflictError, match="has changed since"):
-        review.decide(app, user, second.id, Decision(action="accept"))
+        editing.decide(app.call(user), second.id, Decision(action="accept"))

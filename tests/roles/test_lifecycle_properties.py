@@ -13,8 +13,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from cuecard.briefing import api as briefing
+from cuecard.editing import api as editing
 from cuecard.errors import ConflictError
-from cuecard.operations import bindings, cards, consolidation, insight, knowledge, packets
+from cuecard.roles import api as roles
 from cuecard.schema.activity import Preview
 from cuecard.schema.knowledge import ConsolidationResult, KnowledgeEdit, NewKnowledge, NewMemory
 from cuecard.schema.roles import Bind, Deliver
@@ -28,15 +30,15 @@ def test_previews_change_nothing_and_no_memory_is_lost(app, user, clock, new_ses
     reached = set()
 
     def state():
-        return [database.connection.serialize() for database in (app.store, app.activity)]
+        return [database.connection.serialize() for database in (app.core.store, app.core.activity)]
 
     class Lifecycle(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
             self.role, self.session = f"Role{next(numbers)}", new_session()
             self.written, self.frozen, self.work = {}, {}, None
-            app.roles.put(self.role, "A persona.")
-            bindings.bind(app, user, Bind(session=self.session.id, role=self.role))
+            app.roles.registry.put(self.role, "A persona.")
+            roles.bind(app.call(user), Bind(session=self.session.id, role=self.role))
             self.session.start()
             self.remember("refund")
             self.remember("cart")
@@ -47,7 +49,7 @@ def test_previews_change_nothing_and_no_memory_is_lost(app, user, clock, new_ses
         def add(self, word, **fields):
             fields |= {"title": f"On {word}s", "focus": word, "keywords": [word]}
             request = NewKnowledge(content=f"<fact {next(numbers)}>", **fields)
-            return knowledge.add(app, self.session.caller, None, request)
+            return roles.add_knowledge(app.call(self.session.caller), None, request)
 
         @rule(word=words)
         def remember(self, word):
@@ -62,16 +64,18 @@ def test_previews_change_nothing_and_no_memory_is_lost(app, user, clock, new_ses
         def edit(self, number, reads_first):
             card_id, text = self.pick(number), f"<fact {next(numbers)}>"
             if reads_first:
-                cards.read(app, self.session.caller, card_id)
+                editing.read(app.call(self.session.caller), card_id)
             with contextlib.suppress(ConflictError):
-                knowledge.edit(app, self.session.caller, card_id, KnowledgeEdit(content=text))
+                roles.edit_knowledge(
+                    app.call(self.session.caller), card_id, KnowledgeEdit(content=text)
+                )
                 self.written[card_id] = text
 
         @rule(hours=st.sampled_from([1, 25, 73, 170]), tidies=st.booleans())
         def wait(self, hours, tidies):
             clock.advance(hours=hours)
             if tidies:
-                app.lifecycle.tidy(self.role, app.roles.policy(self.role))
+                app.roles.lifecycle.tidy(self.role, app.roles.registry.policy(self.role))
 
         @rule(word=words, is_prompt=st.booleans())
         def cue(self, word, is_prompt):
@@ -80,7 +84,9 @@ def test_previews_change_nothing_and_no_memory_is_lost(app, user, clock, new_ses
         @rule(force=st.booleans())
         def fetch_work(self, force):
             with contextlib.suppress(ConflictError):
-                self.work = consolidation.open_work(app, self.session.caller, None, force=force)
+                self.work = roles.open_consolidation(
+                    app.call(self.session.caller), None, force=force
+                )
 
         @precondition(lambda self: self.work)
         @rule()
@@ -89,24 +95,24 @@ def test_previews_change_nothing_and_no_memory_is_lost(app, user, clock, new_ses
             summary = NewMemory(title="Summary", focus="all", keywords=["all"], content=text)
             result, work_id = ConsolidationResult(memories=[summary]), self.work.consolidation.id
             with contextlib.suppress(ConflictError):
-                consolidation.complete(app, self.session.caller, work_id, result)
+                roles.complete_consolidation(app.call(self.session.caller), work_id, result)
 
         @rule(word=words, cue=st.sampled_from(["prompt", "command", "error", "file", None]))
         def preview(self, word, cue):
             before = state()
             request = Preview(role=self.role, **({cue: word} if cue else {}))
-            previewed = insight.preview(app, user, request)
+            previewed = briefing.preview(app.call(user), request)
             assert state() == before
             assert not any("manager.log" in line for line in previewed.advisories)
             if cue == "prompt":
-                packet = packets.deliver(app, user, self.role, Deliver(message=word))
+                packet = roles.deliver(app.call(user), self.role, Deliver(message=word))
                 assert [r.id for r in packet.required_reads] == [
                     choice.id for choice in previewed.cards if choice.reason != "role"
                 ]
 
         @invariant()
         def every_memory_is_kept_and_can_be_recalled(self):
-            stored = {card.id: card for card in app.cards.each(f"role:{self.role}")}
+            stored = {card.id: card for card in app.core.cards.each(f"role:{self.role}")}
             for card_id, text in self.written.items():
                 card = stored[card_id]
                 holders = [c for c in stored.values() if c.memory and card_id in c.memory.inputs]
@@ -115,9 +121,9 @@ def test_previews_change_nothing_and_no_memory_is_lost(app, user, clock, new_ses
                 assert all(c.status == "active" and text in c.detail for c in holders)
                 for holder in holders:
                     assert self.frozen.setdefault(holder.id, holder.detail) == holder.detail
-            reached.update(work.status for work in app.consolidations.of(self.role))
+            reached.update(work.status for work in app.roles.consolidations.of(self.role))
             reached.update((card.kind, card.status) for card in stored.values())
-            assert len(app.consolidations.requested(self.role)) <= 1
+            assert len(app.roles.consolidations.requested(self.role)) <= 1
 
     run = settings(max_examples=30, stateful_step_count=40, deadline=None, database=None)
     run_state_machine_as_test(seed(5)(Lifecycle), settings=run)

@@ -1,6 +1,9 @@
 import pytest
 
-from cuecard.operations import bindings, cards, insight, knowledge, packets
+from cuecard.briefing import api as briefing
+from cuecard.editing import api as editing
+from cuecard.learnings import api as learnings
+from cuecard.roles import api as roles
 from cuecard.schema.activity import Preview
 from cuecard.schema.cards import Card, Learn
 from cuecard.schema.knowledge import KnowledgeEdit
@@ -40,7 +43,7 @@ def test_a_long_card_is_listed_with_its_path_and_the_rules(add, bound):
 def test_keywords_match_as_whole_words(app, add, bound, user, keyword, prompt, fits):
     add(keyword, title="Zzz")
 
-    found = insight.preview(app, user, Preview(prompt=prompt, role="Reviewer")).cards
+    found = briefing.preview(app.call(user), Preview(prompt=prompt, role="Reviewer")).cards
 
     assert any(choice.reason == "keyword" for choice in found) == fits
 
@@ -49,7 +52,7 @@ def test_an_id_outranks_a_title_and_a_title_a_keyword(app, user, add):
     by_keyword, by_title, by_id = add("alpha"), add("beta", title="Tax rules"), add("gamma")
     message = Deliver(message=f"alpha, tax rules and {by_id.id}")
 
-    reads = packets.deliver(app, user, "Reviewer", message).required_reads
+    reads = roles.deliver(app.call(user), "Reviewer", message).required_reads
 
     assert [(r.id, r.score) for r in reads] == [
         (by_id.id, 105),
@@ -61,7 +64,7 @@ def test_an_id_outranks_a_title_and_a_title_a_keyword(app, user, add):
 def test_ordinary_recall_finds_a_card_that_no_keyword_names(app, add, bound):
     content = "Invoices are rounded per line with bankers rounding, never on the invoice total."
     card = add("zzz", title="Invoice rounding happens per line", content=content)
-    app.recall.wait_for_keywords(10)
+    app.core.recall.wait_for_keywords(10)
 
     assert card.id in bound().prompt("Why are invoices rounded per line with bankers rounding?")
 
@@ -72,12 +75,14 @@ def test_tool_input_and_output_call_up_cards_once_a_turn(app, add, bound, clock,
     session = bound(host=host)
 
     text = session.shell("grep refund notes", "x\n" * 40_000 + "a chargeback")
-    viewed = app.cards.get(first.id).viewed_at
+    viewed = app.core.cards.get(first.id).viewed_at
     clock.advance(minutes=1)
 
     assert text.count(f"[{first.id}]") == text.count(f"[{second.id}]") == 1
     assert session.shell("echo refund", "chargeback") == ""
-    assert viewed == app.cards.get(first.id).viewed_at == app.cards.get(first.id).recalled_at
+    assert (
+        viewed == app.core.cards.get(first.id).viewed_at == app.core.cards.get(first.id).recalled_at
+    )
     assert viewed is not None
 
 
@@ -102,7 +107,7 @@ def test_an_edited_card_comes_back_and_a_later_turn_gets_one_line(app, user, add
     card, session = add("refund"), bound()
     session.prompt("refund")
 
-    knowledge.edit(app, user, card.id, KnowledgeEdit(content="Now within 30 days."))
+    roles.edit_knowledge(app.call(user), card.id, KnowledgeEdit(content="Now within 30 days."))
 
     assert "| Now within 30 days." in session.before("echo refund")
     later = session.prompt("refund again")
@@ -123,7 +128,9 @@ def test_cards_that_were_seen_do_not_hide_a_new_one(add, bound):
 
 def test_a_roles_cards_leave_room_for_a_learning_that_matches_the_call(app, user, add, bound):
     ids = {add("deploy").id for _ in range(3)}
-    learned = cards.learn(app, user, Learn(summary="Tag first", on_command=["make deploy"]))
+    learned = learnings.learn(
+        app.call(user), Learn(summary="Tag first", on_command=["make deploy"])
+    )
     session = bound()
 
     before, after = session.before("make deploy"), session.after("make deploy")
@@ -138,7 +145,7 @@ def test_one_common_keyword_forces_no_read_and_postpones_nothing(app, add, bound
 
     assert session.prompt("some code").count(", optional: GET") == 3
     assert session.before("echo code") == session.prompt("more code") == ""
-    assert not any(card.recalled_at for card in app.cards.get_many(ids).values())
+    assert not any(card.recalled_at for card in app.core.cards.get_many(ids).values())
 
 
 def test_an_unread_card_gets_one_reminder(app, user, add, bound):
@@ -146,10 +153,10 @@ def test_an_unread_card_gets_one_reminder(app, user, add, bound):
     session = bound()
     assert "| Body-of-2." in session.prompt("aa bb cc")
 
-    cards.read(app, session.caller, fetched.id)
+    editing.read(app.call(session.caller), fetched.id)
 
     assert session.before("ls") == ""
-    assert bindings.status(app, user, session.id).unread == [skipped.id]
+    assert roles.binding_status(app.call(user), session.id).unread == [skipped.id]
     reminder = session.prompt("Go on")
     assert [card.id in reminder for card in (fetched, skipped, short)] == [False, True, False]
     assert "API base: " in reminder
@@ -164,7 +171,7 @@ def test_a_short_card_that_had_to_be_shortened_does_not_count_as_read(app, user,
 
     cut = {card.id for card in made if card.detail not in text}
     assert cut
-    assert set(bindings.status(app, user, session.id).unread) == cut
+    assert set(roles.binding_status(app.call(user), session.id).unread) == cut
     assert len(text.encode()) <= 2000
 
 
@@ -172,28 +179,28 @@ def test_a_card_that_gemini_could_not_carry_waits_for_the_next_cue(app, add, bou
     card, session = add("refund"), bound(host="gemini")
 
     assert session.before("echo refund") == ""
-    assert app.cards.get(card.id).viewed_at is None
+    assert app.core.cards.get(card.id).viewed_at is None
     assert card.id in session.after("ls")
 
 
 def test_a_briefing_shows_plans_memories_and_skills(app, user, add, new_session):
     made = [add("aa", kind="plan"), add("bb"), add("cc", kind="skill")]
     session = new_session()
-    bindings.bind(app, user, Bind(session=session.id, role="Reviewer"))
+    roles.bind(app.call(user), Bind(session=session.id, role="Reviewer"))
 
     text = session.start()
 
     assert all(card.id in text and card.summary in text for card in made)
-    assert app.cards.get(made[1].id).viewed_at is None
+    assert app.core.cards.get(made[1].id).viewed_at is None
 
 
 def test_an_imported_card_that_breaks_the_limits_is_delivered_and_edited(app, user, bound, clock):
     times = {"created_at": clock(), "updated_at": clock()}
     fields = {"kind": "plan", "scope": "role", "role": "Reviewer", "keywords": ["cart"]}
-    app.cards.put(Card(id="old", summary="T" * 500, detail="x" * 20_000, **fields, **times))
+    app.core.cards.put(Card(id="old", summary="T" * 500, detail="x" * 20_000, **fields, **times))
 
     assert "[old]" in bound().prompt("the cart")
-    assert knowledge.edit(app, user, "old", KnowledgeEdit(focus="carts")).revision == 2
+    assert roles.edit_knowledge(app.call(user), "old", KnowledgeEdit(focus="carts")).revision == 2
 
 
 def test_policy_changes_apply_at_once_and_by_role(app, add, bound):
@@ -201,8 +208,8 @@ def test_policy_changes_apply_at_once_and_by_role(app, add, bound):
     theirs = add("refund", role="Writer")
     reviewer, writer = bound(), bound("Writer")
 
-    app.settings.set("roles.required_reads", 5)
-    app.settings.set("roles.overrides.Reviewer.cues", "prompt")
+    app.core.settings.set("roles.required_reads", 5)
+    app.core.settings.set("roles.overrides.Reviewer.cues", "prompt")
 
     assert reviewer.shell("echo refund", "refund") == ""
     assert theirs.id in writer.before("echo refund")
@@ -216,14 +223,14 @@ def test_a_preview_gives_the_text_of_a_delivery_without_its_effects(app, user, a
     card = add("refund", long=True)
     clock.advance(hours=73)
 
-    previewed = insight.preview(app, user, Preview(prompt="a refund", role="Reviewer"))
+    previewed = briefing.preview(app.call(user), Preview(prompt="a refund", role="Reviewer"))
 
-    assert app.cards.get_many([card.id, done.id]) == {card.id: card, done.id: done}
-    assert app.consolidations.of("Reviewer") == []
-    packet = packets.deliver(app, user, "Reviewer", Deliver(message="a refund"))
+    assert app.core.cards.get_many([card.id, done.id]) == {card.id: card, done.id: done}
+    assert app.roles.consolidations.of("Reviewer") == []
+    packet = roles.deliver(app.call(user), "Reviewer", Deliver(message="a refund"))
     assert packet.text == previewed.text
     assert "| You review code with care." in packet.text
     assert [(read.id, read.whole) for read in packet.required_reads] == [(card.id, False)]
-    assert app.cards.get(card.id).viewed_at is not None
-    assert app.cards.get(done.id).status == "archived"
-    assert len(app.consolidations.of("Reviewer")) == 1
+    assert app.core.cards.get(card.id).viewed_at is not None
+    assert app.core.cards.get(done.id).status == "archived"
+    assert len(app.roles.consolidations.of("Reviewer")) == 1

@@ -5,11 +5,10 @@ import subprocess
 import pytest
 
 from cuecard import hosts
+from cuecard.app import App
+from cuecard.core import Caller
 from cuecard.errors import ConflictError, NotFoundError
-from cuecard.operations import runs, upkeep
-from cuecard.operations.app import App
-from cuecard.operations.hooks import answer
-from cuecard.operations.visits import Caller
+from cuecard.runs import api as runs
 from cuecard.schema.runs import RunAction, SaveCheckpoint, StartRun
 from tests.support.program import files_holding
 from tests.support.repositories import git, make_repository
@@ -18,19 +17,21 @@ from tests.support.sessions import FakeSession, in_process
 
 @pytest.fixture
 def start(app):
-    return lambda caller, task="Rewrite the cart": runs.start(app, caller, StartRun(task=task))
+    return lambda caller, task="Rewrite the cart": runs.start(app.call(caller), StartRun(task=task))
 
 
 @pytest.fixture
 def checkpoint(app):
     return lambda caller, message, **more: runs.checkpoint(
-        app, caller, SaveCheckpoint(message=message, **more)
+        app.call(caller), SaveCheckpoint(message=message, **more)
     )
 
 
 @pytest.fixture
 def act(app):
-    return lambda caller, action, **more: runs.act(app, caller, RunAction(action=action, **more))
+    return lambda caller, action, **more: runs.act(
+        app.call(caller), RunAction(action=action, **more)
+    )
 
 
 def work(session):
@@ -43,7 +44,7 @@ def work(session):
 
 
 def trail_of(app, session):
-    return app.trails.get(session.id, app.projects.locate(session.cwd).project)
+    return app.core.trails.get(session.id, app.core.projects.locate(session.cwd).project)
 
 
 def offer_in(briefing):
@@ -58,7 +59,7 @@ def test_a_run_goes_through_checkpoints_to_its_end(app, user, start, checkpoint,
     checkpoint(user, "API done", phase="implement", progress="2 of 5")
     state = checkpoint(user, "Tests written", next="Run them")
     assert (state.phase, state.progress, state.next) == ("IMPLEMENT", "2 of 5", "Run them")
-    assert [c.message for c in runs.history(app, user, run.id).checkpoints] == [
+    assert [c.message for c in runs.run_history(app.call(user), run.id).checkpoints] == [
         "API done",
         "Tests written",
     ]
@@ -181,7 +182,7 @@ def test_a_killed_hosts_trail_is_offered_at_once(app, tmp_path, new_session):
         event = hosts.parse(
             "claude", session.payload("UserPromptSubmit", prompt="Fix the cart total")
         )
-        answer(app, event, hook_parent=host.pid)
+        app.answer(event, hook_parent=host.pid)
         assert not offer_in(new_session().start())
     finally:
         host.kill()
@@ -204,9 +205,9 @@ def test_the_trail_expires_and_can_be_switched_off(app, home, clock, new_session
     work(new_session()).end()
     clock.advance(hours=49)
     assert not offer_in(new_session().start())
-    upkeep.tidy(app)
+    app.tidy()
     assert files_holding(home, "stripe package") == []
-    app.settings.set("trail.enabled", False)
+    app.core.settings.set("trail.enabled", False)
     assert trail_of(app, work(new_session())) is None
 
 

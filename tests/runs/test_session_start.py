@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from cuecard.operations import cards, runs
-from cuecard.operations import session_start as operation
+from cuecard.briefing import session_start
+from cuecard.learnings import api as learnings
+from cuecard.runs import api as runs
 from cuecard.schema.briefing import SessionStart
 from cuecard.schema.cards import Learn
 from cuecard.schema.runs import SaveCheckpoint, StartRun
@@ -17,14 +18,16 @@ DIAGNOSTICS = {"embed_health", "assertion_health", "sync_health", "step_duration
 
 @pytest.fixture
 def learn(app, user):
-    return lambda summary, **more: cards.learn(app, user, Learn(summary=summary, **more)).id
+    return lambda summary, **more: (
+        learnings.learn(app.call(user), Learn(summary=summary, **more)).id
+    )
 
 
 @pytest.fixture
 def brief(app, user):
     def call(query="", verbose=False, caller=user):
         request = SessionStart(query=query, verbose=verbose)
-        return operation.session_start(app, caller, request).payload()
+        return session_start.brief(app.call(caller), request).payload()
 
     return call
 
@@ -95,8 +98,8 @@ def test_cards_that_fit_the_run_are_added_and_the_result_stays_small(app, user, 
         learn(
             f"Vital {n} " + "lorem ipsum " * 150, detail="d" * 3000, impact=0.9, tags=["a" * 60] * 9
         )
-    runs.start(app, user, StartRun(task="Accept voucher codes in the checkout"))
-    runs.checkpoint(app, user, SaveCheckpoint(message="m" * 600, phase="IMPLEMENT"))
+    runs.start(app.call(user), StartRun(task="Accept voucher codes in the checkout"))
+    runs.checkpoint(app.call(user), SaveCheckpoint(message="m" * 600, phase="IMPLEMENT"))
     result = brief()
     assert ids(result["auto_recalled"]) == [fitting]
     assert result["run"]["last_checkpoint"] == "m" * 600
@@ -125,17 +128,17 @@ def test_one_failing_step_blocks_no_other(app, user, monkeypatch, learn, brief, 
         raise RuntimeError
 
     learn("Stripe webhooks need a tunnel")
-    runs.start(app, user, StartRun(task="A task"))
+    runs.start(app.call(user), StartRun(task="A task"))
     owners = {
         "run": (runs, "status"),
-        "embed_health": (app.recall, "embeddings"),
-        "assertion_health": (app.cards, "with_checks"),
-        "sync_health": (operation, "sync_health"),
+        "embed_health": (app.core.recall, "embeddings"),
+        "assertion_health": (app.core.cards, "with_checks"),
+        "sync_health": (app.team, "health"),
     }
     if step in owners:
         monkeypatch.setattr(*owners[step], fail)
     else:
-        app.engine.sections[step] = fail
+        app.core.engine.sections[step] = fail
     result = brief("stripe webhooks", verbose=True)
     assert [error.partition(":")[0] for error in result["errors"]] == [step]
     assert result["success"] is False

@@ -5,8 +5,7 @@ import math
 import uuid
 
 from cuecard import hosts
-from cuecard.operations.hooks import answer
-from cuecard.operations.visits import Caller
+from cuecard.core import Caller
 
 _GEMINI_EVENTS = {
     "UserPromptSubmit": "BeforeAgent",
@@ -22,7 +21,7 @@ def in_process(app, deadline=math.inf):
 
     def send(host, payload):
         event = hosts.parse(host, payload)
-        return hosts.render(event, answer(app, event, deadline)) if event else ""
+        return hosts.render(event, app.answer(event, deadline)) if event else ""
 
     return send
 

@@ -1,12 +1,14 @@
 """A teammate: a home of their own, and a clone at a path of their own."""
 
+from cuecard.app import App
 from cuecard.clock import system_clock
+from cuecard.core import Caller
 from cuecard.edge.home import Home
-from cuecard.operations import cards, team
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.editing import api as editing
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Card, CardEdit, Learn
 from cuecard.schema.team import Connect, Sync
+from cuecard.team import api as team
 from tests.support.repositories import git, make_repository
 from tests.support.sessions import FakeSession, in_process
 
@@ -32,8 +34,8 @@ class Member:
 
     def open(self):
         self.app = App(self.home, self.clock)
-        self.app.settings.set("briefing.github", False)
-        self.app.settings.set("recall.model", "")
+        self.app.core.settings.set("briefing.github", False)
+        self.app.core.settings.set("recall.model", "")
 
     def restart(self):
         self.app.close()
@@ -44,33 +46,33 @@ class Member:
 
     def connect(self, url=None, **options):
         request = Connect(url=url or self.url, author=self.name, **options)
-        return team.connect(self.app, self.user, request)
+        return team.connect(self.app.call(self.user), request)
 
     def sync(self, **options):
-        return team.sync(self.app, self.user, Sync(**options))
+        return team.sync(self.app.call(self.user), Sync(**options))
 
     def status(self):
-        return team.status(self.app, self.user)
+        return team.team_status(self.app.call(self.user))
 
     def learn(self, summary, **fields):
-        return cards.learn(self.app, self.user, Learn(summary=summary, **fields)).id
+        return learnings.learn(self.app.call(self.user), Learn(summary=summary, **fields)).id
 
     def put(self, card_id, summary, **fields):
-        now, project = self.clock(), self.app.projects.locate(str(self.project)).project
+        now, project = self.clock(), self.app.core.projects.locate(str(self.project)).project
         fields = {"project": project, "created_at": now, "updated_at": now} | fields
-        return self.app.cards.put(Card(id=card_id, summary=summary, **fields))
+        return self.app.core.cards.put(Card(id=card_id, summary=summary, **fields))
 
     def edit(self, card_id, **fields):
-        return cards.edit(self.app, self.user, card_id, CardEdit(**fields))
+        return editing.edit(self.app.call(self.user), card_id, CardEdit(**fields))
 
     def forget(self, card_id, purge=False):
-        return cards.forget(self.app, self.user, card_id, purge=purge)
+        return editing.forget(self.app.call(self.user), card_id, purge=purge)
 
     def card(self, card_id):
-        return self.app.cards.get(card_id)
+        return self.app.core.cards.get(card_id)
 
     def cards(self, status="active"):
-        return cards.list_cards(self.app, self.user, status=status, limit=10_000).cards
+        return editing.list_cards(self.app.call(self.user), status=status, limit=10_000).cards
 
     def summaries(self, status="active"):
         return sorted(card.summary for card in self.cards(status))

@@ -5,8 +5,7 @@ import threading
 import psycopg
 import pytest
 
-from cuecard.operations import review
-from cuecard.operations.upkeep import tidy
+from cuecard.editing import api as editing
 from cuecard.schema.capture import Decision
 from cuecard.team.failures import OfflineError
 from cuecard.team.server import Server
@@ -52,10 +51,10 @@ def test_the_losing_text_waits_in_review_and_can_still_win(ada, bo, card):
     assert ada.summaries() == bo.summaries() == ["Ada's wording"]
     assert (ada.status().conflicts, bo.status().conflicts) == (0, 1)
 
-    [item] = review.pending(bo.app, bo.user, "draft").items
+    [item] = editing.pending(bo.app.call(bo.user), "draft").items
     assert (item.card.summary, item.card.proposal.card) == ("Bo's wording", card)
     assert item.card.author == "bo"
-    review.decide(bo.app, bo.user, item.card.id, Decision(action="accept"))
+    editing.decide(bo.app.call(bo.user), item.card.id, Decision(action="accept"))
     settle(bo, ada)
     assert ada.summaries() == bo.summaries() == ["Bo's wording"]
     assert bo.status().conflicts == 0
@@ -68,7 +67,7 @@ def test_a_losing_text_does_not_expire(member, ada, card):
     cy.edit(card, summary="Cy's wording")
     settle(ada, cy)
     cy.clock.advance(days=400)
-    assert review.pending(cy.app, cy.user, "draft").total == 1
+    assert editing.pending(cy.app.call(cy.user), "draft").total == 1
 
 
 def test_edits_of_different_fields_are_both_kept(ada, bo, card):
@@ -185,7 +184,7 @@ def test_a_purge_erases_the_text_everywhere_and_beats_an_edit(ada, bo, on_server
     ada.edit(card, summary="Zanzibar, says Ada")
     bo.edit(card, summary="Zanzibar, says Bo")
     settle(ada, bo)
-    tidy(bo.app)
+    bo.app.tidy()
     bo.edit(card, detail="Zanzibar again")
     assert len(files_holding(bo.home, "Zanzibar")) > 1
 

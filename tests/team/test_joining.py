@@ -5,8 +5,8 @@ import os
 import pytest
 
 from cuecard.errors import ConflictError, NotFoundError
-from cuecard.operations import team
 from cuecard.schema.team import Sync
+from cuecard.team import api as team
 from cuecard.team import service
 from tests.support.program import Program, files_holding, through_manager
 from tests.support.sessions import FakeSession
@@ -62,7 +62,7 @@ def test_the_variable_uploads_no_card_from_before_it(member, card, in_ci, on_ser
 def test_a_joined_project_says_when_the_variable_is_gone(member, card, url):
     cy = member("cy")
     with pytest.raises(ConflictError):
-        team.sync(cy.app, cy.agent, Sync(url=url))
+        team.sync(cy.app.call(cy.agent), Sync(url=url))
     assert cy.sync(url=url).pulled == 1
     cy.restart()
     assert cy.status().status == "failing"

@@ -6,28 +6,28 @@ from pathlib import Path
 
 import pytest
 
+from cuecard.briefing import session_start
+from cuecard.core import Caller
 from cuecard.errors import NotFoundError, UnavailableError
-from cuecard.operations import projects, team
-from cuecard.operations.health import diagnose
-from cuecard.operations.session_start import session_start
-from cuecard.operations.upkeep import backup
-from cuecard.operations.visits import Caller
 from cuecard.schema.briefing import SessionStart
 from cuecard.schema.projects import Link
 from cuecard.storage.restore import restore_store
+from cuecard.team import api as team
 from cuecard.team import connection, link
 from cuecard.team.failures import OfflineError
+from cuecard.upkeep import api as upkeep
+from cuecard.upkeep import projects
 from tests.support.repositories import make_repository
 from tests.support.waiting import eventually
 from tests.team.members import settle
 
 
 def finding(member):
-    return next(c for c in diagnose(member.app, member.user).checks if c.name == "team")
+    return next(c for c in upkeep.diagnose(member.app.call(member.user)).checks if c.name == "team")
 
 
 def health(member):
-    return session_start(member.app, member.user, SessionStart(verbose=True)).sync_health
+    return session_start.brief(member.app.call(member.user), SessionStart(verbose=True)).sync_health
 
 
 def test_changes_made_offline_wait_and_go_out_by_themselves(ada, bo, postgres):
@@ -39,7 +39,7 @@ def test_changes_made_offline_wait_and_go_out_by_themselves(ada, bo, postgres):
     assert not finding(ada).ok
     assert "1 change(s) wait" in finding(ada).detail
     assert health(ada).items() >= {"status": "offline", "degraded": True, "pending": 1}.items()
-    brief = session_start(ada.app, ada.user, SessionStart())
+    brief = session_start.brief(ada.app.call(ada.user), SessionStart())
     assert "sync=offline" in brief.health_summary
     assert any("Team sync" in advisory for advisory in brief.advisories)
 
@@ -150,7 +150,7 @@ def test_a_restored_store_rolls_nothing_back(ada, bo, card):
     purged, pending = ada.learn("Purged later"), ada.learn("Before")
     ada.sync()
     ada.edit(pending, impact=0.1)
-    saved = backup(ada.app, ada.user).path
+    saved = upkeep.backup(ada.app.call(ada.user)).path
     ada.edit(pending, impact=0.5, summary="After")
     ada.edit(card, summary="Reworded later")
     ada.learn("Added later")
@@ -169,7 +169,7 @@ def test_a_restored_store_rolls_nothing_back(ada, bo, card):
 
 def test_forgetting_the_project_purges_nothing_for_the_team(ada, bo, card):
     bo.app.start()
-    projects.forget(bo.app, bo.user)
+    projects.forget_project(bo.app.call(bo.user))
     assert (bo.status().status, bo.cards()) == ("not_configured", [])
     state = bo.connect()
     assert (state.pulled, state.pushed) == (1, 0)
@@ -179,7 +179,7 @@ def test_forgetting_the_project_purges_nothing_for_the_team(ada, bo, card):
 
 def test_linking_the_project_to_another_takes_nothing_from_the_team(ada, bo, card, tmp_path):
     target = make_repository(tmp_path / "target")
-    projects.link(bo.app, bo.user, Link(target=str(target)))
+    projects.link(bo.app.call(bo.user), Link(target=str(target)))
     assert (bo.status().status, len(bo.cards())) == ("not_configured", 1)
     assert bo.connect().pushed == 0
     assert ada.sync().pulled == 0
@@ -188,4 +188,4 @@ def test_linking_the_project_to_another_takes_nothing_from_the_team(ada, bo, car
 
 def test_a_moved_checkout_stays_shared(ada, bo):
     moved = shutil.move(bo.project, bo.project.with_name("moved"))
-    assert team.status(bo.app, Caller("user", str(moved))).status == "ok"
+    assert team.team_status(bo.app.call(Caller("user", str(moved)))).status == "ok"

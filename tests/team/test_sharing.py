@@ -2,13 +2,15 @@
 
 import pytest
 
+from cuecard.core import Caller
 from cuecard.errors import ConflictError, InvalidError, NotFoundError, RefusedError
-from cuecard.operations import cards, projects, team
-from cuecard.operations.visits import Caller
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
 from cuecard.schema.fixes import Fix
 from cuecard.schema.projects import Pause
 from cuecard.schema.team import Connect, ShareRole
+from cuecard.team import api as team
+from cuecard.upkeep import projects
 from tests.support.repositories import git, make_repository
 from tests.support.waiting import eventually
 from tests.team.members import make_clone, settle
@@ -24,7 +26,7 @@ def test_connect_shares_the_active_cards_of_this_project_only(member, tmp_path, 
     ada.put("local", "PRIVATE sandbox", origin="import", source="web/CLAUDE.local.md")
     ada.put("memory", "PRIVATE memory", scope="role", role="tester", kind="memory")
     other = make_clone(tmp_path / "other", "https://git.example.org/acme/PRIVATE")
-    cards.learn(ada.app, Caller("user", str(other)), Learn(summary="PRIVATE project"))
+    learnings.learn(ada.app.call(Caller("user", str(other))), Learn(summary="PRIVATE project"))
 
     state = ada.connect()
 
@@ -66,7 +68,7 @@ def test_sync_counts_what_moved_since_the_last_one(ada, bo):
 
 
 def test_many_cards_cross_in_several_batches(ada, bo):
-    with ada.app.store.write():
+    with ada.app.core.store.write():
         for number in range(1050):
             ada.put(f"c{number}", f"Card {number} 日本語 \0 '; --")
     assert (ada.sync().pushed, bo.sync().pulled) == (1050, 1050)
@@ -114,8 +116,10 @@ def test_a_plain_folder_needs_a_name(member, tmp_path):
 def test_two_projects_of_one_machine_cannot_be_one_shared_project(ada, url, tmp_path):
     second = Caller("user", str(make_repository(tmp_path / "second")))
     with pytest.raises(ConflictError, match="cuecard project link"):
-        team.connect(ada.app, second, Connect(url=url, author="ada", project=ada.status().project))
-    assert team.status(ada.app, second).status == "not_configured"
+        team.connect(
+            ada.app.call(second), Connect(url=url, author="ada", project=ada.status().project)
+        )
+    assert team.team_status(ada.app.call(second)).status == "not_configured"
 
 
 def test_one_id_may_name_a_card_in_each_of_two_projects(member, ada, bo, tmp_path):
@@ -141,34 +145,34 @@ def test_the_team_cannot_reach_a_card_of_another_project_or_scope(ada, bo, elsew
 
 def test_only_the_user_connects_and_disconnects(ada, url):
     with pytest.raises(RefusedError):
-        team.connect(ada.app, ada.agent, Connect(url=url, author="agent"))
+        team.connect(ada.app.call(ada.agent), Connect(url=url, author="agent"))
     with pytest.raises(RefusedError):
-        team.disconnect(ada.app, ada.agent)
+        team.disconnect(ada.app.call(ada.agent))
     with pytest.raises(RefusedError):
-        team.share_role(ada.app, ada.agent, ShareRole(role="tester"))
+        team.share_role(ada.app.call(ada.agent), ShareRole(role="tester"))
     assert ada.status().author == "ada"
 
 
 def test_a_paused_project_exchanges_nothing_until_it_resumes(ada, bo, on_server):
-    projects.pause(bo.app, bo.user, Pause(paused=True))
+    projects.pause(bo.app.call(bo.user), Pause(paused=True))
     bo.app.start()
     bo.learn("Written in the pause")
     ada.learn("Sent in the pause")
     ada.sync()
-    link = bo.app.team.duty(bo.status().server).link
+    link = bo.app.team.service.duty(bo.status().server).link
     assert link.wait(link.request())
     with pytest.raises(RefusedError, match="paused"):
         bo.sync()
     assert (bo.status().status, bo.summaries()) == ("paused", ["Written in the pause"])
     assert "Written in the pause" not in on_server()
 
-    projects.pause(bo.app, bo.user, Pause(paused=False))
+    projects.pause(bo.app.call(bo.user), Pause(paused=False))
     eventually(lambda: len(bo.cards()) == 2 and "Written in the pause" in on_server(), timeout=10)
 
 
 def test_disconnecting_keeps_the_cards_on_both_sides(ada, bo, card, on_server):
     bo.learn("Never sent")
-    state = team.disconnect(bo.app, bo.user)
+    state = team.disconnect(bo.app.call(bo.user))
     assert (state.status, state.pending) == ("not_configured", 1)
     with pytest.raises(ConflictError, match="team connect"):
         bo.sync()
@@ -178,21 +182,21 @@ def test_disconnecting_keeps_the_cards_on_both_sides(ada, bo, card, on_server):
 
 
 def test_a_role_crosses_only_when_both_sides_ask_for_it(ada, bo, on_server):
-    ada.app.roles.put("tester", "Doubt everything.")
+    ada.app.roles.registry.put("tester", "Doubt everything.")
     ada.put("m1", "Flaky login", scope="role", role="tester", project=None, kind="memory")
     ada.sync()
     assert "tester" not in on_server()
     with pytest.raises(NotFoundError):
-        team.share_role(bo.app, bo.user, ShareRole(role="tester"))
+        team.share_role(bo.app.call(bo.user), ShareRole(role="tester"))
 
-    assert team.share_role(ada.app, ada.user, ShareRole(role="tester")).roles == ["tester"]
+    assert team.share_role(ada.app.call(ada.user), ShareRole(role="tester")).roles == ["tester"]
     bo.sync()
-    assert (bo.app.roles.ids(), bo.card("m1")) == ([], None)
-    team.share_role(bo.app, bo.user, ShareRole(role="tester"))
-    assert bo.app.roles.get("tester").persona == "Doubt everything."
+    assert (bo.app.roles.registry.ids(), bo.card("m1")) == ([], None)
+    team.share_role(bo.app.call(bo.user), ShareRole(role="tester"))
+    assert bo.app.roles.registry.get("tester").persona == "Doubt everything."
     assert (bo.card("m1").shelf, bo.card("m1").origin) == ("role:tester", "teammate")
 
-    team.unshare_role(bo.app, bo.user, "tester")
+    team.unshare_role(bo.app.call(bo.user), "tester")
     bo.forget("m1", purge=True)
     settle(bo, ada)
     assert ada.card("m1")
@@ -200,11 +204,11 @@ def test_a_role_crosses_only_when_both_sides_ask_for_it(ada, bo, on_server):
 
 def test_the_teams_persona_never_replaces_ours_unasked(ada, bo):
     for each, persona in ((ada, "Doubt everything."), (bo, "Trust everything.")):
-        each.app.roles.put("tester", persona)
-        team.share_role(each.app, each.user, ShareRole(role="tester"))
-    role = bo.app.roles.get("tester")
+        each.app.roles.registry.put("tester", persona)
+        team.share_role(each.app.call(each.user), ShareRole(role="tester"))
+    role = bo.app.roles.registry.get("tester")
     assert (role.persona, role.proposed_persona) == ("Trust everything.", "Doubt everything.")
 
-    team.share_role(bo.app, bo.user, ShareRole(role="tester", replace_persona=True))
-    team.share_role(ada.app, ada.user, ShareRole(role="tester"))
-    assert ada.app.roles.get("tester").proposed_persona == "Trust everything."
+    team.share_role(bo.app.call(bo.user), ShareRole(role="tester", replace_persona=True))
+    team.share_role(ada.app.call(ada.user), ShareRole(role="tester"))
+    assert ada.app.roles.registry.get("tester").proposed_persona == "Trust everything."

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from cuecard.editing import api as editing
 from cuecard.errors import CuecardError, RefusedError, UnavailableError
-from cuecard.operations import cards, team
-from cuecard.operations.health import diagnose
-from cuecard.operations.upkeep import tidy
 from cuecard.schema.cards import CardEdit
+from cuecard.team import api as team
+from cuecard.upkeep import api as upkeep
 from tests.support.program import files_holding
 from tests.team.members import settle
 
@@ -104,7 +104,7 @@ def test_a_guard_arrives_as_a_plain_card_and_nobody_else_changes_it(ada, bo):
 
 
 def test_an_agents_change_to_a_teammates_card_does_not_spread(ada, bo, card, on_server):
-    assert cards.edit(bo.app, bo.agent, card, CardEdit(summary="INJECTED")).status == "draft"
+    assert editing.edit(bo.app.call(bo.agent), card, CardEdit(summary="INJECTED")).status == "draft"
     bo.sync()
     assert "INJECTED" not in on_server()
 
@@ -115,7 +115,9 @@ def test_the_manuals_writing_role_can_do_everything_but_own_the_tables(member, a
     assert bo.connect(login("writer")).pushed == 1
     bo.forget(card, purge=True)
     assert bo.sync().pushed == 1
-    assert bo.connect(bo.app.team.duty(bo.status().server).url, project="new").status == "ok"
+    assert (
+        bo.connect(bo.app.team.service.duty(bo.status().server).url, project="new").status == "ok"
+    )
 
 
 def test_the_manuals_reading_role_receives_and_says_that_it_cannot_send(member, ada, login):
@@ -125,7 +127,9 @@ def test_the_manuals_reading_role_receives_and_says_that_it_cannot_send(member, 
     bo.learn("Stays here")
     state = bo.connect(url)
     assert (state.status, state.pulled, state.pushed, state.pending) == ("read_only", 1, 0, 1)
-    [finding] = [check for check in diagnose(bo.app, bo.user).checks if check.name == "team"]
+    [finding] = [
+        check for check in upkeep.diagnose(bo.app.call(bo.user)).checks if check.name == "team"
+    ]
     assert finding.ok
     assert "only reads" in finding.detail
     with pytest.raises(RefusedError, match="permission denied"):
@@ -135,14 +139,19 @@ def test_the_manuals_reading_role_receives_and_says_that_it_cannot_send(member, 
 def test_the_password_is_in_one_private_file_until_disconnecting(member, login, caplog):
     bo = member("bo")
     bo.learn("Something to back up")
-    said = [bo.connect(login("writer")), bo.status(), diagnose(bo.app, bo.user), caplog.text]
-    tidy(bo.app)
+    said = [
+        bo.connect(login("writer")),
+        bo.status(),
+        upkeep.diagnose(bo.app.call(bo.user)),
+        caplog.text,
+    ]
+    bo.app.tidy()
     assert "Heron" not in str(said)
     assert files_holding(bo.home, "Heron") == ["team-servers.json"]
     assert os.stat(bo.home.path("team-servers.json")).st_mode & 0o777 == 0o600
     bo.restart()
     assert bo.sync().status == "ok"
-    team.disconnect(bo.app, bo.user)
+    team.disconnect(bo.app.call(bo.user))
     assert files_holding(bo.home, "Heron") == []
 
 

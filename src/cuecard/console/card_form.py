@@ -1,8 +1,11 @@
-"""Between a card and the text in its form's fields."""
+"""Translates between a card and the text in its form's fields."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from cuecard.console.view import Form
+from cuecard.console.differences import Difference, differences
+from cuecard.console.view import Form, View
+from cuecard.editing import api as editing
 from cuecard.schema.cards import Card, Learn
 
 _TEXTS = ("summary", "detail", "type", "impact", "scope", "expires_at")
@@ -31,7 +34,7 @@ def form_of(card: Card) -> Form:
 
 
 def fields_of(form: Form) -> dict[str, Any]:
-    """The fields of a `Learn` or a `CardEdit`, which do the validating."""
+    """Return the fields of a `Learn` or a `CardEdit`, which do the validating."""
     fields: dict[str, Any] = {name: _lines(form.get(name, "")) for name in _TEXTS}
     fields |= {name: [_lines(v) for v in form.getlist(name) if v.strip()] for name in _LISTS}
     parts = zip(*(form.getlist(f"check_{part}") for part in _CHECK_PARTS), strict=False)
@@ -45,10 +48,31 @@ def fields_of(form: Form) -> dict[str, Any]:
 
 
 def changes_in(form: Form, card: Card) -> dict[str, Any]:
-    """Only what the user touched, since a form cannot show every value exactly."""
+    """Return only what the user touched, since a form cannot show every value exactly."""
     before = fields_of(form_of(card))
     return {name: value for name, value in fields_of(form).items() if value != before[name]}
 
 
 def _lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@dataclass(frozen=True, slots=True)
+class PostedEdit:
+    """The card now, the revision that its form was filled from, and the latest one seen."""
+
+    card: Card
+    opened: Card
+    seen: str | None
+
+    @property
+    def meanwhile(self) -> list[Difference] | None:
+        """Return what others changed since the form was filled, or None if the user saw it."""
+        is_seen = self.seen in (None, str(self.card.revision))
+        return None if is_seen else differences(self.opened, self.card)
+
+
+def posted_edit(view: View, card_id: str) -> PostedEdit:
+    *earlier, card = editing.history(view.user, card_id).revisions
+    opened = next((old for old in earlier if str(old.revision) == view.form.get("opened")), card)
+    return PostedEdit(card, opened, view.form.get("revision"))

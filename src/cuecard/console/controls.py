@@ -63,7 +63,7 @@ def controls(values: dict[str, Any], everywhere: bool) -> dict[str, list[Control
 
 
 def changed(form: Form) -> dict[str, Any]:
-    """Only what the user touched: saving the rest would pin it for the project."""
+    """Return only what the user touched, since saving the rest would pin it for the project."""
     changes: dict[str, Any] = {}
     for key in (key for section in _SECTIONS.values() for key in section):
         given, kind = form.getlist(key), _kind(key)[0]

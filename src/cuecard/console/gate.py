@@ -9,9 +9,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cuecard.console.backing import Backing
+from cuecard.app import App
 from cuecard.console.rendering import render
-from cuecard.console.sign_ins import SIGN_IN_PATH, SignIn
+from cuecard.console.sign_ins import SIGN_IN_PATH, SignIn, SignIns
 
 STATIC_PATH = "/static"
 _SIGN_OUT_PATH = "/sign-out"
@@ -34,10 +34,10 @@ _FOREIGN = "This request did not come from a page of the console. Reload the pag
 
 
 class Gate:
-    def __init__(self, backing: Backing, site: ASGIApp) -> None:
-        self._sign_ins, self._clock, self._site = backing.sign_ins, backing.app.clock, site
+    def __init__(self, app: App, sign_ins: SignIns, site: ASGIApp) -> None:
+        self._sign_ins, self._clock, self._site = sign_ins, app.core.clock, site
         # Cookies ignore the port, so two homes need two names.
-        home = backing.app.home.root.encode(errors="replace")
+        home = app.core.home.root.encode(errors="replace")
         self._cookie = f"cuecard_{hashlib.sha256(home).hexdigest()[:12]}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,7 +53,7 @@ class Gate:
         await (own_answer or self._site)(scope, receive, with_headers)
 
     async def _answer(self, request: Request) -> Response | None:
-        """None lets the request through, with its sign-in and its form noted in the scope."""
+        """Return our own answer, or None to let the request through with its sign-in noted."""
         if _is_from_another_page(request):
             return _closed(_FOREIGN, 403)
         path = request.scope["path"]
@@ -94,13 +94,16 @@ def _site_of(request: Request) -> str:
 
 
 def _is_from_another_page(request: Request) -> bool:
-    """To SameSite, a page on another port of this machine is one of ours. It may only link here."""
+    """Return True for another page's request that is more than a link.
+
+    SameSite does not stop a page on another port of this machine.
+    """
     is_link = request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
     return _site_of(request) not in ("same-origin", "none") and not is_link
 
 
 async def _fields(request: Request) -> list[tuple[str, str]]:
-    """Browsers send line breaks as CRLF."""
+    """Return the form's fields, with a browser's CRLF line breaks made plain."""
     try:
         pairs = parse_qsl((await request.body()).decode(), True, max_num_fields=_MOST_FIELDS)
     except ValueError:

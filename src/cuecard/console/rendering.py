@@ -22,7 +22,7 @@ def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
 
 
 def _prose(text: str) -> Markup:
-    """Text with its `code spans` marked, and nothing else interpreted."""
+    """Return the text with its `code spans` marked, and nothing else interpreted."""
     return Markup().join(
         Markup("<code>{}</code>").format(part) if n % 2 else escape(part)
         for n, part in enumerate(_CODE.split(text))

@@ -5,9 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from cuecard.operations.access import require_user, workspace_of
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.core import Call
 from cuecard.schema.console import SignInLink
 from cuecard.schema.projects import Workspace
 
@@ -43,17 +41,19 @@ class SignIns:
         self._links: dict[str, SignIn] = {}
         self._browsers: dict[str, SignIn] = {}
 
-    def invite(self, app: App, caller: Caller) -> SignInLink:
+    def invite(self, call: Call) -> SignInLink:
         # The console acts as the user, so a link would lift every rule that holds for an agent.
-        require_user(caller, "open the console")
-        code, waiting = _secret(), SignIn(workspace_of(app, caller), app.clock() + LINK_LASTS)
+        call.require_user("open the console")
+        code, waiting = _secret(), SignIn(call.workspace, call.core.clock() + LINK_LASTS)
         with self._lock:
-            self._expire(app.clock())
+            self._expire(call.core.clock())
             self._links[code] = waiting
-        return SignInLink(url=f"{app.url}{SIGN_IN_PATH}?code={code}", expires_at=waiting.expires_at)
+        return SignInLink(
+            url=f"{call.core.url}{SIGN_IN_PATH}?code={code}", expires_at=waiting.expires_at
+        )
 
     def redeem(self, code: str, now: datetime, former: SignIn | None) -> SignIn | None:
-        """A browser that signs in again keeps its form token, so that its open tabs still work."""
+        """Use up a link. A browser that signs in again keeps its form token, for its open tabs."""
         with self._lock:
             self._expire(now)
             sign_in = self._links.pop(code, None)

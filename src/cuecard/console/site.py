@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
-from cuecard.console.backing import Backing
+from cuecard.app import App
 from cuecard.console.gate import STATIC_PATH, Gate
 from cuecard.console.pages import (
     activity,
@@ -21,15 +21,16 @@ from cuecard.console.pages import (
     runs,
 )
 from cuecard.console.rendering import render
+from cuecard.console.sign_ins import SignIns
 from cuecard.console.view import View
 from cuecard.errors import CuecardError, NotFoundError, invalid
 
 PAGES = (activity, cards, review, preview, runs, roles, knowledge, reactions, health)
 
 
-def build_console(backing: Backing) -> Gate:
+def build_console(app: App, sign_ins: SignIns) -> Gate:
     site = FastAPI(openapi_url=None, redirect_slashes=False)
-    site.state.backing = backing
+    site.state.app = app
     site.mount(STATIC_PATH, StaticFiles(packages=[("cuecard.console", "static")]))
     for page in PAGES:
         site.include_router(page.router)
@@ -39,7 +40,7 @@ def build_console(backing: Backing) -> Gate:
             error = NotFoundError("There is no such page. Choose one from the menu.")
         if isinstance(error, RequestValidationError):
             error = invalid(error.errors())
-        refusal = backing.refusal(error)
+        refusal = app.refusal(error)
         try:
             return View(request).page("refused.html", refusal.status, message=str(refusal))
         except Exception:
@@ -48,4 +49,4 @@ def build_console(backing: Backing) -> Gate:
 
     for kind in (HTTPException, RequestValidationError, ValidationError, CuecardError, Exception):
         site.add_exception_handler(kind, refuse)
-    return Gate(backing, site)
+    return Gate(app, sign_ins, site)

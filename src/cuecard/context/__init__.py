@@ -1,1 +1,1 @@
-"""The context engine: the only road from cards to a model."""
+"""The context engine: the only road from cards to a model. It knows no capability."""

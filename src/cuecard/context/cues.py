@@ -31,14 +31,37 @@ class Cue:
     deadline: float = math.inf
     """On `time.monotonic`. A later reply does not count as delivered."""
 
+    @classmethod
+    def of_event(
+        cls,
+        kind: CueKind,
+        event: Event,
+        workspace: Workspace,
+        context: AgentContext,
+        deadline: float,
+    ) -> "Cue":
+        tool = event.tool
+        return cls(
+            kind,
+            workspace,
+            text=event.prompt,
+            command=tool.command if tool else "",
+            paths=tool.paths if tool else (),
+            output=tool.output if tool and tool.kind == "shell" else "",
+            context=context,
+            session=event.session,
+            event=event,
+            deadline=deadline,
+        )
+
     @property
     def shelves(self) -> tuple[str, str]:
-        """Where learnings come from."""
+        """Return the shelves that learnings come from."""
         return project_shelf(self.workspace.project), USER_SHELF
 
 
 def kind_of(event: Event) -> CueKind | None:
-    """None for an event that calls for no cards."""
+    """Return the kind of cue that an event is, or None if it calls for no cards."""
     tool = event.tool
     if event.moment in ("session_start", "subagent_start"):
         return "session_start"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cuecard.context.blocks import Block, Item
+from cuecard.context.sections import Block, Item
 from cuecard.context.text import CARD_PATH, PREAMBLE, size
 
 
@@ -23,6 +23,7 @@ class Fitted:
 
 
 def fit(blocks: dict[str, Block], lead: tuple[str, ...], api_line: ApiLine, budget: int) -> Fitted:
+    """Render the blocks within `budget` bytes. The last blocks give way first."""
     forms = {name: [0] * len(block.items) for name, block in blocks.items()}
     fitted = _render(blocks, forms, lead, api_line)
     excess = size(fitted.text) - budget
@@ -63,5 +64,6 @@ def _render(
     body = "\n".join(lines)
     has_api_base = bool(api_line.text) and (api_line.always or CARD_PATH in body)
     preamble = [PREAMBLE] if "| " in body or any("\n| " in line for line in lead) else []
-    parts = [*preamble, *lead, body, api_line.text if has_api_base else ""]
+    openings = [block.opening for block in blocks.values()]
+    parts = [*openings, *preamble, *lead, body, api_line.text if has_api_base else ""]
     return Fitted("\n".join(filter(None, parts)), items, omitted, has_api_base)

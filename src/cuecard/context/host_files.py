@@ -9,11 +9,12 @@ from pathlib import Path
 from cuecard.cards.globs import Glob
 from cuecard.context.cues import Cue
 from cuecard.errors import InvalidError
-from cuecard.exchange.found import CONTEXT_MARK
 from cuecard.masking import mask
 from cuecard.schema.cards import Card
 from cuecard.textfile import read_text
 
+CONTEXT_MARK = " › "
+"""In a card that was split from a page, it follows each heading above the rule."""
 _PAGES = (".md", ".mdc", ".cursorrules")
 _MOST_BYTES = 1024 * 1024
 _MEMORY_INDEX, _MEMORY_INDEX_LINES = "MEMORY.md", 200
@@ -21,7 +22,7 @@ _CAN_INCLUDE = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 
 
 def host_has_it(card: Card, cue: Cue) -> bool:
-    """A veto. It costs a few `stat` calls, and only for a card that came from a page."""
+    """Return True if the host already loads this card's text from a file such as CLAUDE.md."""
     if not (cue.event and card.source and card.source.endswith(_PAGES)) or card.guard:
         return False
     source = os.path.join(cue.workspace.root, card.source)
@@ -37,7 +38,7 @@ def host_has_it(card: Card, cue: Cue) -> bool:
 
 @lru_cache(maxsize=256)
 def _loaded(loads: tuple[str, ...], root: str, path: str) -> tuple[str, ...]:
-    """The source, if the host loads it, and the host's files beside it and at the root.
+    """Return the source, if the host loads it, and the host's files beside it and at the root.
 
     One rule often stands in both CLAUDE.md and AGENTS.md, but its card names only one source.
     """
@@ -65,7 +66,7 @@ def _page(path: str) -> tuple[str, tuple[str, ...]]:
 
 @lru_cache(maxsize=128)
 def _read(path: str, _state: object) -> tuple[str, tuple[str, ...]]:
-    """The file's words, and the files that it includes with `@path`."""
+    """Return the file's words, and the files that it includes with `@path`."""
     try:
         text = read_text(Path(path))
     except InvalidError:
@@ -84,5 +85,5 @@ def _texts(parts: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _words(text: str) -> str:
-    """Wrapping, list marks and emphasis may change while the rule stays."""
+    """Return the bare words, since wrapping and emphasis may change while the rule stays."""
     return " " + " ".join(re.findall(r"[^\W_]+", text.casefold())) + " "

@@ -62,7 +62,7 @@ class Ledger:
         return {row[0]: Entry(*row) for row in self._activity.rows(sql, _who(context))}
 
     def add(self, context: AgentContext, entries: Iterable[Entry], *, briefed: bool) -> None:
-        """An entry keeps its first reason, so that a repeat frees no room under the session cap."""
+        """Record entries as given. A repeat keeps its first reason, and so its place in the cap."""
         now, who = self._clock().timestamp(), _who(context)
         entries = [*entries, Entry(BRIEFING_KEY, "", "briefing")] if briefed else list(entries)
         with self._activity.write() as connection:
@@ -79,6 +79,7 @@ class Ledger:
         self._activity.execute("DELETE FROM ledger WHERE session = ? AND key = ?", (session, key))
 
     def waiting(self, context: AgentContext) -> list[Choice]:
+        """Return the cards that an earlier event could not carry."""
         rows = self._activity.rows(f"SELECT body FROM waiting WHERE {_OF}", _who(context))
         return [Choice.model_validate_json(row[0]) for row in rows]
 
@@ -100,7 +101,7 @@ class Ledger:
         )
 
     def _age_out(self, session: str, agent: str, turn: int) -> bool:
-        """True if the briefing was among what aged out."""
+        """Delete old entries, and return True if the briefing was among them."""
         old = f"FROM ledger WHERE {_OF} AND (at < ? OR turn < ?)"
         cutoff = (self._clock() - _AGES_OUT_AFTER).timestamp()
         parameters = (session, agent, cutoff, turn - _AGES_OUT_AFTER_TURNS)

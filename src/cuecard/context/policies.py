@@ -1,14 +1,33 @@
 """What each kind of request gets, and what it changes. A policy is a row of data."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 BRIEFING_BYTES = 6000
 CUE_BYTES = 2000
 
+SectionName = Literal[
+    "guards",
+    "persona",
+    "run",
+    "required_reads",
+    "cued",
+    "reactions",
+    "role_overview",
+    "consolidation",
+    "recall",
+    "learnings",
+    "auto_recall",
+    "molecule",
+    "commits",
+    "github",
+    "reminder",
+]
+
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    sections: tuple[str, ...]
+    sections: tuple[SectionName, ...]
     """In the order in which they fill the budget."""
     budget: int
     cards: int = 3
@@ -24,15 +43,28 @@ class Policy:
     """Sets `viewed_at` and `recalled_at`."""
     maintains: bool = False
     """Archives plans and opens consolidation work."""
+    stops: bool = False
+    """Its text is the reason for stopping a tool call. Without any, nothing is recorded."""
 
 
+GUARD = Policy(("guards",), BRIEFING_BYTES, skips_seen=False, stops=True)
 TOOL = Policy(("persona", "required_reads", "cued", "reactions", "role_overview"), CUE_BYTES)
 PROMPT = Policy((*TOOL.sections, "consolidation"), CUE_BYTES, maintains=True)
 MESSAGE = replace(PROMPT, skips_seen=False)
 BRIEFING = Policy(
     (
-        *("persona", "run", "required_reads", "cued", "reactions", "role_overview"),
-        *("consolidation", "learnings", "molecule", "commits", "github", "reminder"),
+        "persona",
+        "run",
+        "required_reads",
+        "cued",
+        "reactions",
+        "role_overview",
+        "consolidation",
+        "learnings",
+        "molecule",
+        "commits",
+        "github",
+        "reminder",
     ),
     BRIEFING_BYTES,
     learnings=10,
@@ -47,10 +79,12 @@ SESSION_START_VERBOSE = replace(SESSION_START, budget=24_000, learnings=25)
 
 
 def for_hook(owed: str, is_prompt: bool) -> Policy:
+    """Return the policy for a hook event, given the briefing that its context is owed, if any."""
     if owed:
         return SUBAGENT if owed == "subagent" else BRIEFING
     return PROMPT if is_prompt else TOOL
 
 
 def preview_of(policy: Policy) -> Policy:
+    """Return the same policy without side effects."""
     return replace(policy, skips_seen=False, records=False, touches=False, maintains=False)

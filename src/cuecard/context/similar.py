@@ -6,9 +6,9 @@ from typing import Literal
 
 from cuecard.cards.shell import displays_only, is_silent, read
 from cuecard.cards.store import CardStore
-from cuecard.context.blocks import Gathering
 from cuecard.context.cues import Cue
-from cuecard.context.offers import Candidate, Offers, choose
+from cuecard.context.eligibility import Candidate, Eligibility, choose
+from cuecard.context.sections import SectionInput
 from cuecard.recall import Query, Recall
 from cuecard.schema.events import Event
 from cuecard.wordlists import word_set
@@ -21,10 +21,10 @@ _READERS = word_set("cat bat head tail less more nl sed grep rg ls git")
 class Similar:
     cards: CardStore
     recall: Recall
-    offers: Offers
+    eligibility: Eligibility
 
     def anticipate(self, event: Event) -> None:
-        """The model can read while the event is being recorded."""
+        """Start embedding the event's text, so that the model works while it is recorded."""
         command = event.tool.command if event.tool and event.moment == "before_tool" else ""
         if event.prompt and event.from_user:
             self.recall.anticipate(event.prompt)
@@ -33,48 +33,48 @@ class Similar:
 
     def find(
         self,
-        gathering: Gathering,
+        inputs: SectionInput,
         shelves: Sequence[str],
         prompt: str,
         exclude: set[str],
         lines: Literal[1, 2] = 2,
     ) -> list[Candidate]:
-        """Leaves out what the context has seen, and notes the near misses in `gathering`."""
-        cue, kind = gathering.cue, _kind(gathering.cue)
-        if kind is None or not left_under_cap(gathering):
+        """Return the unseen cards that resemble the cue, and note the near misses in `inputs`."""
+        cue, kind = inputs.cue, _kind(inputs.cue)
+        if kind is None or not left_under_cap(inputs):
             return []
-        given = [key for key in gathering.seen if ":" not in key]
+        given = [key for key in inputs.seen if ":" not in key]
         seen = self.cards.revisions(given) if given else {}
-        exclude = exclude | {card for card, n in seen.items() if gathering.has_seen(card, n)}
+        exclude = exclude | {card for card, n in seen.items() if inputs.has_seen(card, n)}
         text = {"prompt": prompt, "command": cue.command, "error": cue.output}[kind]
         command = cue.command if kind == "error" else ""
-        sensitivity = gathering.settings.recall.sensitivity
+        sensitivity = inputs.settings.recall.sensitivity
         # No host waits for a preview, so it can wait for the model.
         patient = cue.event is None
         ranking = self.recall.search(
             Query(shelves, text, kind, command, 10, sensitivity, exclude, patient, lines)
         )
-        gathering.advisories += [ranking.degraded] if ranking.degraded else []
+        inputs.advisories += [ranking.degraded] if ranking.degraded else []
         candidates = []
         for hit in ranking.hits:
-            if self.offers.allows(hit.card, gathering):
+            if self.eligibility.allows(hit.card, inputs):
                 why = f"resembles the {kind}" + ("" if hit.confident else ", but not enough")
                 score, confidence = round(hit.score, 3), round(hit.confidence, 3)
                 choice = choose(hit.card, SIMILAR, why, score, confidence)
                 if hit.confident:
                     candidates.append((hit.card, choice))
                 else:
-                    gathering.near_misses.append(choice)
+                    inputs.near_misses.append(choice)
         return candidates
 
 
-def left_under_cap(gathering: Gathering) -> int:
-    spent = sum(entry.reason == SIMILAR for entry in gathering.seen.values())
-    return max(gathering.settings.recall.session_cap - spent, 0)
+def left_under_cap(inputs: SectionInput) -> int:
+    spent = sum(entry.reason == SIMILAR for entry in inputs.seen.values())
+    return max(inputs.settings.recall.session_cap - spent, 0)
 
 
 def _kind(cue: Cue) -> Literal["prompt", "command", "error"] | None:
-    """File reads, successful output and a host's own prompts get exact matches only."""
+    """Return how to search. None for reads, successful output and a host's own prompts."""
     if cue.kind in ("prompt", "message"):
         return "prompt" if cue.event is None or cue.event.from_user else None
     if cue.kind == "command":
@@ -88,6 +88,6 @@ def _kind(cue: Cue) -> Literal["prompt", "command", "error"] | None:
 
 
 def _only_reads(command: str) -> bool:
-    """The shell's spelling of the host's read and search tools."""
+    """Return True for a command that does what the host's read and search tools do."""
     steps = read(command)
     return displays_only(command) and all(s.program in _READERS or is_silent(s) for s in steps)

@@ -31,6 +31,7 @@ _OUR_LINE = re.compile(
 
 
 def visible(text: str) -> str:
+    """Return the text without control characters, invisible ones and a host's own tags."""
     text = without_colour(_LINE_BREAKS.sub("\n", text))
     return _HOST_TAGS.sub("‹", _INVISIBLE.sub("", text))
 
@@ -40,7 +41,7 @@ def quote(text: str) -> str:
 
 
 def one_line(text: str, limit: int) -> str:
-    """At most `limit` bytes."""
+    """Return the text as one line of at most `limit` bytes."""
     data = " ".join(visible(text[: limit * 4]).split()).encode()
     return data.decode() if len(data) <= limit else data[: limit - 3].decode(errors="ignore") + "…"
 
@@ -72,7 +73,7 @@ def read_pointer(card: Card) -> str:
 
 
 def card_forms(card: Card, now: datetime, outdated: str = "") -> list[str]:
-    """From longest to shortest. A short card is whole; a long one points to the rest."""
+    """Return a card's forms, longest first. Only a short card is given whole."""
     head, body = card_head(card, now, outdated), quote(f"{card.summary}\n{card.detail}")
     forms = [f"{head}\n{body}"] if size(body) <= WHOLE_CARD_BYTES else []
     for limit in (400, 140):
@@ -87,7 +88,7 @@ def repeat_line(card: Card) -> str:
 
 
 def delivered_ids(text: str) -> list[str] | None:
-    """If `text` is nothing but text that we delivered, the cards in it. Otherwise None."""
+    """Return the cards in `text` if it is nothing but text that we delivered, or else None."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if not lines or not (lines[0].startswith(PREAMBLE) or _CARD_HEAD.match(lines[0])):
         return None

@@ -5,9 +5,7 @@ from urllib.parse import quote
 
 from cuecard.errors import CuecardError, RefusedError
 from cuecard.manager.asgi import Scope, header
-from cuecard.manager.state import Manager
-from cuecard.manager.tokens import is_equal, rabi_token
-from cuecard.operations.access import caller_with_token
+from cuecard.manager.state import Manager, is_equal, rabi_token
 
 RABI_PREFIX = "/api/codex-hook/"
 _TOKEN_IN_PATH = re.compile(r"/t/([^/]+)(/.*)?")
@@ -20,7 +18,7 @@ class NoTokenError(CuecardError):
 
 
 def admit(manager: Manager, scope: Scope) -> None:
-    """Raises unless the request may go on. Takes a token off the path, and notes its caller."""
+    """Raise unless the request may go on. Take a token off the path, and note its caller."""
     if is_on_port(scope) and not _NOT_THE_CONSOLE.match(scope["path"]):
         # The console asks for its own cookie. That opens nothing else, and no token opens it.
         _refuse_other_sites(manager, scope)
@@ -41,7 +39,7 @@ def admit(manager: Manager, scope: Scope) -> None:
         if not scope["path"].startswith(RABI_PREFIX):
             raise RefusedError(f"This token opens only {RABI_PREFIX}. Use the manager's own.")
         return
-    caller = caller_with_token(manager.app, token) if token.isascii() and token else None
+    caller = manager.app.caller_with_token(token) if token.isascii() and token else None
     if caller is None:
         raise NoTokenError("This needs a valid token. Send the one in the home's `token` file.")
     if scope["method"] != "GET" or not _ONE_CARD.fullmatch(scope["path"]):
@@ -55,8 +53,8 @@ def is_on_port(scope: Scope) -> bool:
 
 
 def _refuse_other_sites(manager: Manager, scope: Scope) -> None:
-    """A web page can reach a loopback port, through its own name or from another origin."""
+    """Refuse a web page that reaches the port through its own name or from another origin."""
     hosts = (f"127.0.0.1:{manager.port}", f"localhost:{manager.port}")
     host, origin = header(scope, b"host"), header(scope, b"origin")
     if host not in hosts or origin not in ("", f"http://{host}"):
-        raise RefusedError(f"Requests from other sites are refused. Use {manager.app.url}.")
+        raise RefusedError(f"Requests from other sites are refused. Use {manager.app.core.url}.")

@@ -1,17 +1,19 @@
-"""The little ASGI that the front needs, so that hooks are served before FastAPI is loaded."""
+"""Reads requests and sends replies over plain ASGI, so that hooks need not wait for FastAPI."""
 
 import json
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 from urllib.parse import parse_qsl
 
-from cuecard.errors import CuecardError
+from cuecard.errors import CuecardError, InvalidError
 
 Scope = MutableMapping[str, Any]
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Asgi = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+MAX_DEPTH = 100
 
 
 class TooLargeError(CuecardError):
@@ -27,7 +29,7 @@ def query(scope: Scope) -> dict[str, str]:
 
 
 async def read_body(receive: Receive, limit: int) -> bytes:
-    """One that is too large is read to its end, so that the sender gets to see the refusal."""
+    """Return the body. One too large is read to its end, so that the sender sees the refusal."""
     chunks, size, more = [], 0, True
     while more:
         message = await receive()
@@ -57,3 +59,28 @@ async def respond(send: Send, status: int, body: bytes) -> None:
 
 async def refuse(send: Send, error: CuecardError) -> None:
     await respond(send, error.status, json.dumps({"error": str(error)}).encode())
+
+
+def parse_json(body: bytes) -> Any:
+    """Return the value, or None if it is not JSON. Tool output may hold invalid UTF-8."""
+    try:
+        value = json.loads(body.decode("utf-8-sig", "replace"))
+    except ValueError:
+        return None
+    except RecursionError:
+        raise _too_deep() from None
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [node for node in level if isinstance(node, dict | list)]
+        if not nested:
+            return value
+        level = [child for n in nested for child in (n.values() if isinstance(n, dict) else n)]
+    raise _too_deep()
+
+
+def may_be_too_deep(body: bytes) -> bool:
+    return body.count(b"[") + body.count(b"{") > MAX_DEPTH
+
+
+def _too_deep() -> InvalidError:
+    return InvalidError(f"The JSON is nested more than {MAX_DEPTH} levels deep. Flatten it.")

@@ -11,12 +11,13 @@ from cuecard.manager.asgi import (
     Receive,
     Scope,
     Send,
+    may_be_too_deep,
+    parse_json,
     read_body,
     refuse,
     replaying,
     respond,
 )
-from cuecard.manager.bodies import may_be_too_deep, parse_json
 from cuecard.manager.hooks import HOOKS_PREFIX, HookDoor
 from cuecard.manager.state import Manager
 
@@ -50,7 +51,7 @@ class Front:
             await self._route(scope, receive, noting)
         except Exception as error:
             if not answered:
-                await refuse(send, manager.refusal(error))
+                await refuse(send, manager.app.refusal(error))
         finally:
             manager.in_flight -= 1
 
@@ -107,6 +108,6 @@ def _load_mcp(manager: Manager) -> Asgi:
 
 
 def _load_console(manager: Manager) -> Asgi:
-    from cuecard.manager.console import console_door
+    from cuecard.console.site import build_console
 
-    return console_door(manager)
+    return build_console(manager.app, manager.sign_ins)

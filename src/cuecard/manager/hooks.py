@@ -9,10 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from cuecard import hosts
 from cuecard.edge.hook import MAX_EVENT_BYTES
 from cuecard.errors import InvalidError
-from cuecard.manager.asgi import Receive, Scope, Send, header, query, read_body, respond
-from cuecard.manager.bodies import parse_json
+from cuecard.manager.asgi import Receive, Scope, Send, header, parse_json, query, read_body, respond
 from cuecard.manager.state import Manager
-from cuecard.operations.hooks import answer
 
 log = logging.getLogger(__name__)
 
@@ -22,14 +20,14 @@ _THREADS = 8
 
 
 class HookDoor:
-    """It has threads of its own, so that no slow request of another door can hold up a hook."""
+    """Answers hooks on threads of its own, so that no slow request can hold one up."""
 
     def __init__(self, manager: Manager) -> None:
         self._app = manager.app
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="hook")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._app.pace.urgent():
+        with self._app.core.pace.urgent():
             body = await read_body(receive, MAX_EVENT_BYTES)
             loop = asyncio.get_running_loop()
             reply = await loop.run_in_executor(self._threads, self._reply, scope, body)
@@ -56,7 +54,7 @@ class HookDoor:
         stub_deadline = _number(header(scope, b"x-cuecard-deadline")) or math.inf
         deadline = time.monotonic() + stub_deadline - time.time()
         parent = int(_number(header(scope, b"x-cuecard-parent")))
-        return hosts.render(event, answer(self._app, event, deadline, parent))
+        return hosts.render(event, self._app.answer(event, deadline, parent))
 
 
 def _number(text: str) -> float:

@@ -28,7 +28,7 @@ class Listeners:
     own_folder: str | None = None
 
     def close(self) -> None:
-        """A socket in the home is left: by now a newer manager may have put its own there."""
+        """Remove a socket outside the home. One inside may be a newer manager's by now."""
         if self.own_folder and self.socket_path:
             with contextlib.suppress(OSError):
                 remove(self.socket_path)
@@ -65,7 +65,7 @@ def _loopback(port: int) -> socket.socket:
 
 
 def _short_folder(home: Home) -> str:
-    """For a home too deep for a socket path. The name is fixed, so a killed manager's is reused."""
+    """Return a folder for the socket of a home that is too deep. A restart finds the same one."""
     digest = hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16]
     folder = f"/tmp/cuecard-{os.getuid()}-{digest}"
     with contextlib.suppress(FileExistsError):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import logging
 import os
@@ -9,22 +10,20 @@ import signal
 import socket
 import sys
 import time
+from functools import cache
+from typing import Any
 
 import uvicorn
 
+from cuecard.app import App, as_refusal
 from cuecard.edge import __version__
 from cuecard.edge.deploy import deploy
 from cuecard.edge.files import remove, write_fields
 from cuecard.edge.home import Home
-from cuecard.manager.faults import as_refusal
 from cuecard.manager.front import Front
 from cuecard.manager.listeners import Listeners, listen
 from cuecard.manager.log import start_log
-from cuecard.manager.memory import release_free_memory, share_one_heap
-from cuecard.manager.state import Manager
-from cuecard.manager.tokens import load_token
-from cuecard.operations.app import App
-from cuecard.operations.upkeep import tidy
+from cuecard.manager.state import Manager, load_token
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +35,8 @@ _RELEASE_EVERY_S = 10
 _BACKGROUND_AFTER_S = 0.1
 _MCP_AFTER_S = 1.5
 _LAST_REQUESTS_S = 3
+
+_M_ARENA_MAX = -8
 
 
 class _Server(uvicorn.Server):
@@ -50,14 +51,14 @@ class _Server(uvicorn.Server):
 
 
 def serve(home: Home, lock: int) -> int:
-    """Returns the exit status. Until it is ready, stderr goes to whoever started it."""
+    """Run the manager and return its exit status. Until it is ready, stderr goes to its starter."""
     try:
-        share_one_heap()
+        _share_one_heap()
         start_log(home)
         deploy(home)
         app = App(home)
-        listeners = listen(home, app.settings.get().manager.port)
-        app.url = f"http://127.0.0.1:{listeners.port}"
+        listeners = listen(home, app.core.settings.get().manager.port)
+        app.core.url = f"http://127.0.0.1:{listeners.port}"
         manager = Manager(app, load_token(home), listeners.socket_path, listeners.port)
         _publish(manager)
     except Exception as error:
@@ -77,7 +78,7 @@ def serve(home: Home, lock: int) -> int:
 
 
 def _publish(manager: Manager) -> None:
-    home = manager.app.home
+    home = manager.app.core.home
     # With a socket, clients need no token, and it stays out of this file.
     way_in = {"socket": manager.socket} if manager.socket else {"token": manager.token}
     write_fields(home.endpoint, pid=os.getpid(), version=__version__, port=manager.port, **way_in)
@@ -103,14 +104,14 @@ async def _run(manager: Manager, listeners: Listeners, lock: int) -> None:
     # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     watcher = asyncio.create_task(_watch(manager, server, lock))
-    preparing = asyncio.create_task(_prepare_mcp(manager.app.home, front))
+    preparing = asyncio.create_task(_prepare_mcp(manager.app.core.home, front))
     await server.serve(listeners.sockets)
     watcher.cancel()
     preparing.cancel()
 
 
 async def _prepare_mcp(home: Home, front: Front) -> None:
-    """Codex does not wait for a server that is slow to answer, so load it before a host asks."""
+    """Load the MCP door before a host asks, because Codex does not wait for a slow server."""
     await asyncio.sleep(_MCP_AFTER_S)
     if os.path.exists(home.receipt):
         await front.prepare_mcp()
@@ -119,30 +120,30 @@ async def _prepare_mcp(home: Home, front: Front) -> None:
 async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
     app = manager.app
     await asyncio.sleep(_BACKGROUND_AFTER_S)
-    await asyncio.to_thread(app.pace.give_way)
+    await asyncio.to_thread(app.core.pace.give_way)
     app.start()
     next_tidy = time.monotonic() + _FIRST_TIDY_AFTER_S
     released = time.monotonic()
-    while _owns_home(app.home, lock) and not manager.must_stop:
+    while _owns_home(app.core.home, lock) and not app.is_damaged:
         if manager.socket and not os.path.exists(manager.socket):
             break  # Something has cleaned the temporary folder, and no client could reach us.
         if _is_idle(manager) and not await asyncio.to_thread(_is_busy, app) and _is_idle(manager):
             break
         if manager.last_used > released and time.monotonic() - released > _RELEASE_EVERY_S:
             released = time.monotonic()
-            await asyncio.to_thread(release_free_memory)
+            await asyncio.to_thread(_release_free_memory)
         if time.monotonic() > next_tidy:
             next_tidy = time.monotonic() + _TIDY_EVERY_S
             try:
-                await asyncio.to_thread(tidy, app)
+                await asyncio.to_thread(app.tidy)
             except Exception as error:
-                manager.refusal(error)
+                manager.app.refusal(error)
         await asyncio.sleep(_WATCH_EVERY_S)
     server.should_exit = True
 
 
 def _is_idle(manager: Manager) -> bool:
-    limit = manager.app.settings.get().manager.idle_minutes * 60
+    limit = manager.app.core.settings.get().manager.idle_minutes * 60
     return bool(limit) and not manager.in_flight and time.monotonic() - manager.last_used > limit
 
 
@@ -157,3 +158,21 @@ def _owns_home(home: Home, lock: int) -> bool:
         return os.path.samestat(os.fstat(lock), os.stat(home.lock))
     except OSError:
         return False
+
+
+def _share_one_heap() -> None:
+    """Make glibc use one heap, or each thread would keep one as large as its largest event."""
+    if libc := _glibc():
+        libc.mallopt(_M_ARENA_MAX, 1)
+
+
+def _release_free_memory() -> None:
+    """Make glibc give back what large events have freed."""
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> Any:
+    libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+    return libc if hasattr(libc, "malloc_trim") else None

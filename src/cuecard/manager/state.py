@@ -1,17 +1,17 @@
-"""What the manager's doors share."""
+"""What the manager's doors share, and the tokens that open its loopback port."""
 
+import hmac
 import os
+import secrets
 import time
 from dataclasses import dataclass, field
 
+from cuecard.app import App
 from cuecard.console.sign_ins import SignIns
 from cuecard.edge import __version__
-from cuecard.errors import CuecardError
-from cuecard.manager.faults import as_refusal
-from cuecard.manager.tokens import rabi_token
-from cuecard.operations.app import App
+from cuecard.edge.files import read_fields, write_fields
+from cuecard.edge.home import Home
 from cuecard.schema.manager import ManagerStatus
-from cuecard.storage.faults import is_corruption
 
 
 @dataclass
@@ -22,7 +22,6 @@ class Manager:
     port: int
     in_flight: int = 0
     last_used: float = field(default_factory=time.monotonic)
-    must_stop: bool = False
     sign_ins: SignIns = field(default_factory=SignIns)
 
     def status(self) -> ManagerStatus:
@@ -32,13 +31,26 @@ class Manager:
             pid=os.getpid(),
             version=__version__,
             socket=self.socket,
-            url=self.app.url,
-            rabi_url=f"{self.app.url}/t/{rabi_token(self.token)}",
-            home=self.app.home.root,
-            embeddings=self.app.recall.embeddings(),
+            url=self.app.core.url,
+            rabi_url=f"{self.app.core.url}/t/{rabi_token(self.token)}",
+            home=self.app.core.home.root,
+            embeddings=self.app.core.recall.embeddings(),
         )
 
-    def refusal(self, error: Exception) -> CuecardError:
-        """After damage the manager ends, because only a new one can set the file aside."""
-        self.must_stop |= is_corruption(error)
-        return as_refusal(self.app.home, error)
+
+def load_token(home: Home) -> str:
+    """Return the home's token, which is made once and survives a restart."""
+    token = read_fields(home.token).get("token")
+    if not token:
+        token = f"cct_{secrets.token_hex(24)}"
+        write_fields(home.token, token=token)
+    return token
+
+
+def rabi_token(token: str) -> str:
+    """Return the token for RabiRoute's routes. It opens no others, since it stands in a URL."""
+    return f"cct_{hmac.new(token.encode(), b'rabi', 'sha256').hexdigest()[:32]}"
+
+
+def is_equal(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode("utf-8", "replace"), expected.encode())

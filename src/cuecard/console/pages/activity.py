@@ -1,18 +1,38 @@
-"""Sessions, and what each cue was given."""
+"""Sessions, what each cue was given, and small bar charts of the days."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from starlette.responses import PlainTextResponse, Response
 
-from cuecard.console.chart import chart
-from cuecard.console.view import USER, PageNumber, TheView, View
-from cuecard.operations import watching
+from cuecard.briefing import deliveries
+from cuecard.console.view import PageNumber, TheView, View
+from cuecard.schema.activity import Day
 
 router = APIRouter()
 
 _DELIVERIES = 25
 _SESSIONS = 10
+
+_HEIGHT = 40
+_LEAST_HEIGHT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    day: str
+    value: int
+    height: float
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    noun: str
+    bars: list[Bar]
+    total: int
+    height: int = _HEIGHT
 
 
 @router.get("/")
@@ -22,15 +42,17 @@ def activity(
     before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
     page: PageNumber = 1,
 ) -> Response:
-    """`page` turns the sessions, and `before` the deliveries."""
-    app, project = view.app, view.project_id
-    found = watching.activity(app, USER, project, session=session, before=before, limit=_DELIVERIES)
+    """Show the activity. `page` turns the sessions, and `before` the deliveries."""
+    project = view.project_id
+    found = deliveries.activity(
+        view.user, project, session=session, before=before, limit=_DELIVERIES
+    )
     return view.page(
         "activity.html",
         activity=found,
-        sessions=watching.sessions(app, USER, project, _SESSIONS, (page - 1) * _SESSIONS),
-        charts=[chart(found.days, noun) for noun in ("cues", "deliveries", "tokens")],
-        keeps=app.settings.get(project).activity.days > 0,
+        sessions=deliveries.sessions(view.user, project, _SESSIONS, (page - 1) * _SESSIONS),
+        charts=[_chart(found.days, noun) for noun in ("cues", "deliveries", "tokens")],
+        keeps=view.app.core.settings.get(project).activity.days > 0,
         session=session,
         before=before,
         page=page,
@@ -40,3 +62,14 @@ def activity(
 @router.get("/pulse")
 def pulse(request: Request) -> Response:
     return PlainTextResponse(View(request).pulse)
+
+
+def _chart(days: Sequence[Day], noun: str) -> Chart:
+    """Return the bars for `noun`, which names a field of `Day`."""
+    values = [getattr(day, noun) for day in days]
+    scale = _HEIGHT / max(*values, 1)
+    bars = [
+        Bar(day.day, value, round(max(value * scale, _LEAST_HEIGHT), 1))
+        for day, value in zip(days, values, strict=True)
+    ]
+    return Chart(noun, bars, sum(values))

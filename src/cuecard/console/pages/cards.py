@@ -5,12 +5,13 @@ from typing import Literal, get_args
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from cuecard.console.card_form import blank_form, changes_in, fields_of, form_of
+from cuecard.console.card_form import blank_form, changes_in, fields_of, form_of, posted_edit
 from cuecard.console.differences import Difference, differences
-from cuecard.console.editing import editing
-from cuecard.console.view import USER, Form, PageNumber, TheView, View
+from cuecard.console.view import Form, PageNumber, TheView, View
+from cuecard.editing import api as editing
+from cuecard.editing import browsing
 from cuecard.errors import CuecardError
-from cuecard.operations import browsing, cards
+from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Card, CardEdit, Check, Kind, Learn, LearningType, Scope, Status
 from cuecard.schema.console import CardFilter
 
@@ -39,7 +40,7 @@ def list_cards(
     wanted = CardFilter(
         query=q, kind=kind or None, scope=scope or None, status=None if status == "all" else status
     )
-    found = browsing.browse(view.app, USER, view.project, wanted, _CARDS, (page - 1) * _CARDS)
+    found = browsing.browse(view.user, view.project, wanted, _CARDS, (page - 1) * _CARDS)
     return view.page("cards.html", found=found, wanted=wanted, page=page, size=_CARDS, **_CHOICES)
 
 
@@ -52,9 +53,9 @@ def new_card(view: TheView) -> Response:
 @router.post("/new-card")
 def create_card(view: TheView) -> Response:
     try:
-        learned = cards.learn(view.app, view.caller, Learn.model_validate(fields_of(view.form)))
+        learned = learnings.learn(view.in_project, Learn.model_validate(fields_of(view.form)))
     except Exception as error:
-        return _form(view, None, view.form, view.backing.refusal(error))
+        return _form(view, None, view.form, view.app.refusal(error))
     message = "Saved." if learned.status == "recorded" else "Merged with a card that says the same."
     if learned.similar:
         message += f" It resembles [{learned.similar[0].id}]: {learned.similar[0].summary}"
@@ -63,9 +64,9 @@ def create_card(view: TheView) -> Response:
 
 @router.get("/cards/{card_id}")
 def show_card(view: TheView, card_id: str, page: PageNumber = 1) -> Response:
-    """`page` turns the history."""
-    state = browsing.inspect(view.app, USER, view.project, card_id)
-    revisions = cards.history(view.app, USER, card_id).revisions
+    """Show a card. `page` turns its history."""
+    state = browsing.inspect(view.user, view.project, card_id)
+    revisions = editing.history(view.user, card_id).revisions
     steps = list(zip([None, *revisions], revisions, strict=False))[::-1][(page - 1) * _REVISIONS :]
     history = [(new, differences(old, new) if old else None) for old, new in steps[:_REVISIONS]]
     more = len(steps) > _REVISIONS
@@ -74,19 +75,19 @@ def show_card(view: TheView, card_id: str, page: PageNumber = 1) -> Response:
 
 @router.get("/cards/{card_id}/edit")
 def edit_card(view: TheView, card_id: str) -> Response:
-    card = cards.read(view.app, USER, card_id)
+    card = editing.read(view.user, card_id)
     return _form(view, card, form_of(card))
 
 
 @router.post("/cards/{card_id}/edit")
 def save_card(view: TheView, card_id: str) -> Response:
-    edit = editing(view, card_id)
+    edit = posted_edit(view, card_id)
     try:
         changes = changes_in(view.form, edit.opened) | {"revision": edit.seen}
-        caller = view.caller if "scope" in changes else USER
-        cards.edit(view.app, caller, card_id, CardEdit.model_validate(changes))
+        call = view.in_project if "scope" in changes else view.user
+        editing.edit(call, card_id, CardEdit.model_validate(changes))
     except Exception as error:
-        return _form(view, edit.card, view.form, view.backing.refusal(error), edit.meanwhile)
+        return _form(view, edit.card, view.form, view.app.refusal(error), edit.meanwhile)
     return view.done("Saved.", f"/cards/{card_id}")
 
 
@@ -94,7 +95,7 @@ def save_card(view: TheView, card_id: str) -> Response:
 def give_feedback(view: TheView, card_id: str) -> Response:
     def give() -> str:
         edit = CardEdit.model_validate({"feedback": view.form.get("feedback", "")})
-        cards.edit(view.app, USER, card_id, edit)
+        editing.edit(view.user, card_id, edit)
         return f"Marked {edit.feedback}."
 
     return view.act(give, f"/cards/{card_id}")
@@ -103,7 +104,7 @@ def give_feedback(view: TheView, card_id: str) -> Response:
 @router.post("/cards/{card_id}/retire")
 def retire_card(view: TheView, card_id: str) -> Response:
     def retire() -> str:
-        cards.forget(view.app, USER, card_id)
+        editing.forget(view.user, card_id)
         return "Retired. Agents no longer get this card."
 
     return view.act(retire, f"/cards/{card_id}")
@@ -112,7 +113,7 @@ def retire_card(view: TheView, card_id: str) -> Response:
 @router.post("/cards/{card_id}/restore")
 def restore_card(view: TheView, card_id: str) -> Response:
     def restore() -> str:
-        cards.edit(view.app, USER, card_id, CardEdit(status="active"))
+        editing.edit(view.user, card_id, CardEdit(status="active"))
         return "Restored."
 
     return view.act(restore, f"/cards/{card_id}")

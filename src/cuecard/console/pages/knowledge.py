@@ -5,11 +5,12 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from cuecard.console.card_form import posted_edit
 from cuecard.console.differences import Difference
-from cuecard.console.editing import editing
-from cuecard.console.view import USER, Form, TheView, View
+from cuecard.console.view import Form, TheView, View
+from cuecard.editing import api as editing
 from cuecard.errors import CuecardError
-from cuecard.operations import cards, knowledge, roles
+from cuecard.roles import api as roles
 from cuecard.schema.cards import Card
 from cuecard.schema.knowledge import KnowledgeEdit, NewKnowledge
 
@@ -20,36 +21,36 @@ NewKind = Literal["memory", "skill"]
 
 @router.get("/roles/{name}/new")
 def new(view: TheView, name: str, kind: NewKind = "memory") -> Response:
-    return _page(view, roles.show(view.app, USER, name).id, kind, None, Form())
+    return _page(view, roles.show_role(view.user, name).id, kind, None, Form())
 
 
 @router.post("/roles/{name}/new")
 def create(view: TheView, name: str, kind: NewKind = "memory") -> Response:
     try:
-        knowledge.add(view.app, USER, name, NewKnowledge(kind=kind, **_fields(view.form)))
+        roles.add_knowledge(view.user, name, NewKnowledge(kind=kind, **_fields(view.form)))
     except Exception as error:
-        return _page(view, name, kind, None, view.form, view.backing.refusal(error))
+        return _page(view, name, kind, None, view.form, view.app.refusal(error))
     return view.done("Saved.", f"/roles/{name}")
 
 
 @router.get("/knowledge/{card_id}")
 def show_form(view: TheView, card_id: str) -> Response:
-    card = cards.read(view.app, USER, card_id)
+    card = editing.read(view.user, card_id)
     return _page(view, card.role or "", card.kind, card, _form_of(card))
 
 
 @router.post("/knowledge/{card_id}")
 def save(view: TheView, card_id: str) -> Response:
-    edit = editing(view, card_id)
+    edit = posted_edit(view, card_id)
     card, before = edit.card, _fields(_form_of(edit.opened))
     changes = {name: value for name, value in _fields(view.form).items() if value != before[name]}
     try:
         request = KnowledgeEdit.model_validate(changes | {"revision": edit.seen})
         # The form has shown the memory, which is what its edit window asks for.
-        knowledge.reopen(view.app, USER, card_id)
-        knowledge.edit(view.app, USER, card_id, request)
+        roles.reopen_memory(view.user, card_id)
+        roles.edit_knowledge(view.user, card_id, request)
     except Exception as error:
-        refusal = view.backing.refusal(error)
+        refusal = view.app.refusal(error)
         return _page(view, card.role or "", card.kind, card, view.form, refusal, edit.meanwhile)
     return view.done("Saved.", f"/cards/{card_id}")
 

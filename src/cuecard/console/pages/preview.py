@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from cuecard.briefing import api as briefing
 from cuecard.console.view import TheView, View
 from cuecard.errors import CuecardError
-from cuecard.operations import insight
 from cuecard.schema.activity import Preview
 from cuecard.schema.briefing import Previewed
 
@@ -27,13 +27,15 @@ def preview(view: TheView) -> Response:
         text = text.strip()
     given = {"role": view.form.get("role") or None} | ({} if cue == "briefing" else {cue: text})
     try:
-        previewed = insight.preview(view.app, view.caller, Preview.model_validate(given))
+        previewed = briefing.preview(view.in_project, Preview.model_validate(given))
     except Exception as error:
-        return _page(view, error=view.backing.refusal(error))
+        return _page(view, error=view.app.refusal(error))
     return _page(view, previewed)
 
 
 def _page(
     view: View, previewed: Previewed | None = None, error: CuecardError | None = None
 ) -> Response:
-    return view.page("preview.html", roles=view.app.roles.ids(), previewed=previewed, error=error)
+    return view.page(
+        "preview.html", roles=view.app.roles.registry.ids(), previewed=previewed, error=error
+    )

@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from cuecard.console.view import PageNumber, TheView, View
 from cuecard.errors import CuecardError
-from cuecard.operations import reactions
+from cuecard.reactions import api as reactions
 from cuecard.schema.reactions import Ask, Reaction
 
 router = APIRouter()
@@ -22,22 +22,22 @@ def overview(view: TheView, page: PageNumber = 1) -> Response:
 def ask(view: TheView) -> Response:
     given = {name: text for name in Ask.model_fields if (text := view.form.get(name, "").strip())}
     try:
-        answer = reactions.ask(view.app, view.caller, Ask.model_validate(given))
+        answer = reactions.ask(view.in_project, Ask.model_validate(given))
     except Exception as error:
-        return _page(view, error=view.backing.refusal(error))
+        return _page(view, error=view.app.refusal(error))
     return _page(view, answer=answer)
 
 
 def _page(
     view: View, page: int = 1, answer: Reaction | None = None, error: CuecardError | None = None
 ) -> Response:
-    app, caller = view.app, view.caller
-    past = reactions.past_reactions(app, caller, _REACTIONS + 1, (page - 1) * _REACTIONS).reactions
+    call = view.in_project
+    past = reactions.past_reactions(call, _REACTIONS + 1, (page - 1) * _REACTIONS).reactions
     return view.page(
         "reactions.html",
-        audiences=reactions.list_audiences(app, caller).audiences,
-        spending=reactions.spending(app, caller),
-        has_model=app.settings.get(view.project_id).reactions.has_model,
+        audiences=reactions.list_audiences(call).audiences,
+        spending=reactions.spending(call),
+        has_model=call.settings.reactions.has_model,
         past=past[:_REACTIONS],
         more=len(past) > _REACTIONS,
         page=page,

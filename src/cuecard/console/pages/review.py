@@ -6,7 +6,7 @@ from starlette.responses import Response
 from cuecard.cards.store import validated
 from cuecard.console.differences import Difference, differences
 from cuecard.console.view import PageNumber, TheView, View
-from cuecard.operations import review
+from cuecard.editing import api as editing
 from cuecard.schema.capture import Decision, ReviewItem
 
 router = APIRouter()
@@ -17,13 +17,13 @@ _ALL = 10**9
 
 @router.get("/review")
 def drafts(view: TheView, page: PageNumber = 1) -> Response:
-    return _page(view, "drafts", review.pending(view.app, view.caller, "draft", _ALL).items, page)
+    return _page(view, "drafts", editing.pending(view.in_project, "draft", _ALL).items, page)
 
 
 # Apart from the drafts, because running every card's checks can take seconds.
 @router.get("/review/doubts")
 def doubts(view: TheView, page: PageNumber = 1) -> Response:
-    items = review.pending(view.app, view.caller, None, _ALL).items
+    items = editing.pending(view.in_project, None, _ALL).items
     return _page(view, "doubts", [item for item in items if item.kind != "draft"], page)
 
 
@@ -32,7 +32,7 @@ def decide(view: TheView, card_id: str) -> Response:
     def carry_out() -> str:
         given = {name: view.form.get(name) for name in ("action", "revision")}
         decision = Decision.model_validate(given)
-        card = review.decide(view.app, view.caller, card_id, decision)
+        card = editing.decide(view.in_project, card_id, decision)
         return f"{'Accepted' if decision.action == 'accept' else 'Retired'}: {card.summary[:120]}"
 
     return view.act(carry_out, "/review")
@@ -51,7 +51,7 @@ def _page(view: View, part: str, items: list[ReviewItem], page: int) -> Response
 
 
 def _proposed(item: ReviewItem) -> list[Difference]:
-    """What accepting it would do to the other card."""
+    """Return what accepting a draft would change in the other card."""
     if not item.card.proposal or not item.other:
         return []
     return differences(item.other, validated(dict(item.other) | item.card.proposal.changes))

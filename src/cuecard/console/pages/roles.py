@@ -5,10 +5,12 @@ from typing import get_args
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from cuecard.briefing import deliveries
 from cuecard.console.differences import Difference, pieces
-from cuecard.console.view import USER, PageNumber, TheView, View
+from cuecard.console.view import PageNumber, TheView, View
+from cuecard.editing import browsing
 from cuecard.errors import CuecardError
-from cuecard.operations import bindings, browsing, roles, watching
+from cuecard.roles import api as roles
 from cuecard.schema.console import KnowledgeGroup
 from cuecard.schema.roles import AddRole, Bind, EditRole
 
@@ -20,7 +22,7 @@ _CARDS = 10
 
 @router.get("/roles")
 def list_roles(view: TheView, page: PageNumber = 1) -> Response:
-    """`page` turns the sessions."""
+    """Show the roles. `page` turns the sessions."""
     return _overview(view, page)
 
 
@@ -28,22 +30,22 @@ def list_roles(view: TheView, page: PageNumber = 1) -> Response:
 def add_role(view: TheView) -> Response:
     try:
         request = AddRole(id=view.form.get("id", "").strip(), persona=view.form.get("persona", ""))
-        role = roles.add(view.app, USER, request)
+        role = roles.add_role(view.user, request)
     except Exception as error:
-        return _overview(view, 1, view.backing.refusal(error))
+        return _overview(view, 1, view.app.refusal(error))
     return view.done("Saved.", f"/roles/{role.id}")
 
 
 @router.post("/bindings")
 def bind(view: TheView) -> Response:
-    """With no role, the session is unbound."""
+    """Bind a session, or unbind it if the form names no role."""
 
     def carry_out() -> str:
         session, role = view.form.get("session", ""), view.form.get("role")
         if role is None:
-            bindings.unbind(view.app, USER, session)
+            roles.unbind(view.user, session)
             return f"Session {session} is unbound."
-        bindings.bind(view.app, USER, Bind(session=session, role=role))
+        roles.bind(view.user, Bind(session=session, role=role))
         return f"Session {session} is bound to {role}."
 
     return view.act(carry_out, "/roles")
@@ -53,7 +55,7 @@ def bind(view: TheView) -> Response:
 def show_role(
     view: TheView, name: str, group: KnowledgeGroup | None = None, page: PageNumber = 1
 ) -> Response:
-    """With a `group`, only that one is shown."""
+    """Show a role, with all its cards or only one `group` of them."""
     return _role(view, name, group, page)
 
 
@@ -61,22 +63,20 @@ def show_role(
 def edit_role(view: TheView, name: str) -> Response:
     given = {field: view.form.get(field) for field in EditRole.model_fields}
     try:
-        roles.edit(view.app, USER, name, EditRole.model_validate(given))
+        roles.edit_role(view.user, name, EditRole.model_validate(given))
     except Exception as error:
-        return _role(view, name, None, 1, view.backing.refusal(error))
+        return _role(view, name, None, 1, view.app.refusal(error))
     return view.done("Saved.", f"/roles/{name}")
 
 
 def _overview(view: View, page: int, error: CuecardError | None = None) -> Response:
-    found = roles.list_roles(view.app, USER)
+    found = roles.list_roles(view.user)
     return view.page(
         "roles.html",
         error.status if error else 200,
-        roles=[(role, browsing.count_knowledge(view.app, role.id)) for role in found.roles],
+        roles=[(role, browsing.count_knowledge(view.user, role.id)) for role in found.roles],
         problems=found.problems,
-        sessions=watching.sessions(
-            view.app, USER, view.project_id, _SESSIONS, (page - 1) * _SESSIONS
-        ),
+        sessions=deliveries.sessions(view.user, view.project_id, _SESSIONS, (page - 1) * _SESSIONS),
         page=page,
         error=error,
     )
@@ -85,9 +85,9 @@ def _overview(view: View, page: int, error: CuecardError | None = None) -> Respo
 def _role(
     view: View, name: str, only: KnowledgeGroup | None, page: int, error: CuecardError | None = None
 ) -> Response:
-    role = roles.show(view.app, USER, name)
+    role = roles.show_role(view.user, name)
     groups = {
-        group: browsing.knowledge(view.app, USER, role.id, group, _CARDS, (page - 1) * _CARDS)
+        group: browsing.knowledge(view.user, role.id, group, _CARDS, (page - 1) * _CARDS)
         for group in ([only] if only else get_args(KnowledgeGroup))
     }
     proposed = role.proposed_persona

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from cuecard.console.view import PageNumber, TheView
-from cuecard.operations import runs
+from cuecard.runs import api as runs
 from cuecard.schema.runs import PHASES
 
 router = APIRouter()
@@ -15,14 +15,14 @@ _CHECKPOINTS = 50
 
 @router.get("/runs")
 def list_runs(view: TheView, page: PageNumber = 1) -> Response:
-    found = runs.list_runs(view.app, view.caller, _RUNS + 1, (page - 1) * _RUNS).runs
+    found = runs.list_runs(view.in_project, _RUNS + 1, (page - 1) * _RUNS).runs
     more = len(found) > _RUNS
     return view.page("runs.html", runs=found[:_RUNS], more=more, page=page, phases=PHASES)
 
 
 @router.get("/runs/{run_id}")
 def show_run(view: TheView, run_id: str, page: PageNumber = 1) -> Response:
-    history = runs.history(view.app, view.caller, run_id)
+    history = runs.run_history(view.in_project, run_id)
     rest = history.checkpoints[::-1][(page - 1) * _CHECKPOINTS :]
     return view.page(
         "run.html",

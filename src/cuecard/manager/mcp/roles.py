@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic import Field
 
+from cuecard.core import Call
+from cuecard.editing import api as editing
 from cuecard.errors import InvalidError
 from cuecard.manager.mcp.tool import Tool
 from cuecard.manager.mcp.tools import card_json
-from cuecard.operations import cards, consolidation, knowledge, roles
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.roles import api as roles
 from cuecard.schema.base import Request
 from cuecard.schema.cards import Card
 from cuecard.schema.knowledge import (
@@ -52,10 +52,10 @@ class Consolidate(Request):
     force: bool = False
 
 
-def _look(app: App, caller: Caller, request: Look) -> dict[str, Any]:
-    role = roles.show(app, caller, None)
-    found = cards.list_cards(
-        app, caller, kind=request.kind, role=role.id, limit=_PAGE, offset=request.offset
+def _look(call: Call, request: Look) -> dict[str, Any]:
+    role = roles.show_role(call, "")
+    found = editing.list_cards(
+        call, kind=request.kind, role=role.id, limit=_PAGE, offset=request.offset
     )
     persona = {} if request.kind or request.offset else {"persona": role.persona}
     listed = {"cards": [_line(card) for card in found.cards], "total": found.total}
@@ -67,30 +67,30 @@ def _line(card: Card) -> dict[str, Any]:
     return line | ({"status": card.plan.status} if card.plan else {})
 
 
-def _save(app: App, caller: Caller, request: Save) -> dict[str, Any]:
+def _save(call: Call, request: Save) -> dict[str, Any]:
     # Some models fill every optional argument with null.
     given = request.model_dump(exclude_unset=True, exclude_none=True, exclude={"id"})
     if "persona" in given:
         if request.id or given.keys() - {"persona", "revision"}:
             raise InvalidError("persona: it cannot go with a card's fields. Make two calls.")
-        return {"role": roles.edit(app, caller, None, EditRole(**given)).id} | _WAITS
+        return {"role": roles.edit_role(call, "", EditRole(**given)).id} | _WAITS
     if plan := {name: given.pop(name) for name in PlanFields.model_fields if name in given}:
         given["plan"] = plan
     if request.id:
         given.pop("kind", None)
-        card = knowledge.edit(app, caller, request.id, KnowledgeEdit(**given))
+        card = roles.edit_knowledge(call, request.id, KnowledgeEdit(**given))
     else:
         given.setdefault("kind", "plan" if plan else "memory")
-        card = knowledge.add(app, caller, None, NewKnowledge(**given))
+        card = roles.add_knowledge(call, "", NewKnowledge(**given))
     return card_json(card) | (_WAITS if card.proposal else {})
 
 
-def _consolidate(app: App, caller: Caller, request: Consolidate) -> dict[str, Any]:
+def _consolidate(call: Call, request: Consolidate) -> dict[str, Any]:
     if request.memories is None:
         if request.id:
-            work = consolidation.show(app, caller, request.id)
+            work = roles.show_consolidation(call, request.id)
         else:
-            work = consolidation.open_work(app, caller, None, force=request.force)
+            work = roles.open_consolidation(call, "", force=request.force)
         inputs = [
             _line(card) | {"focus": card.focus, "keywords": card.keywords, "content": card.detail}
             for card in work.inputs
@@ -100,7 +100,7 @@ def _consolidate(app: App, caller: Caller, request: Consolidate) -> dict[str, An
     if not request.id:
         raise InvalidError("id: it is missing. Call consolidate with no arguments to get it.")
     result = ConsolidationResult(memories=request.memories)
-    done = consolidation.complete(app, caller, request.id, result).consolidation
+    done = roles.complete_consolidation(call, request.id, result).consolidation
     return done.model_dump(include={"id", "status", "outputs", "skipped"})
 
 

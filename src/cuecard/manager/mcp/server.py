@@ -15,16 +15,15 @@ from starlette.concurrency import run_in_threadpool
 
 from cuecard import hosts
 from cuecard.context.text import visible
+from cuecard.core import Call, Caller
 from cuecard.edge import __version__
 from cuecard.errors import NotFoundError
 from cuecard.manager.asgi import Receive, Scope, Send, query
-from cuecard.manager.mcp.reactions import ASK, ASK_INSTRUCTIONS, REASON8_TOOLS
 from cuecard.manager.mcp.roles import ROLE_TOOLS
 from cuecard.manager.mcp.tool import Tool
-from cuecard.manager.mcp.tools import INSTRUCTIONS, TOOLS
+from cuecard.manager.mcp.tools import ASK, ASK_INSTRUCTIONS, INSTRUCTIONS, REASON8_TOOLS, TOOLS
 from cuecard.manager.mcp.trw import TRW_TOOLS
 from cuecard.manager.state import Manager
-from cuecard.operations.visits import Caller
 
 DEFAULT_TOOLS = (*TOOLS, *ROLE_TOOLS, ASK)
 COMPAT_TOOLS = {"trw": TRW_TOOLS, "reason8": REASON8_TOOLS}
@@ -68,7 +67,7 @@ class McpDoor:
             # Not asyncio's few threads, which a handful of slow `ask` calls would use up.
             result = await run_in_threadpool(self._run, context, call)
         except Exception as error:
-            text = types.TextContent(type="text", text=str(self._manager.refusal(error)))
+            text = types.TextContent(type="text", text=str(self._manager.app.refusal(error)))
             return types.CallToolResult(content=[text], is_error=True)
         # Some hosts show the model only the text, and others only the structured part.
         encoded = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
@@ -80,27 +79,33 @@ class McpDoor:
         if call.name not in offered:
             raise NotFoundError(f"There is no tool {call.name[:60]!r}. Use: {', '.join(offered)}.")
         tool, given = offered[call.name], call.arguments or {}
-        caller = self._caller(_options(context).get("cwd"), call.meta or {}, call.name, given)
+        resolved = self._resolve(_options(context).get("cwd"), call.meta or {}, call.name, given)
         # Models send null for arguments that they mean to leave out.
         arguments = {name: value for name, value in given.items() if value is not None}
-        result = tool.run(self._manager.app, caller, tool.arguments.model_validate(arguments))
+        result = tool.run(resolved, tool.arguments.model_validate(arguments))
         return _visible(result.model_dump(mode="json") if isinstance(result, BaseModel) else result)
 
-    def _caller(
+    def _resolve(
         self, cwd: str | None, meta: Mapping[str, Any], tool: str, arguments: Mapping[str, Any]
-    ) -> Caller:
-        """A known session is where its hooks last were, which is surer than the relay's folder."""
+    ) -> Call:
+        """Resolve the calling agent. Its hooks know its folder better than the relay does."""
         app = self._manager.app
         session, call_id = hosts.mcp_call_identity(meta)
-        project = app.projects.locate(cwd).project if cwd else None
+        caller = Caller("agent", cwd, session or None)
+        place = app.locate(cwd, caller.session) if cwd else None
         # Hooks report nothing from a paused project, so there a session's last place is stale.
-        if project and app.settings.is_paused(project):
-            return Caller("agent", cwd, session or None)
-        announced = app.arrivals.claim(call_id, tool, arguments, project)
+        if place and app.core.settings.is_paused(place.project):
+            return app.call_in(place, caller)
+        announced = app.mcp_calls.claim(call_id, tool, arguments, place.project if place else None)
         if announced and session in ("", announced.session):
-            return Caller("agent", announced.cwd, announced.session, announced.agent)
-        known = app.sessions.get(session) if session else None
-        return Caller("agent", known.cwd if known else cwd, session or None)
+            place = announced.workspace
+            return app.call_in(
+                place, Caller("agent", place.cwd, announced.session, announced.agent)
+            )
+        known = app.core.sessions.get(session) if session else None
+        if known and not (place and place.cwd == known.cwd):
+            return app.call(Caller("agent", known.cwd, session))
+        return app.call_in(place, caller)
 
 
 def _options(context: ServerRequestContext[Any]) -> dict[str, str]:

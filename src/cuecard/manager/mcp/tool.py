@@ -6,8 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.core import Call
 
 Arguments = TypeVar("Arguments", bound=BaseModel)
 
@@ -20,7 +19,7 @@ class Tool(Generic[Arguments]):
     name: str
     description: str
     arguments: type[Arguments]
-    run: Callable[[App, Caller, Arguments], BaseModel | dict[str, Any]]
+    run: Callable[[Call, Arguments], BaseModel | dict[str, Any]]
     read_only: bool = False
     open_world: bool = False
     hidden: tuple[str, ...] = ()
@@ -35,7 +34,7 @@ class Tool(Generic[Arguments]):
 
 
 def _trimmed(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Also without references and unions, which some hosts' model APIs reject."""
+    """Return a schema without limits, references and unions, which some model APIs reject."""
     if "$ref" in node:
         inner = _trimmed(definitions[node["$ref"].rpartition("/")[2]], definitions)
         return {key: value for key, value in inner.items() if key != "description"}

@@ -1,16 +1,20 @@
-"""The tools for learnings and runs."""
+"""The tools for learnings, runs and reactions."""
 
+from dataclasses import replace
 from typing import Any
 
+from cuecard.briefing.session_start import brief
 from cuecard.clock import age
+from cuecard.core import Call
+from cuecard.editing import api as editing
+from cuecard.learnings import api as learnings
 from cuecard.manager.mcp.tool import Tool
-from cuecard.operations import cards, runs
-from cuecard.operations.app import App
-from cuecard.operations.session_start import session_start
-from cuecard.operations.visits import Caller
+from cuecard.reactions import api as reactions
+from cuecard.runs import api as runs
 from cuecard.schema.base import Request
 from cuecard.schema.briefing import Recalled, Search, SessionStart
 from cuecard.schema.cards import Card, CardEdit, Learn
+from cuecard.schema.reactions import Ask
 from cuecard.schema.runs import RunAction, SaveCheckpoint, StartRun
 
 # Codex shows only the first 250 characters, so the first two sentences stand alone.
@@ -24,6 +28,12 @@ INSTRUCTIONS = (
 )
 _DETAIL_CHARS = 500
 _ALWAYS = {"id", "kind", "summary", "detail", "impact", "origin", "status", "revision"}
+
+ASK_INSTRUCTIONS = (
+    "Before you finish text that people will read (interface copy, docs, error messages, a pull"
+    " request), call ask for a simulated audience's reaction, unless one has already arrived."
+)
+_ALWAYS_OF_REACTION = ("leaning", "why", "readers", "warm", "simulated")
 
 
 class Read(Request):
@@ -39,24 +49,27 @@ def card_json(card: Card) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value or name in _ALWAYS}
 
 
-def recalled_json(app: App, card: Recalled) -> dict[str, Any]:
+def recalled_json(call: Call, card: Recalled) -> dict[str, Any]:
     names = {"id", "kind", "summary", "type", "impact", "tags", "origin", "outdated"}
-    brief = {name: value for name, value in card_json(card).items() if name in names}
-    brief |= {"age": age(card.updated_at, app.clock()), "confident": card.confident}
+    fields = {name: value for name, value in card_json(card).items() if name in names}
+    fields |= {"age": age(card.updated_at, call.core.clock()), "confident": card.confident}
     if len(card.detail) > _DETAIL_CHARS:
-        return brief | {"more": True}
-    return brief | ({"detail": card.detail} if card.detail else {})
+        return fields | {"more": True}
+    return fields | ({"detail": card.detail} if card.detail else {})
 
 
-def _recall(app: App, caller: Caller, request: Search) -> dict[str, Any]:
-    found = cards.recall(app, caller, request)
-    result = {"cards": [recalled_json(app, card) for card in found.cards], "omitted": found.omitted}
+def _recall(call: Call, request: Search) -> dict[str, Any]:
+    found = learnings.recall(call, request)
+    result = {
+        "cards": [recalled_json(call, card) for card in found.cards],
+        "omitted": found.omitted,
+    }
     return result | ({"degraded": found.degraded} if found.degraded else {})
 
 
-def _update(app: App, caller: Caller, request: Update) -> dict[str, Any]:
+def _update(call: Call, request: Update) -> dict[str, Any]:
     edit = CardEdit.model_validate(request.model_dump(exclude={"id"}, exclude_none=True))
-    card = cards.edit(app, caller, request.id, edit)
+    card = editing.edit(call, request.id, edit)
     waits = {"note": "The change waits as a draft until the user accepts it."}
     return card_json(card) | (waits if card.proposal else {})
 
@@ -67,7 +80,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "Get this project's learnings and your unfinished run. Call it when you start, after a"
         " compaction, or with a query when the topic changes.",
         SessionStart,
-        lambda app, caller, request: session_start(app, caller, request).payload(),
+        lambda call, request: brief(call, request).payload(),
         read_only=True,
     ),
     Tool("recall", "Search the saved cards, best first.", Search, _recall, read_only=True),
@@ -77,14 +90,14 @@ TOOLS: tuple[Tool[Any], ...] = (
         " on_file (a glob) and on_error (sample output) deliver it at that moment. checks flag it"
         " once the code differs. supersedes is the id of a card that it replaces.",
         Learn,
-        cards.learn,
+        learnings.learn,
         hidden=("guard", "expires_at"),
     ),
     Tool(
         "read",
         "Read a whole card. Use it for every required read.",
         Read,
-        lambda app, caller, request: card_json(cards.read(app, caller, request.id)),
+        lambda call, request: card_json(editing.read(call, request.id)),
         read_only=True,
     ),
     Tool(
@@ -112,3 +125,19 @@ TOOLS: tuple[Tool[Any], ...] = (
         runs.act,
     ),
 )
+
+
+def _ask(call: Call, request: Ask) -> dict[str, Any]:
+    fields = reactions.ask(call, request).model_dump(mode="json")
+    return {name: value for name, value in fields.items() if value or name in _ALWAYS_OF_REACTION}
+
+
+ASK = Tool(
+    "ask",
+    "Get a simulated audience's leaning and reasons on text that people will read. artifact is the"
+    " text; versus is another version to compare it with.",
+    Ask,
+    _ask,
+    read_only=True,
+)
+REASON8_TOOLS = (replace(ASK, name="reason8_ask"),)

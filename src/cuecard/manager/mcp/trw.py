@@ -5,11 +5,12 @@ from typing import Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from cuecard.core import Call
+from cuecard.editing import api as editing
+from cuecard.learnings import api as learnings
 from cuecard.manager.mcp.tool import Tool
 from cuecard.manager.mcp.tools import TOOLS, recalled_json
-from cuecard.operations import cards, runs
-from cuecard.operations.app import App
-from cuecard.operations.visits import Caller
+from cuecard.runs import api as runs
 from cuecard.schema.base import Record, Time
 from cuecard.schema.briefing import Recalled, Search
 from cuecard.schema.cards import Check, Learn
@@ -51,12 +52,12 @@ class TrwCheckpoint(Record):
     run_path: str | None = None
 
 
-def _init(app: App, caller: Caller, request: Init) -> dict[str, Any]:
-    state = runs.start(app, caller, StartRun(task=request.task_name, objective=request.objective))
+def _init(call: Call, request: Init) -> dict[str, Any]:
+    state = runs.start(call, StartRun(task=request.task_name, objective=request.objective))
     return state.model_dump(mode="json") | {"run_id": state.id, "run_path": state.id}
 
 
-def _learn(app: App, caller: Caller, request: TrwLearn) -> dict[str, Any]:
+def _learn(call: Call, request: TrwLearn) -> dict[str, Any]:
     notes = [request.detail, *(f"Evidence: {line}" for line in request.evidence)]
     expires_at = None
     try:
@@ -73,21 +74,21 @@ def _learn(app: App, caller: Caller, request: TrwLearn) -> dict[str, Any]:
         "scope": "user" if request.scope == "user" else "project",
         "expires_at": expires_at,
     }
-    learned = cards.learn(app, caller, Learn.model_validate(fields))
+    learned = learnings.learn(call, Learn.model_validate(fields))
     return learned.model_dump(mode="json") | {"learning_id": learned.id}
 
 
-def _recall(app: App, caller: Caller, request: TrwRecall) -> dict[str, Any]:
+def _recall(call: Call, request: TrwRecall) -> dict[str, Any]:
     wanted = min(request.max_results or _MOST_RESULTS, _MOST_RESULTS)
     limit = _MOST_RESULTS if request.tags or request.min_impact else wanted
     if request.query.strip() in ("", "*"):
-        listed = cards.list_cards(app, caller, kind="learning", limit=limit).cards
-        fresh = [card for card in listed if not app.offers.has_expired(card)]
+        listed = editing.list_cards(call, kind="learning", limit=limit).cards
+        fresh = [card for card in listed if not call.core.engine.eligibility.has_expired(card)]
         found = [Recalled(**dict(card), score=0, confident=False) for card in fresh]
     else:
-        found = cards.recall(app, caller, Search(query=request.query, limit=limit)).cards
+        found = learnings.recall(call, Search(query=request.query, limit=limit)).cards
     kept = [
-        recalled_json(app, card)
+        recalled_json(call, card)
         for card in found
         if card.impact >= request.min_impact
         and (not request.tags or set(request.tags) & set(card.tags))
@@ -95,9 +96,9 @@ def _recall(app: App, caller: Caller, request: TrwRecall) -> dict[str, Any]:
     return {"query": request.query, "learnings": kept[:wanted]}
 
 
-def _checkpoint(app: App, caller: Caller, request: TrwCheckpoint) -> dict[str, Any]:
+def _checkpoint(call: Call, request: TrwCheckpoint) -> dict[str, Any]:
     saved = SaveCheckpoint(message=request.message, id=request.run_path)
-    return runs.checkpoint(app, caller, saved).model_dump(mode="json")
+    return runs.checkpoint(call, saved).model_dump(mode="json")
 
 
 TRW_TOOLS: tuple[Tool[Any], ...] = (

@@ -1,0 +1,210 @@
+"""Builds the core and the capabilities, and leads hook events and other calls to them."""
+
+import contextlib
+import logging
+import math
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cuecard.activity.recent_events import DuplicateEvents, PendingMcpCalls
+from cuecard.briefing.hooks import BriefingCapability
+from cuecard.capture.hooks import CaptureCapability
+from cuecard.clock import Clock, system_clock
+from cuecard.context import policies
+from cuecard.context.cues import Cue, kind_of
+from cuecard.context.steps import Steps
+from cuecard.core import PAUSED, Call, Caller, Core, HookCall
+from cuecard.edge import __version__
+from cuecard.edge.home import Home
+from cuecard.errors import CuecardError, RefusedError, UnavailableError, invalid
+from cuecard.exchange.hooks import ExchangeCapability
+from cuecard.learnings.hooks import LearningsCapability
+from cuecard.projects.github import GitHub
+from cuecard.projects.programs import end_programs
+from cuecard.reactions.hooks import ReactionsCapability
+from cuecard.roles.hooks import RolesCapability
+from cuecard.runs.hooks import RunsCapability
+from cuecard.schema.cards import USER_SHELF, project_shelf, role_shelf
+from cuecard.schema.events import Event, Reply
+from cuecard.schema.projects import Workspace
+from cuecard.storage.backups import back_up_daily
+from cuecard.storage.faults import explain, is_corruption
+from cuecard.storage.opening import mark_suspect
+from cuecard.team.hooks import TeamCapability
+
+log = logging.getLogger(__name__)
+
+
+class App:
+    """Everything behind the doors. The manager holds one."""
+
+    def __init__(self, home: Home, clock: Clock = system_clock) -> None:
+        self.core = core = Core(home, clock)
+        github = GitHub(core.activity, clock)
+        self.runs = RunsCapability(core)
+        self.roles = RolesCapability(core)
+        self.team = TeamCapability(core)
+        core.add(
+            self.roles,
+            self.runs,
+            LearningsCapability(core),
+            CaptureCapability(core),
+            self.team,
+            ReactionsCapability(core, github, self.runs.runs),
+            ExchangeCapability(core),
+            BriefingCapability(github),
+        )
+        self.mcp_calls = PendingMcpCalls()
+        self.is_damaged = False
+        """Set once a database proves damaged. Only a new manager can set the file aside."""
+        self._duplicates = DuplicateEvents()
+
+    def start(self) -> None:
+        """Begin the background work."""
+        self.core.recall.start()
+        for capability in self.core.capabilities:
+            capability.start()
+
+    def close(self) -> None:
+        end_programs()
+        for capability in self.core.capabilities:
+            capability.close()
+        self.core.recall.close()
+        self.core.activity.close()
+        self.core.store.close()
+
+    def is_busy(self) -> bool:
+        """Return True if background work should keep an idle manager alive."""
+        if any(capability.is_busy() for capability in self.core.capabilities):
+            return True
+        embeddings = self.core.recall.embeddings()
+        return embeddings.ready and embeddings.pending > 0
+
+    def tidy(self) -> None:
+        """Delete what has expired, and make the day's backup."""
+        core, now = self.core, self.core.clock()
+        for project in core.deliveries.projects():
+            settings = core.settings.get(project)
+            kept = timedelta(days=settings.activity.days)
+            core.deliveries.expire(project, now - settings.activity.records_kept)
+            trail = timedelta(hours=settings.trail.hours if settings.trail.enabled else 0)
+            core.trails.expire(project, now - min(kept, trail))
+        core.sessions.expire()
+        for capability in core.capabilities:
+            capability.tidy()
+        core.activity.scrub()
+        if core.cards.shelves():
+            back_up_daily(core.store, Path(core.home.backups), now.date())
+
+    def refusal(self, error: Exception) -> CuecardError:
+        """Return what to tell the caller about an error, and note a damaged database."""
+        self.is_damaged |= is_corruption(error)
+        return as_refusal(self.core.home, error)
+
+    def locate(self, cwd: str, session: str | None) -> Workspace:
+        return self.core.projects.locate(cwd, lambda: self.core.sessions.worktree_of(session))
+
+    def call(self, caller: Caller) -> Call:
+        """Resolve a caller in its folder, or else where its session last was."""
+        cwd = caller.cwd
+        if not cwd and caller.session and (session := self.core.sessions.get(caller.session)):
+            cwd = session.cwd
+        return self.call_in(self.locate(cwd, caller.session) if cwd else None, caller)
+
+    def call_in(self, place: Workspace | None, caller: Caller) -> Call:
+        """Resolve a caller whose workspace is known already, or is not needed."""
+        settings, project = self.core.settings, place.project if place else None
+        if place:
+            self.team.service.notice(place)
+        is_paused = settings.is_paused(project) if project else settings.get().paused
+        role = self.roles.bindings.role_of(caller.session) if caller.session else None
+        return Call(self.core, caller, place, settings.get(project), is_paused, role)
+
+    def caller_with_token(self, token: str) -> Caller | None:
+        """Return the holder of the token in an `API base` line."""
+        if session := self.core.sessions.with_token(token):
+            return Caller("agent", session=session.id)
+        roles, projects = self.roles.registry.ids(), self.core.projects.ids()
+        holder = self.roles.packet_tokens.holder(token, roles, projects)
+        if holder is None:
+            return None
+        role, project = holder
+        if self.core.settings.is_paused(project):
+            raise RefusedError(PAUSED)
+        return Caller("agent", shelves=(project_shelf(project), USER_SHELF, role_shelf(role)))
+
+    def answer(self, event: Event, deadline: float = math.inf, hook_parent: int = 0) -> Reply:
+        """Record a hook event, show it to the observers, and return the reply for the host.
+
+        `deadline` is on `time.monotonic`. `hook_parent` is a process id between hook and host.
+        """
+        core = self.core
+        if core.settings.get().paused:
+            return Reply()
+        workspace = self.locate(event.cwd, event.session)
+        settings = core.settings.get(workspace.project)
+        if settings.paused:
+            return Reply()
+        core.engine.similar.anticipate(event)
+        recent = self._duplicates.of(event.session)
+        with recent.lock:
+            if recent.is_duplicate(event):
+                return Reply()
+            steps = Steps()
+            with core.activity.write():
+                agent = core.sessions.note(event, workspace, hook_parent)
+                context = core.engine.ledger.enter(event, agent)
+            self.mcp_calls.announce(event, agent, workspace)
+            if settings.trail.enabled and settings.activity.days:
+                steps.run("trail", partial(core.trails.follow, event, workspace))
+            return self._reply(HookCall(event, workspace, settings, context, deadline), steps)
+
+    def _reply(self, hook: HookCall, steps: Steps) -> Reply:
+        event = hook.event
+        answers = [steps.run("observer", partial(c.observe, hook)) for c in self.core.capabilities]
+        replies = [reply for reply in answers if reply]
+        notice = " ".join(reply.notice for reply in replies if reply.notice)
+        kind = kind_of(event)
+        if kind is None or (kind == "session_start" and not event.carries_context):
+            return Reply(notice=notice)
+        cue = Cue.of_event(kind, event, hook.workspace, hook.context, hook.deadline)
+        may_stop = event.moment == "before_tool" and event.can_deny
+        if may_stop and (denial := self._compose(hook, cue, policies.GUARD, steps)):
+            return Reply(notice=notice, denial=denial)
+        bound = self.roles.bindings.role_of(event.session)
+        cue = replace(
+            cue,
+            role=steps.run("role", partial(self.roles.registry.get, bound)) if bound else None,
+            lead=tuple(reply.context for reply in replies if reply.context),
+            api_base=self.core.api_base(event.session),
+        )
+        owed = hook.context.owed if event.carries_context else ""
+        policy = policies.for_hook(owed, is_prompt=kind == "prompt")
+        return Reply(context=self._compose(hook, cue, policy, steps), notice=notice)
+
+    def _compose(self, hook: HookCall, cue: Cue, policy: policies.Policy, steps: Steps) -> str:
+        composed = self.core.engine.compose(cue, policy, hook.event.traits.limit_bytes)
+        for capability in self.core.capabilities if composed.text else ():
+            steps.run("delivered", partial(capability.delivered, hook, composed))
+        return composed.text
+
+
+def as_refusal(home: Home, error: Exception) -> CuecardError:
+    """Return what to tell the caller about any error. A bug goes to the log."""
+    if isinstance(error, CuecardError):
+        return error
+    if isinstance(error, ValidationError):
+        return invalid(error.errors())
+    if is_corruption(error):
+        with contextlib.suppress(OSError):
+            mark_suspect(home.store)
+            mark_suspect(home.activity)
+    if known := explain(error):
+        log.error("%s (%s)", known, error)
+        return known
+    log.error("Unexpected error in Cuecard %s", __version__, exc_info=error)
+    return UnavailableError(f"Cuecard failed with {type(error).__name__}. See {home.log}.")

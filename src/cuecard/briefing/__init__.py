@@ -1,0 +1,1 @@
+"""Briefings and previews on request, and the record of what was delivered."""

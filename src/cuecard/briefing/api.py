@@ -1,0 +1,111 @@
+"""What would be delivered, what was, and to whom."""
+
+import os
+from dataclasses import replace
+
+from cuecard.briefing.deliveries import recent_sessions
+from cuecard.capture.hooks import CaptureCapability
+from cuecard.context import policies
+from cuecard.context.cues import Cue
+from cuecard.context.text import tokens
+from cuecard.core import PAUSED, Call, Limit, Offset, operation
+from cuecard.errors import InvalidError
+from cuecard.reactions.hooks import ReactionsCapability
+from cuecard.roles.access import role_of
+from cuecard.roles.api import with_role
+from cuecard.roles.text import ROLE_HEADING
+from cuecard.schema.activity import Delivery, DeliveryList, Preview, SessionList
+from cuecard.schema.briefing import Previewed
+from cuecard.schema.manager import Stats
+from cuecard.schema.projects import Workspace
+
+
+@operation("POST", "/v1/preview")
+def preview(call: Call, request: Preview) -> Previewed:
+    """Show what a new session would get, or for a role and a prompt what `deliver` would."""
+    workspace = call.workspace
+    if call.is_paused:
+        return Previewed(text="", cards=[], advisories=[PAUSED])
+    cue = _cue(workspace, request)
+    policy = policies.for_hook(
+        "startup" if cue.kind == "session_start" else "", cue.kind == "prompt"
+    )
+    if request.role:
+        cue = with_role(call, cue, role_of(call, request.role))
+        if cue.kind == "prompt":
+            cue, policy = replace(cue, kind="message"), policies.MESSAGE
+    composed = call.core.engine.compose(cue, policies.preview_of(policy))
+    return Previewed(
+        text=composed.text,
+        cards=composed.cards,
+        near_misses=composed.near_misses,
+        omitted=sum(composed.omitted.values()),
+        tokens=tokens(composed.text),
+        advisories=composed.advisories + composed.steps.errors,
+    )
+
+
+@operation("GET", "/v1/deliveries")
+def why(call: Call, of: str | None = None, limit: Limit = 20) -> DeliveryList:
+    """List recent deliveries with their reasons. `of` names a session."""
+    anywhere = of and call.origin == "user"
+    project = None if anywhere else call.workspace.project
+    found = call.core.deliveries.recent(project=project, session=of, limit=limit)
+    if call.origin == "agent":
+        found = [d for d in found if _is_open_to(call, d)]
+    return DeliveryList(deliveries=found)
+
+
+@operation("GET", "/v1/sessions", needs_project=False)
+def sessions(call: Call, limit: Limit = 100, offset: Offset = 0) -> SessionList:
+    """List recent sessions. An agent sees only those of its own project."""
+    project = call.workspace.project if call.origin == "agent" else None
+    return SessionList(sessions=recent_sessions(call, project, limit, offset))
+
+
+@operation("GET", "/v1/stats")
+def stats(call: Call) -> Stats:
+    shelves = call.shelves
+    project = call.workspace.project
+    days = call.core.deliveries.days(project)
+    return Stats(
+        cards=call.core.cards.count(shelves),
+        drafts=call.core.cards.count(shelves, status="draft"),
+        cues=sum(day.cues for day in days),
+        deliveries=sum(day.deliveries for day in days),
+        cards_delivered=sum(day.cards for day in days),
+        tokens=sum(day.tokens for day in days),
+        days=days[-30:],
+        reactions=call.core.capability(ReactionsCapability).history.spending(project),
+        capture=call.core.capability(CaptureCapability).counts.totals(project),
+    )
+
+
+def _is_open_to(call: Call, delivery: Delivery) -> bool:
+    """Return False for another session's delivery if it may hold something of a role."""
+    if delivery.session and delivery.session == call.session:
+        return True
+    cards = call.core.cards.get_many(choice.id for choice in delivery.cards + delivery.near_misses)
+    return ROLE_HEADING not in delivery.text and all(c.scope != "role" for c in cards.values())
+
+
+def _cue(workspace: Workspace, request: Preview) -> Cue:
+    given = [
+        request.prompt,
+        request.file,
+        request.command if request.error is None else request.error,
+    ]
+    if sum(value is not None for value in given) > 1:
+        raise InvalidError(
+            "A preview takes one cue. Give only one of prompt, command, file, error."
+        )
+    if request.prompt is not None:
+        return Cue("prompt", workspace, text=request.prompt)
+    if request.error is not None:
+        return Cue("error", workspace, command=request.command or "", output=request.error)
+    if request.command is not None:
+        return Cue("command", workspace, command=request.command)
+    if request.file is not None:
+        path = os.path.normpath(os.path.join(workspace.cwd, request.file))
+        return Cue("file", workspace, paths=(path,))
+    return Cue("session_start", workspace)

@@ -1,0 +1,137 @@
+"""Capture's part in a hook: guards before a tool, fixes after it, and the user's own words."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cuecard.capture import drafts, notes
+from cuecard.capture.counts import Counts
+from cuecard.capture.guards import Guards
+from cuecard.capture.prompts import corrections, remembered
+from cuecard.context.eligibility import choose
+from cuecard.context.engine import Composed
+from cuecard.context.ledger import Entry
+from cuecard.context.policies import SectionName
+from cuecard.context.sections import Block, Section, SectionInput
+from cuecard.context.text import PREAMBLE, one_line, tokens
+from cuecard.core import Capability, Core, HookCall
+from cuecard.errors import CuecardError
+from cuecard.schema.cards import USER_SHELF, Card, project_shelf
+from cuecard.schema.events import Reply
+
+if TYPE_CHECKING:
+    from cuecard.capture.watcher import Watcher
+
+_MOST_GUARDS = 3
+_STOPPED = (
+    "Cuecard: the user's guard stopped this call before it ran. If the call is still right after"
+    " you have read the reason, repeat it unchanged and it will go through."
+)
+
+
+class CaptureCapability(Capability):
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.counts = Counts(core.activity)
+        self._guards = Guards(core.engine.matcher)
+
+    @cached_property
+    def _watcher(self) -> "Watcher":
+        # Its many patterns take a while to compile, and the first briefing needs none of them.
+        from cuecard.capture.watcher import Watcher
+
+        return Watcher(self._core.cards, self._core.engine.matcher, self.counts)
+
+    def sections(self) -> Mapping[SectionName, Section]:
+        return {"guards": self._stopping_guards}
+
+    def observe(self, hook: HookCall) -> Reply | None:
+        event, settings = hook.event, hook.settings.capture
+        if not settings.enabled:
+            return None
+        notice = ""
+        if event.moment == "after_tool" and event.tool:
+            changed = self._watcher.after_tool(event, event.tool, hook.workspace, settings)
+            notice = _news(changed[-1]) if changed else ""
+        elif event.moment == "prompt" and event.from_user and not event.agent:
+            if (text := remembered(event.prompt)) is not None:
+                return self._remember(hook, text)
+            notice = self._correct(hook)
+        elif event.moment == "session_start" and event.source == "startup":
+            notice = self._waiting(hook)
+        return Reply(notice=notice) if notice and settings.notices else None
+
+    def delivered(self, hook: HookCall, composed: Composed) -> None:
+        project = hook.workspace.project
+        if composed.items.get("guards"):
+            self.counts.add(project, "guards_fired")
+        for item in composed.items.get("cued", []):
+            if item.card and item.card.fix:
+                self.counts.add(project, "fixes_delivered")
+                self.counts.add(project, "tokens", tokens(f"{PREAMBLE}\n{item.forms[0]}"))
+
+    def tidy(self) -> None:
+        """Retire the drafts that have waited too long, or that are too many."""
+        for shelf in self._core.cards.shelves():
+            kind, _, owner = shelf.partition(":")
+            settings = self._core.settings.get(owner if kind == "project" else None)
+            drafts.tidy(self._core.cards, shelf, settings.capture)
+
+    def forget_project(self, project: str) -> None:
+        self.counts.forget(project)
+
+    def _stopping_guards(self, inputs: SectionInput) -> Block | None:
+        cue, context = inputs.cue, inputs.cue.context
+        if not (inputs.settings.capture.enabled and context and cue.event and cue.event.tool):
+            return None
+        turn = (context.session, context.agent, context.turn)
+        guards = self._guards.stopping(cue.event.tool, cue.workspace, turn)
+        if not guards:
+            return None
+        candidates = [(card, choose(card, "guard", "stopped the call")) for card in guards]
+        items = self._core.engine.eligibility.items(candidates, cue, _MOST_GUARDS)
+        return Block("", items, opening=_STOPPED)
+
+    def _remember(self, hook: HookCall, text: str) -> Reply:
+        try:
+            card = notes.remember(self._core.cards, text, hook.workspace.project)
+        except CuecardError as error:
+            refusal = f"Cuecard: the note was not saved. {error}"
+            return Reply(context=refusal, notice=refusal)
+        # The model has just read it in the prompt.
+        seen = Entry(card.id, str(card.revision), "remembered")
+        self._core.engine.ledger.add(hook.context, [seen], briefed=False)
+        notice = f"Cuecard saved [{card.id}]: {one_line(card.summary, 80)}"
+        return Reply(
+            context=f"Cuecard: the user's note is saved as [{card.id}]. Do not save it again.",
+            notice=notice if hook.settings.capture.notices else "",
+        )
+
+    def _correct(self, hook: HookCall) -> str:
+        project, settings = hook.workspace.project, hook.settings.capture
+        rules = corrections(hook.event.prompt)
+        made = [
+            card
+            for rule in rules
+            if (card := notes.draft(self._core.cards, rule, project, settings))
+        ]
+        if not made:
+            return ""
+        return f"Cuecard drafted a rule from your prompt [{made[0].id}]; `cuecard review` keeps it."
+
+    def _waiting(self, hook: HookCall) -> str:
+        shelves = [project_shelf(hook.workspace.project), USER_SHELF]
+        count = self._core.cards.count(shelves, status="draft")
+        waiting = "1 draft is" if count == 1 else f"{count} drafts are"
+        return f"Cuecard: {waiting} waiting; run `cuecard review`." if count else ""
+
+
+def _news(card: Card) -> str:
+    worked = one_line(card.fix.worked, 80) if card.fix else ""
+    if card.status == "retired":
+        return f"Cuecard retired the fix [{card.id}], which kept failing: {worked}"
+    if card.status == "active":
+        return f"Cuecard's fix [{card.id}] worked again: {worked}"
+    if card.fix and card.fix.held_because:
+        return f"Cuecard holds a fix [{card.id}] for `cuecard review`, as {card.fix.held_because}."
+    return f"Cuecard learned a fix [{card.id}]: {worked}"

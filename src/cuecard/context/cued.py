@@ -1,0 +1,97 @@
+"""The cards that the cue itself calls up: exact matches first, then similar ones."""
+
+from dataclasses import dataclass
+
+from cuecard.cards.matches import Matcher
+from cuecard.cards.store import CardStore
+from cuecard.context.cues import Cue
+from cuecard.context.eligibility import Candidate, Eligibility, choose
+from cuecard.context.sections import Block, SectionInput
+from cuecard.context.similar import SIMILAR, Similar, left_under_cap
+from cuecard.context.text import one_line, repeat_line
+from cuecard.schema.activity import Choice
+from cuecard.schema.cards import Card
+
+
+@dataclass(frozen=True)
+class Cued:
+    cards: CardStore
+    matcher: Matcher
+    similar: Similar
+    eligibility: Eligibility
+
+    def __call__(self, inputs: SectionInput) -> Block | None:
+        cue = inputs.cue
+        room = max(inputs.policy.cards - len(inputs.chosen), 0)
+        by_id = self._matched(inputs)
+        exact = [pair for pair in by_id.values() if self.eligibility.allows(pair[0], inputs)]
+        new = [pair for pair in exact if not inputs.has_seen(pair[0].id, pair[0].revision)]
+        items = self.eligibility.items(new, cue, room)
+        omitted = len(new) - len(items)
+        if len(items) < room:
+            similar = self.similar.find(inputs, cue.shelves, cue.text, exclude=set(by_id))
+            allowed = min(room - len(items), left_under_cap(inputs))
+            items += self.eligibility.items(similar, cue, allowed)
+            omitted += max(len(similar) - allowed, 0)
+        repeats = [pair for pair in exact if _is_due_again(*pair, inputs)]
+        for item in self.eligibility.items(repeats, cue, room - len(items)):
+            if item.card and item.choice and not item.choice.outdated:
+                item.forms = [repeat_line(item.card)]
+                items.append(item)
+        for item in items:
+            item.waits = True
+        heading = "Learnings for this prompt" if inputs.policy.briefs and cue.text else ""
+        left_out = "({count} more left out; the `recall` tool finds them.)"
+        return Block(heading, items, omitted, left_out) if items else None
+
+    def count_new_matches(self, inputs: SectionInput) -> int:
+        cards = [card for card, _ in self._matched(inputs).values()]
+        unseen = [card for card in cards if not inputs.has_seen(card.id, card.revision)]
+        return sum(self.eligibility.allows(card, inputs) for card in unseen)
+
+    def _matched(self, inputs: SectionInput) -> dict[str, Candidate]:
+        pairs = self._exact(inputs.cue) + self._waiting(inputs)
+        return {card.id: (card, choice) for card, choice in pairs}
+
+    def _exact(self, cue: Cue) -> list[Candidate]:
+        if not (cue.command or cue.paths or cue.output):
+            return []
+        matched = self.matcher.find(
+            cue.shelves,
+            root=cue.workspace.root,
+            cwd=cue.workspace.cwd,
+            command=cue.command,
+            paths=cue.paths,
+            output=cue.output,
+        )
+        # What just went wrong matters more than what was about to be done.
+        matched = sorted(
+            matched, key=lambda m: (m.on != "error", is_disliked(m.card), -m.card.impact)
+        )
+        return [
+            (m.card, choose(m.card, m.on, f"matches the {m.on}: {one_line(m.pattern, 120)}", 1, 1))
+            for m in matched
+        ]
+
+    def _waiting(self, inputs: SectionInput) -> list[Candidate]:
+        if not inputs.waiting:
+            return []
+        cards = self.cards.get_many(choice.id for choice in inputs.waiting)
+        found = [(cards[choice.id], choice) for choice in inputs.waiting if choice.id in cards]
+        return [
+            (card, choice)
+            for card, choice in found
+            if card.shelf in inputs.cue.shelves
+            and (card.status == "active" or (card.status == "draft" and card.fix))
+        ]
+
+
+def is_disliked(card: Card) -> bool:
+    return card.unhelpful > card.helpful
+
+
+def _is_due_again(card: Card, choice: Choice, inputs: SectionInput) -> bool:
+    context = inputs.cue.context
+    if choice.reason == SIMILAR or not context or not inputs.has_seen(card.id, card.revision):
+        return False
+    return inputs.seen[card.id].turn < context.turn

@@ -1,1 +1,0 @@
-"""The parts that a policy can name. Each gives one block, and fails alone."""

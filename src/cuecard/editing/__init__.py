@@ -1,0 +1,1 @@
+"""Looking after cards of every kind: listing, editing, reviewing and forgetting them."""

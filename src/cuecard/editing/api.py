@@ -1,0 +1,158 @@
+"""Listing, reading, changing, reviewing and forgetting cards of any kind."""
+
+from typing import Any, Literal
+
+from cuecard import purging
+from cuecard.capture import review
+from cuecard.capture.hooks import CaptureCapability
+from cuecard.cards import authoring
+from cuecard.core import Call, Limit, Offset, operation
+from cuecard.errors import ConflictError
+from cuecard.roles import knowledge
+from cuecard.roles.access import policy_of, role_of, roles_of, visible_card
+from cuecard.schema.capture import Decision, Review, ReviewItem, ReviewKind
+from cuecard.schema.cards import (
+    Card,
+    CardEdit,
+    CardList,
+    History,
+    Kind,
+    Status,
+    role_shelf,
+)
+
+
+@operation("GET", "/v1/card-list")
+def list_cards(
+    call: Call,
+    *,
+    kind: Kind | None = None,
+    status: Literal[Status, "all"] = "active",
+    role: str | None = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> CardList:
+    shelves = call.shelves
+    if role:
+        shelves = [role_shelf(_listed_role(call, role))]
+    elif call.origin == "user" and status == "draft":
+        # A role belongs to no project, so its drafts would otherwise wait unseen.
+        shelves += [role_shelf(name) for name in roles_of(call).registry.ids()]
+    wanted = None if status == "all" else status
+    cards = call.core.cards.newest(shelves, kind=kind, status=wanted, limit=limit, offset=offset)
+    return CardList(cards=cards, total=call.core.cards.count(shelves, kind=kind, status=wanted))
+
+
+@operation("GET", "/v1/cards/{card_id}", needs_project=False)
+def read(call: Call, card_id: str) -> Card:
+    """Return a card. An agent's read of a role's card is noted; the user's changes nothing."""
+    card = visible_card(call, card_id)
+    if card.scope != "role" or call.origin == "user":
+        return card
+    if call.session:
+        roles_of(call).required_reads.note_read(call.session, card.id)
+    return roles_of(call).catalog.touch(card, recalled=False)
+
+
+@operation("GET", "/v1/cards/{card_id}/history", needs_project=False)
+def history(call: Call, card_id: str) -> History:
+    card = visible_card(call, card_id)
+    return History(revisions=[*call.core.cards.history(card_id), card])
+
+
+@operation("PATCH", "/v1/cards/{card_id}")
+def edit(call: Call, card_id: str, request: CardEdit) -> Card:
+    """Change a card. An agent's change to what the user wrote comes back as a draft."""
+    card = visible_card(call, card_id)
+    changes = {
+        name: value
+        for name, value in request
+        if name not in ("feedback", "revision")
+        and (value is not None or (name == "expires_at" and name in request.model_fields_set))
+    }
+    if request.scope and request.scope != card.scope:
+        in_project = request.scope == "project"
+        changes["project"] = call.workspace.project if in_project else None
+    with call.core.store.write():
+        if request.feedback:
+            count = getattr(call.core.cards.require(card_id), request.feedback)
+            call.core.cards.note(card_id, **{request.feedback: count + 1})
+        return _change(call, card, changes, request.revision)
+
+
+@operation("DELETE", "/v1/cards/{card_id}")
+def forget(call: Call, card_id: str, *, purge: bool = False) -> Card:
+    """Retire a card, which keeps its history, or erase it with `purge`."""
+    card = visible_card(call, card_id)
+    if not purge:
+        return _change(call, card, {"status": "retired"})
+    call.require_user("purge a card")
+    knowledge.refuse_if_mirrored(card)
+    copies = roles_of(call).consolidator.dissolve_copies_of(card) if card.kind == "memory" else []
+    purging.purge_cards(call.core, [card, *copies])
+    return card.model_copy(update={"status": "retired"})
+
+
+def _change(call: Call, card: Card, changes: dict[str, Any], based_on: int | None = None) -> Card:
+    """Change a card of any kind, by the rules of its scope."""
+    if card.scope != "role":
+        return authoring.change(call.core.cards, card.id, changes, call.origin, based_on)
+    policy = policy_of(call, card.role or "")
+    return knowledge.change(call.core.cards, card.id, changes, call.origin, policy, based_on)
+
+
+def _listed_role(call: Call, name: str) -> str:
+    """Return the role's id. The user can still list the cards of one that was removed."""
+    is_orphaned = not roles_of(call).registry.get(name) and call.core.cards.count(
+        [role_shelf(name)], status=None
+    )
+    return name if call.origin == "user" and is_orphaned else role_of(call, name).id
+
+
+@operation("GET", "/v1/review")
+def pending(call: Call, kind: ReviewKind | None = None, limit: Limit = 200) -> Review:
+    """List the drafts, outdated cards and likely contradictions that wait for the user."""
+    call.core.capability(CaptureCapability).tidy()
+    shelves = call.shelves
+    if call.origin == "user":
+        shelves += [shelf for shelf in call.core.cards.shelves() if shelf.startswith("role:")]
+    items = review.waiting(call.core.cards, shelves) + ([] if kind == "draft" else _doubts(call))
+    items = [item for item in items if kind in (None, item.kind)]
+    return Review(items=items[:limit], total=len(items))
+
+
+@operation("POST", "/v1/review/{card_id}")
+def decide(call: Call, card_id: str, decision: Decision) -> Card:
+    """Accept or retire a card. Accepting an active one says that it still holds."""
+    call.require_user("accept or retire a card in a review")
+    with call.core.store.write():
+        card = call.core.cards.revise(card_id, {}, based_on=decision.revision)
+        if decision.action == "accept" and card.status not in ("draft", "active"):
+            raise ConflictError(
+                f"Card {card_id} is {card.status}."
+                f" `cuecard edit {card_id} --status active` brings it back."
+            )
+        if decision.edit:
+            edit(call, card_id, decision.edit)
+        changes = _accepted(card) if decision.action == "accept" else {"status": "retired"}
+        decided = _change(call, card, changes)
+    if decision.action == "accept" and card.status == "active":
+        for item in _doubts(call):
+            if card_id in (item.card.id, item.other and item.other.id):
+                review.dismiss(call.core.cards, item)
+    return decided
+
+
+def _accepted(card: Card) -> dict[str, Any]:
+    changes: dict[str, Any] = {"status": "active"}
+    if card.fix:
+        changes["fix"] = card.fix.model_copy(update={"accepted": True})
+    elif card.origin == "capture":
+        # These are the user's own words, which an agent may not change.
+        changes["origin"] = "user"
+    return changes
+
+
+def _doubts(call: Call) -> list[ReviewItem]:
+    root = call.workspace.root
+    return review.doubts(call.core.cards, call.core.engine.checker, call.shelves, root)

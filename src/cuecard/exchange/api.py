@@ -1,0 +1,117 @@
+"""Brings cards, roles and runs in from a file or a folder, and writes them out."""
+
+import os
+from pathlib import Path
+
+from cuecard.cards.identity import new_id
+from cuecard.core import Call, operation
+from cuecard.errors import InvalidError, NotFoundError
+from cuecard.exchange.desk import ImportDesk
+from cuecard.exchange.export_folder import write_folder
+from cuecard.exchange.exporting import Selection, write_lines
+from cuecard.exchange.found import Reading
+from cuecard.exchange.hooks import ExchangeCapability
+from cuecard.exchange.importer import Importer
+from cuecard.exchange.report import Report
+from cuecard.exchange.sources import also_in, source_for
+from cuecard.exchange.stores import Stores
+from cuecard.exchange.trust import Trust, is_committed
+from cuecard.roles.access import roles_of
+from cuecard.runs.hooks import RunsCapability
+from cuecard.schema.cards import project_shelf
+from cuecard.schema.exchange import Export, Exported, Import, Imported, ImportProgress, Remark
+from cuecard.schema.projects import Workspace
+
+_INDEXING_WAIT_S = 120
+
+
+@operation("POST", "/v1/imports")
+def import_from(call: Call, request: Import) -> Imported:
+    """Import a file or a folder, and return once its cards can be found by their words."""
+    workspace, path = call.workspace, _path(request.path)
+    if not (os.path.isfile(path) or os.path.isdir(path)):
+        raise NotFoundError(f"There is no file or folder {request.path}. Check the path.")
+    try:
+        report = _import(call, workspace, path, request)
+    except PermissionError as error:
+        raise InvalidError(f"Cannot read {error.filename}: {error.strerror}. Allow it.") from None
+    if not report.items:
+        report.note(path.name, f"It holds nothing to import as {report.totals.format}.")
+    if not request.dry_run:
+        call.core.recall.wait_for_keywords(_INDEXING_WAIT_S)
+    return report.result()
+
+
+@operation("POST", "/v1/exports")
+def export_to(call: Call, request: Export) -> Exported:
+    project, path = call.workspace.project, _path(request.path)
+    if request.all:
+        call.require_user("export other projects, personal cards and roles")
+    is_folder = path.is_dir() or request.path.endswith(("/", os.sep))
+    format = request.format or ("markdown" if is_folder else "jsonl")
+    totals = Exported(exported=0, path=str(path), format=format)
+    selection = Selection(_stores(call), project, request.all, call.core.pace.give_way)
+    try:
+        (write_folder if format == "markdown" else write_lines)(selection, path, totals)
+    except OSError as error:
+        raise InvalidError(f"Cannot write {path}: {error.strerror}. Name another place.") from None
+    has_more = (
+        set(call.core.cards.shelves()) - {project_shelf(project)} or roles_of(call).registry.ids()
+    )
+    if has_more and not request.all:
+        reason = "It holds this project only. --all adds your own cards, roles and other projects."
+        totals.notes.append(Remark(where=path.name, reason=reason))
+    return totals
+
+
+@operation("GET", "/v1/imports/{ticket}", needs_project=False)
+def import_progress(call: Call, ticket: str) -> ImportProgress:
+    return _imports(call).progress(ticket)
+
+
+@operation("DELETE", "/v1/imports/{ticket}", needs_project=False)
+def stop_import(call: Call, ticket: str) -> ImportProgress:
+    _imports(call).stop(ticket)
+    return ImportProgress()
+
+
+def _imports(call: Call) -> ImportDesk:
+    return call.core.capability(ExchangeCapability).imports
+
+
+def _import(call: Call, workspace: Workspace, path: Path, request: Import) -> Report:
+    source = source_for(path, request.format)
+    names = [request.source_project] if request.source_project else _names(call, workspace)
+    reading = Reading(path, workspace.root, names, request.dates)
+    trust = Trust(by_agent=call.origin != "user", committed=is_committed(path, workspace))
+    report = Report(source.name, dry_run=request.dry_run)
+
+    def progress() -> ImportProgress:
+        return ImportProgress(running=True, items=report.items, share=min(reading.share, 1))
+
+    with _imports(call).turn(request.ticket or new_id(), progress) as reading.give_way:
+        Importer(_stores(call), workspace, reading, trust, report).run(source.read(reading))
+    for other in also_in(path, source) if path.is_dir() and not request.format else ():
+        report.note(path.name, f"The folder holds another format too. Add --from {other} for that.")
+    return report
+
+
+def _names(call: Call, workspace: Workspace) -> list[str]:
+    places = call.core.projects.describe(workspace.project).places
+    return [os.path.basename(folder) for folder in [*places, workspace.root]]
+
+
+def _stores(call: Call) -> Stores:
+    return Stores(
+        call.core.cards,
+        call.core.capability(RunsCapability).runs.store,
+        roles_of(call).registry,
+        roles_of(call).consolidations,
+        call.core.projects,
+    )
+
+
+def _path(given: str) -> Path:
+    if not os.path.isabs(given) or "\0" in given:
+        raise InvalidError("path: give the absolute path of a file or a folder.")
+    return Path(os.path.realpath(given))

@@ -1,0 +1,1 @@
+"""Learnings: saving and recalling them, and their place in a briefing."""

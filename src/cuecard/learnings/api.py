@@ -1,0 +1,80 @@
+"""Saving a learning, and searching the cards."""
+
+import time
+
+from cuecard.cards import authoring
+from cuecard.context.eligibility import CHECK_TIME_S
+from cuecard.context.text import delivered_ids
+from cuecard.core import Call, operation
+from cuecard.errors import InvalidError
+from cuecard.masking import MASK
+from cuecard.recall import Query
+from cuecard.schema.briefing import Recalled, Recollection, Search
+from cuecard.schema.cards import (
+    Learn,
+    Learned,
+    Similar,
+)
+
+
+@operation("POST", "/v1/cards")
+def learn(call: Call, request: Learn) -> Learned:
+    """Save a learning, or merge it into a card that says the same."""
+    workspace = call.workspace
+    echoed = delivered_ids(f"{request.summary}\n{request.detail}")
+    if echoed is not None:
+        shelves = call.shelves
+        known = [
+            card for card in call.core.cards.get_many(echoed).values() if card.shelf in shelves
+        ]
+        if not known:
+            raise InvalidError("summary: this is Cuecard's own text. Save only what is new.")
+        return Learned(id=known[0].id, status="merged")
+    if delivered_ids(request.detail):
+        request = request.model_copy(update={"detail": ""})
+    if request.summary.startswith("| "):
+        request = request.model_copy(update={"summary": request.summary[2:].strip()})
+    card, merged = authoring.learn(call.core.cards, request, call.origin, workspace.project)
+    # Seeing a cited file now is how it is later known to be gone, even if it was never committed.
+    call.core.engine.eligibility.outdated(card, workspace.root, time.monotonic() + CHECK_TIME_S)
+    alike = [] if merged else call.core.recall.similar(card)
+    found = call.core.cards.get_many(alike)
+    return Learned(
+        id=card.id,
+        status="merged" if merged else "recorded",
+        similar=[Similar(id=id, summary=found[id].summary[:200]) for id in alike if id in found],
+        draft=card.status == "draft",
+        masked=f"{card.summary}{card.detail}".count(MASK)
+        > f"{request.summary}{request.detail}".count(MASK),
+    )
+
+
+@operation("POST", "/v1/recall")
+def recall(call: Call, request: Search) -> Recollection:
+    """Return the best cards for a query, without the gate and whatever was delivered before."""
+    if not request.query.strip():
+        raise InvalidError("query: it is empty. Say what to look for, or use `list`.")
+    workspace = call.workspace
+    shelves, sensitivity = call.shelves, call.settings.recall.sensitivity
+    ranking = call.core.recall.search(
+        Query(shelves, request.query, "search", "", request.limit, sensitivity, patient=True)
+    )
+    deadline = time.monotonic() + CHECK_TIME_S
+    found = [
+        Recalled(
+            **dict(hit.card),
+            score=round(hit.score, 4),
+            confident=hit.confident,
+            outdated=call.core.engine.eligibility.outdated(hit.card, workspace.root, deadline),
+        )
+        for hit in ranking.hits
+    ]
+    found.sort(key=lambda card: bool(card.outdated))
+    omitted = max(ranking.matched - len(ranking.hits), 0)
+    return Recollection(cards=found, omitted=omitted, degraded=ranking.degraded)
+
+
+@operation("GET", "/v1/cards")
+def recall_by_url(call: Call, q: str, limit: int = 10) -> Recollection:
+    """Search as `POST /v1/recall` does, for a query that is short enough for a URL."""
+    return recall(call, Search(query=q, limit=limit))

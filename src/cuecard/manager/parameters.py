@@ -1,0 +1,34 @@
+"""What FastAPI passes to every route: the manager, its app, and who is calling."""
+
+from typing import Annotated, Literal
+
+from fastapi import Depends, Header, Query, Request
+
+from cuecard.app import App
+from cuecard.core import Caller
+from cuecard.manager.state import Manager
+
+
+async def _manager(request: Request) -> Manager:
+    manager: Manager = request.app.state.manager
+    return manager
+
+
+async def _app(request: Request) -> App:
+    return (await _manager(request)).app
+
+
+async def _caller(
+    request: Request,
+    cwd: Annotated[str | None, Query(description="A folder in the project.")] = None,
+    session: Annotated[str | None, Query(description="The calling session's id.")] = None,
+    x_cuecard_origin: Annotated[Literal["user", "agent"], Header()] = "user",
+) -> Caller:
+    """Return who is calling. A session's token decides that, whatever the request claims."""
+    fixed: Caller | None = request.scope.get("cuecard.caller")
+    return fixed or Caller(x_cuecard_origin, cwd, session or None)
+
+
+TheManager = Annotated[Manager, Depends(_manager)]
+TheApp = Annotated[App, Depends(_app)]
+Who = Annotated[Caller, Depends(_caller)]

@@ -1,1 +1,0 @@
-"""HTTP routes. Each parses its input, calls one operation and returns the result."""

@@ -1,0 +1,106 @@
+"""Binds sessions to roles, whether a marker or a command asks, and has the model told."""
+
+import threading
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from cuecard.context.ledger import Ledger
+from cuecard.context.text import one_line
+from cuecard.core import HookCall
+from cuecard.edge.markers import find_markers
+from cuecard.errors import CuecardError
+from cuecard.roles.announcements import Announcements
+from cuecard.roles.bindings import Bindings
+from cuecard.roles.reads import RequiredReads
+from cuecard.roles.registry import Roles
+from cuecard.roles.text import PERSONA_KEY, drop_persona
+from cuecard.schema.events import Event, Reply
+from cuecard.schema.roles import Binding
+from cuecard.storage.faults import explain
+
+_MESSAGE_BYTES = 1200
+_MOST_STOPPED = 5000
+
+
+@dataclass
+class Binder:
+    roles: Roles
+    bindings: Bindings
+    ledger: Ledger
+    reads: RequiredReads
+    announcements: Announcements
+    _stopped: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(_MOST_STOPPED))
+    """The sessions whose last event was the end of a turn."""
+    _stopped_lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def bind(self, session: str, name: str) -> Binding:
+        role, before = self.roles.require(name), self.bindings.get(session)
+        binding = self.bindings.put(session, role.id)
+        if before.role and before.role != role.id:
+            self._leave(session, before.role)
+        self.ledger.remove(session, PERSONA_KEY)
+        return binding
+
+    def unbind(self, session: str) -> Binding:
+        """Unbind a session, and return the binding that it had."""
+        before = self.bindings.get(session)
+        if before.role:
+            self.bindings.remove(session)
+            self._leave(session, before.role)
+        return before
+
+    def observe(self, hook: HookCall) -> Reply | None:
+        """Carry out the marker in a prompt that the user typed."""
+        event = hook.event
+        follows_stop = self._follows_stop(event)
+        if event.moment != "prompt" or not event.from_user or hook.context.agent:
+            return None
+        if not (markers := find_markers(event.prompt)):
+            return None
+        if follows_stop and event.may_continue:
+            return Reply(
+                notice="Cuecard ignored a marker in what looks like a hook's prompt."
+                f" If it was yours, run `cuecard bind --session {event.session} --role ROLE`."
+            )
+        try:
+            message = self._act(event.session, markers)
+        except Exception as error:
+            if not (known := error if isinstance(error, CuecardError) else explain(error)):
+                raise
+            message = f"The marker changed nothing. {known}"
+        message = one_line(message, _MESSAGE_BYTES)
+        self.announcements.add(event.session, f"{message} Tell the user so in a few words.")
+        return Reply(notice=f"Cuecard: {message}")
+
+    def _act(self, session: str, markers: list[tuple[str, str]]) -> str:
+        if len(markers) > 1:
+            return (
+                f"The prompt has {len(markers)} markers, so nothing changed. Send one marker only."
+            )
+        action, name = markers[0]
+        if action == "use":
+            return f"This session is now bound to the role {self.bind(session, name).role}."
+        if action == "off" and (role := self.unbind(session).role):
+            return f"This session is no longer bound to the role {role}. Its knowledge is kept."
+        if not (role := self.bindings.role_of(session)):
+            return f"The session {session} is not bound to a role. [cue:use ROLE] binds it."
+        if not self.roles.get(role):
+            return f"The session {session} is bound to the role {role}, which no longer exists."
+        if action == "refresh":
+            self.ledger.remove(session, PERSONA_KEY)
+            return f"The persona of the role {role} has been sent again."
+        return f"The session {session} is bound to the role {role}."
+
+    def _leave(self, session: str, role: str) -> None:
+        # The model is told to drop them, so a return to this role must bring them anew.
+        for key in (PERSONA_KEY, *self.reads.forget(session)):
+            self.ledger.remove(session, key)
+        self.announcements.add(session, drop_persona(role))
+
+    def _follows_stop(self, event: Event) -> bool:
+        with self._stopped_lock:
+            follows = self._stopped.pop(event.session, False)
+            if event.moment == "stop":
+                self._stopped[event.session] = True
+        return follows

@@ -1,0 +1,1 @@
+"""Looking after the home: settings, projects, backups and health."""

@@ -1,0 +1,112 @@
+"""Reading and changing settings, making a backup, and checking the manager's health."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cuecard.core import PAUSED, Call, operation
+from cuecard.errors import ConflictError
+from cuecard.schema.manager import Backup, Diagnosis, Finding, SetSetting, Setting, SettingList
+from cuecard.storage.backups import automatic_backups, copy_database
+from cuecard.storage.opening import damaged_stores, mark_suspect
+
+
+@operation("GET", "/v1/settings/{key}")
+def get_setting(call: Call, key: str) -> Setting:
+    """Return the value that is in force where the caller is."""
+    return Setting(
+        key=key, value=call.core.settings.value(key, call.place.project if call.place else None)
+    )
+
+
+@operation("GET", "/v1/settings")
+def list_settings(call: Call) -> SettingList:
+    values = call.settings.model_dump(mode="json")
+    return SettingList(settings=list(_flattened("", values)))
+
+
+@operation("PUT", "/v1/settings/{key}")
+def set_setting(call: Call, key: str, request: SetSetting) -> Setting:
+    # Settings decide what leaves the machine, and whatever an agent reads can steer it.
+    call.require_user("change settings")
+    project = call.workspace.project if request.project else None
+    call.core.settings.set(key, request.value, project)
+    call.core.settings_changed()
+    return Setting(key=key, value=call.core.settings.value(key, project))
+
+
+def _flattened(prefix: str, values: dict[str, Any]) -> Iterator[Setting]:
+    for name, value in values.items():
+        if isinstance(value, dict) and value:
+            yield from _flattened(f"{prefix}{name}.", value)
+        else:
+            yield Setting(key=prefix + name, value=value)
+
+
+@operation("POST", "/v1/backups", needs_project=False)
+def backup(call: Call, path: str | None = None) -> Backup:
+    """Copy the store. This copy is never rotated away, and a purge does not reach it."""
+    call.require_user("make a backup")
+    name = f"manual-{call.core.clock():%Y%m%dT%H%M%S%fZ}.db"
+    target = (
+        Path(call.caller.cwd or call.core.home.root, path) if path else Path(call.core.home.backups)
+    )
+    if not path or target.is_dir():
+        target /= name
+    if target.exists():
+        raise ConflictError(f"{target} exists already. Choose another name.")
+    copy_database(call.core.store, target)
+    return Backup(
+        path=str(target), cards=call.core.cards.count(call.core.cards.shelves(), status=None)
+    )
+
+
+@operation("GET", "/v1/diagnosis")
+def diagnose(call: Call) -> Diagnosis:
+    """Return what the manager can say about its own health."""
+    call.core.recall.wake()
+    problem = call.core.settings.problem
+    checks = [
+        _store(call),
+        Finding(name="settings", ok=not problem, detail=problem or call.core.home.settings),
+        _embeddings(call),
+    ]
+    wanted = call.core.settings.get().manager.port
+    if wanted and not call.core.url.endswith(f":{wanted}"):
+        detail = f"The manager is not on port {wanted}. Free it, then run `cuecard manager stop`."
+        checks.append(Finding(name="port", ok=False, detail=detail))
+    if call.place:
+        detail = PAUSED if call.is_paused else call.place.root
+        checks.append(Finding(name="project", ok=True, detail=detail))
+    for capability in call.core.capabilities:
+        checks += capability.diagnose(call)
+    return Diagnosis(checks=checks, hosts_fired=call.core.sessions.hosts_fired())
+
+
+def _store(call: Call) -> Finding:
+    backups = automatic_backups(Path(call.core.home.backups))
+    restore = (
+        f"Run `cuecard restore {backups[-1]}` to go back to the newest backup."
+        if backups
+        else "There is no automatic backup; `cuecard restore FILE` takes one of your own."
+    )
+    if damaged := damaged_stores(call.core.home):
+        detail = (
+            f"A damaged store was set aside as {damaged[-1]}, and an empty one was started."
+            f" {restore} Move the damaged file out of that folder to end this warning."
+        )
+        return Finding(name="store", ok=False, detail=detail)
+    if call.core.store.value("PRAGMA quick_check(1)") != "ok":
+        mark_suspect(call.core.home.store)
+        return Finding(
+            name="store", ok=False, detail=f"{call.core.home.store} is damaged. {restore}"
+        )
+    total = call.core.cards.count(call.core.cards.shelves(), status=None)
+    return Finding(name="store", ok=True, detail=f"{total} cards in {call.core.home.store}")
+
+
+def _embeddings(call: Call) -> Finding:
+    """Report on the model. This never fails, because recall works on keywords alone too."""
+    state = call.core.recall.embeddings()
+    detail = state.problem or f"{state.model}, {state.pending} cards to index"
+    return Finding(name="embeddings", ok=True, detail=detail)
