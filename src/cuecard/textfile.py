@@ -1,75 +1,90 @@
-"""Reads text files as people really save them."""
+"""Reads text files. UTF-8, UTF-16 and UTF-32 open; any other encoding is refused."""
 
-import codecs
 import io
-import re
+import json
+import os
 from pathlib import Path
 
 from cuecard.errors import InvalidError
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_MARK_BYTES = 4
 
 
-def detect_encoding(head: bytes) -> tuple[str, bytes]:
-    """The encoding of a file that starts with `head`, and its byte order mark, if any."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding, mark
-    even, odd = head[:400:2], head[1:400:2]
-    if odd.count(0) > len(odd) / 2 and not even.count(0):
-        return "utf-16-le", b""
-    if even.count(0) > len(even) / 2 and not odd.count(0):
-        return "utf-16-be", b""
-    return "utf-8", b""
+def encoding_of(data: bytes) -> str:
+    """Return the codec for a file that starts with `data`. It drops any byte order mark."""
+    return json.detect_encoding(data)
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text with `\\n` line ends. A legacy code page is refused: which one it is cannot be told."""
-    encoding, mark = detect_encoding(data)
-    data = data.removeprefix(mark)
+    """Return a file's bytes as text with `\\n` line ends. An error names `name` and the line."""
     try:
-        text = data.decode(encoding)
+        return _as_text(data, "strict")
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InvalidError(
-            f"{name} is not valid {encoding.upper()} (line {line}). Save it as UTF-8."
-        ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise _undecodable(name, error) from None
+
+
+def decode_part(data: bytes) -> str:
+    """Return bytes that were cut from a file as text. What is not a character becomes U+FFFD."""
+    return _as_text(data, "replace")
 
 
 def read_text(path: Path) -> str:
+    """Return the whole text of a file."""
     try:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise _unreadable(path, error) from None
 
 
-def open_text(path: Path) -> "io.TextIOWrapper[io.BufferedReader]":
-    """For a file too large to hold. Ask `is_damaged` of each line: bad bytes do not raise."""
+def read_start(path: Path, size: int) -> str:
+    """Return the text of a file's first `size` bytes, to tell its format by."""
     try:
-        file = path.open("rb")
-        encoding, mark = detect_encoding(file.read(400))
-        file.seek(len(mark))
+        with path.open("rb") as file:
+            return decode_part(file.read(size))
     except OSError as error:
         raise _unreadable(path, error) from None
-    return io.TextIOWrapper(file, encoding, "surrogateescape" if encoding == "utf-8" else "replace")
 
 
-def is_damaged(line: str) -> bool:
-    return not line.isascii() and re.search("[\udc80-\udcff]", line) is not None
+def read_end(path: Path, size: int) -> str:
+    """Return the text of a file's last `size` bytes. Its first line may be garbled by the cut."""
+    with path.open("rb") as file:
+        # The first bytes name the encoding, and a multiple of four never splits one of its units.
+        first = file.read(_MARK_BYTES)
+        file.seek(max((file.seek(0, os.SEEK_END) - size) // 4 * 4, _MARK_BYTES))
+        return decode_part(first + file.read(size + 4))
 
 
-def json_line(line: str) -> str:
-    """Without the byte order mark of a joined file, DOS's end mark, or a stray last comma."""
-    line = line.strip().strip("\ufeff\x1a\0").rstrip(", ")
-    return line[:-1].rstrip(", ") + "}" if line.endswith("}") else line
+def open_text(path: Path) -> "io.TextIOWrapper[io.BufferedReader]":
+    """Open a file that may be too large to hold in memory.
+
+    It is read through once first, so that a bad byte refuses it before any of it has been used.
+    """
+    lines_read = 0
+    try:
+        with _open(path) as text:
+            for _ in text:
+                lines_read += 1
+        return _open(path)
+    except UnicodeDecodeError as error:
+        raise _undecodable(str(path), error, lines_read) from None
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _as_text(data: bytes, errors: str) -> str:
+    return data.decode(encoding_of(data), errors).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _open(path: Path) -> "io.TextIOWrapper[io.BufferedReader]":
+    file = path.open("rb")
+    return io.TextIOWrapper(file, encoding_of(file.peek(_MARK_BYTES)))
+
+
+def _undecodable(name: str, error: UnicodeDecodeError, lines_before: int = 0) -> InvalidError:
+    line = lines_before + error.object[: error.start].decode(error.encoding).count("\n") + 1
+    return InvalidError(
+        f"{name} is not valid {error.encoding.upper()} (line {line}). Save it as UTF-8."
+    )
 
 
 def _unreadable(path: Path, error: OSError) -> InvalidError:

@@ -1,4 +1,4 @@
-"""One card as a Markdown file: a header, the summary as a heading, and then the detail."""
+"""Writes and parses one card as Markdown: front matter, the summary as a heading, the detail."""
 
 import json
 import os
@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 
 from cuecard.cards.privacy import is_unshared
-from cuecard.exchange import frontmatter
+from cuecard.exchange import parsing
 from cuecard.exchange.fields import title_and_body
-from cuecard.exchange.found import Fields
 from cuecard.exchange.identity import derived_id
+from cuecard.exchange.reading import Fields
 from cuecard.schema.cards import Card
 
 _USE = ("viewed_at", "recalled_at", "helpful", "unhelpful")
@@ -26,13 +26,16 @@ _RESERVED = re.compile(r"persona|readme|con|prn|aux|nul|com\d|lpt\d")
 
 
 def file_name(card_id: str) -> str:
-    """Some file systems ignore case, so ids that differ only in it need more to differ in."""
+    """Return the name of a card's file.
+
+    Some file systems ignore case, so an id with capitals gets a suffix. So does a reserved name.
+    """
     is_plain = card_id == card_id.lower() and not _RESERVED.fullmatch(card_id)
     return f"{card_id}.md" if is_plain else f"{card_id}.{derived_id(card_id)[:4]}.md"
 
 
 def local_fields(card: Card) -> set[str]:
-    """What stays out of a card's file: it changes with each read, or it describes this machine."""
+    """Return the fields to keep out of a card's file: counts of use, and facts of this machine."""
     names = set(_USE)
     if is_unshared(card):
         return names  # Its source or its fix may be what keeps it from being shared.
@@ -40,6 +43,7 @@ def local_fields(card: Card) -> set[str]:
 
 
 def render(card: Card, *, with_project: bool) -> str:
+    """Return the text of a card's file."""
     left_out = {*local_fields(card), *([] if with_project else ["project"])}
     changed = card.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
     shown = changed | card.model_dump(mode="json", include=_ALWAYS)
@@ -47,7 +51,7 @@ def render(card: Card, *, with_project: bool) -> str:
     if card.proposal:
         header["proposal"] = card.proposal.model_dump_json()
     body = f"# {card.summary}\n\n{card.detail}".strip() + "\n"
-    if _survives(body, card):
+    if _round_trips(body, card):
         header = {
             name: value for name, value in header.items() if name not in ("summary", "detail")
         }
@@ -58,7 +62,8 @@ def render(card: Card, *, with_project: bool) -> str:
 
 
 def parse(text: str) -> Fields:
-    fields, body = frontmatter.split(text)
+    """Return the card fields that a Markdown file gives."""
+    fields, body = parsing.split_page(text)
     title = fields.pop("title", None) if "summary" not in fields else None
     if title or fields.get("summary"):
         fields["summary"] = title or fields["summary"]
@@ -71,9 +76,9 @@ def parse(text: str) -> Fields:
     return fields
 
 
-def _survives(body: str, card: Card) -> bool:
-    """Text that an editor, git or our own reader would change goes into the header, quoted."""
-    is_plain = not re.search(r"[\x00-\x08\x0b-\x1f]", body) and not frontmatter.has_conflict(body)
+def _round_trips(body: str, card: Card) -> bool:
+    """Return True if the body is read back unchanged, also after an editor or git has saved it."""
+    is_plain = not re.search(r"[\x00-\x08\x0b-\x1f]", body) and not parsing.has_conflict(body)
     return is_plain and title_and_body(body) == (card.summary, card.detail)
 
 

@@ -1,4 +1,4 @@
-"""Other tools' memory at its usual places. It looks at names only, and reads none of it."""
+"""Finds other tools' memory at its usual places, by name only, without reading it."""
 
 import json
 import os
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cuecard.errors import InvalidError
-from cuecard.exchange import molecule_entries
+from cuecard.exchange import molecule
 from cuecard.projects.git import find_checkout
 from cuecard.schema.exchange import KnownSource
 from cuecard.textfile import read_text
@@ -15,7 +15,10 @@ _PAGES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules", ".cursor/rules"
 
 
 def known_sources(folder: Path, environment: Mapping[str, str]) -> list[KnownSource]:
-    """It runs in the user's own process, because the manager does not see these variables."""
+    """Return what could be imported for this folder.
+
+    Call it in the user's own process, because the manager does not see these variables.
+    """
     found = {
         os.path.realpath(path): KnownSource(format=format, label=label, path=str(path))
         for format, label, path in reversed(list(_candidates(folder, environment)))
@@ -36,16 +39,19 @@ def _candidates(start: Path, environment: Mapping[str, str]) -> Iterator[tuple[s
         yield "rabiroute", "RabiRoute's roles", root / "data/roles"
     data = Path(environment.get("CLAUDE_MEM_DATA_DIR") or home / ".claude-mem")
     yield "claude-mem", "claude-mem's database", data / "claude-mem.db"
-    for folder in [*_moved_memory(claude), *molecule_entries.memory_folders(str(claude), main)]:
+    for folder in [
+        *_configured_memory_folders(claude),
+        *molecule.memory_folders(str(claude), main),
+    ]:
         if any(Path(folder).glob("*.md")):
             yield "claude-memory", "Claude Code's auto memory", Path(folder)
-    for file in molecule_entries.locations(str(root)):
+    for file in molecule.locations(str(root)):
         yield "molecule", "Molecule's learnings", Path(file)
     for name in _PAGES:
         yield "instructions", name, root / name
 
 
-def _moved_memory(claude: Path) -> list[str]:
+def _configured_memory_folders(claude: Path) -> list[str]:
     try:
         return [
             os.path.expanduser(

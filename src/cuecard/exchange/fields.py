@@ -1,4 +1,4 @@
-"""Turns a source's loose fields into those of a valid card."""
+"""Turns the fields that a source gives into those of a valid card."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,15 +9,15 @@ from cuecard.cards import authoring
 from cuecard.cards.store import validated
 from cuecard.errors import InvalidError
 from cuecard.exchange import values
-from cuecard.exchange.dates import moment
-from cuecard.exchange.found import Fields
+from cuecard.exchange.reading import Fields
+from cuecard.exchange.values import parse_time
 from cuecard.masking import mask, mask_all
 from cuecard.schema.cards import Card
 from cuecard.schema.exchange import DateOrder
 
 SUMMARY_CHARS = 2000
 DETAIL_CHARS = 64_000
-_LEAD_CHARS = 400
+_SHORT_SUMMARY_CHARS = 400
 
 TIMES = ("created_at", "updated_at", "viewed_at", "recalled_at", "expires_at")
 _TEXTS = ("summary", "detail", "focus", "author", "source")
@@ -52,8 +52,8 @@ def field_name(name: str) -> str:
     return _OTHER_NAMES.get(key, key)
 
 
-def tidy(given: Fields, dates: DateOrder | None) -> tuple[Fields, list[str]]:
-    """The fields that have a value, masked; and the names of those that a card does not have."""
+def normalise_fields(given: Fields, dates: DateOrder | None) -> tuple[Fields, list[str]]:
+    """Return the parsed and masked fields that have a value, and the names that are no field."""
     fields: Fields = {}
     unknown = []
     for written, value in given.items():
@@ -77,8 +77,8 @@ def tidy(given: Fields, dates: DateOrder | None) -> tuple[Fields, list[str]]:
     return fields, unknown
 
 
-def without_unusable(fields: Fields) -> list[str]:
-    """Takes out the tags, file matches and checks that a card cannot have, and says which."""
+def drop_unusable(fields: Fields) -> list[str]:
+    """Remove the tags, file matches and checks that a card cannot have. Return a note for each."""
     notes = []
     for name in ("tags", "on_file", "checks"):
         usable = []
@@ -94,41 +94,44 @@ def without_unusable(fields: Fields) -> list[str]:
     return notes
 
 
-def fitted(fields: Fields) -> Iterator[Fields]:
-    """No text is cut off: a long summary runs on in the detail, and that in further cards."""
+def split_to_fit(fields: Fields) -> Iterator[Fields]:
+    """Yield the fields of one card, or of several if the text is too long for one.
+
+    Nothing is cut off: a long summary continues in the detail, and a long detail in further cards.
+    """
     summary, detail = fields["summary"], fields.get("detail", "")
     if len(summary) <= SUMMARY_CHARS and len(detail) <= DETAIL_CHARS:
         yield fields
         return
     if len(summary) > SUMMARY_CHARS:
-        summary, detail = lead_and_rest(summary)[0], f"{summary}\n\n{detail}".strip()
+        summary, detail = split_summary(summary)[0], f"{summary}\n\n{detail}".strip()
     part, rest = _cut(detail, DETAIL_CHARS)
     yield fields | {"summary": summary, "detail": part}
     number = 1
     while rest:
         number += 1
         part, rest = _cut(rest, DETAIL_CHARS)
-        more = {"summary": f"{lead_and_rest(summary)[0]} (part {number})", "detail": part}
+        more = {"summary": f"{split_summary(summary)[0]} (part {number})", "detail": part}
         yield {k: v for k, v in fields.items() if k not in ("id", "supersedes")} | more
 
 
-def lead_and_rest(text: str) -> tuple[str, str]:
-    """As much of the first paragraph as suits a summary, on one line, and all that follows."""
+def split_summary(text: str) -> tuple[str, str]:
+    """Return the start of the first paragraph as a one-line summary, and the rest of the text."""
     text = mask(text.strip())  # A secret that is cut in two would no longer be recognised.
-    end = re.search(r"\n\s*(?:\n|[-*+] |\d+[.)] |```|~~~|\|)|\Z", text[: _LEAD_CHARS + 1])
+    end = re.search(r"\n\s*(?:\n|[-*+] |\d+[.)] |```|~~~|\|)|\Z", text[: _SHORT_SUMMARY_CHARS + 1])
     at = end.start() if end else 0
-    if at > _LEAD_CHARS:
-        sentences = re.match(r".{30,}(?:[.!?](?=\s)|[。！？])", text[:_LEAD_CHARS], re.S)
-        at = sentences.end() if sentences else len(_cut(text, _LEAD_CHARS)[0])
+    if at > _SHORT_SUMMARY_CHARS:
+        sentences = re.match(r".{30,}(?:[.!?](?=\s)|[。！？])", text[:_SHORT_SUMMARY_CHARS], re.S)
+        at = sentences.end() if sentences else len(_cut(text, _SHORT_SUMMARY_CHARS)[0])
     return " ".join(text[:at].split()), text[at:].strip()
 
 
 def title_and_body(page: str) -> tuple[str, str]:
-    """A page's first heading, or else its lead, and the rest."""
+    """Return a page's first heading, or else a summary from its start, and the rest."""
     first, _, rest = page.strip().partition("\n")
     if heading := re.match(r"#{1,6}\s+(.*)", first):
         return heading[1].strip(), rest.strip()
-    return lead_and_rest(page)
+    return split_summary(page)
 
 
 def _problem(name: str, item: Any) -> str:
@@ -144,7 +147,7 @@ def _problem(name: str, item: Any) -> str:
 
 def _value(name: str, value: Any, dates: DateOrder | None) -> Any:
     if name in TIMES:
-        return moment(name, value, dates)
+        return parse_time(name, value, dates)
     return mask_all(_READERS[name](name, value) if name in _READERS else value)
 
 

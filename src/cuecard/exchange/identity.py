@@ -1,4 +1,4 @@
-"""When an imported card is one that is here already."""
+"""Derives the ids and keys by which an import recognises a card that is stored already."""
 
 import base64
 import hashlib
@@ -22,12 +22,12 @@ def is_id(text: str) -> bool:
 
 
 def derived_id(*parts: str) -> str:
-    """Looks like any id, but is the same on every run, which is why a second run adds nothing."""
+    """Return an id that depends only on `parts`, so that a second import adds nothing."""
     return base64.b32encode(_digest(*parts))[:12].decode().lower()
 
 
 def text_key(card: Card) -> str:
-    """Equal for exact duplicates. A plan's text includes its steps."""
+    """Return a key that is equal for exact duplicates. A plan's text includes its steps."""
     plan = card.plan.model_dump_json() if card.plan else ""
     tier = card.memory.tier if card.memory else ""
     # `git branch -d` and `git branch -D` differ only in case.

@@ -1,43 +1,220 @@
-"""Stores what a source's reader finds, and keeps the report."""
+"""Stores the cards, roles and runs that a reader yields, and reports on them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import dataclass
 
 from pydantic import ValidationError
 
 from cuecard.cards import authoring
 from cuecard.cards.store import validated
 from cuecard.errors import ConflictError, InvalidError, NotFoundError, RefusedError, invalid
-from cuecard.exchange.destination import Destination
-from cuecard.exchange.fields import fitted, tidy, without_unusable
-from cuecard.exchange.found import Fields, Found, FoundCard, Note, Reading, Skip
+from cuecard.exchange.deduplicate import CardResult, Deduplicator, Incoming, SeenCards
+from cuecard.exchange.destination import Destination, match_projects
+from cuecard.exchange.fields import drop_unusable, normalise_fields, split_to_fit
 from cuecard.exchange.identity import derived_id, is_id
-from cuecard.exchange.placing import Incoming, Placing
-from cuecard.exchange.records import Records
-from cuecard.exchange.report import Report
-from cuecard.exchange.seen import Seen
-from cuecard.exchange.stores import Stores
+from cuecard.exchange.reading import (
+    Fields,
+    Found,
+    FoundCard,
+    FoundRecord,
+    Note,
+    Skip,
+    SourceReading,
+)
 from cuecard.exchange.trust import Trust
-from cuecard.exchange.writer import Writer
-from cuecard.roles.names import is_role_id
-from cuecard.schema.cards import Card
-from cuecard.schema.projects import Workspace
+from cuecard.masking import mask, mask_all
+from cuecard.projects.identity import Projects
+from cuecard.roles.names import is_role_id, role_id
+from cuecard.roles.registry import Roles
+from cuecard.runs.store import RunStore
+from cuecard.schema.cards import Card, role_shelf
+from cuecard.schema.exchange import ExportedProjects, ExportedRun, Imported, Remark
+from cuecard.schema.knowledge import Consolidation
+from cuecard.schema.roles import AddRole, Role
+from cuecard.schema.runs import Run
+
+_SAMPLE_CARDS = 5
+_KINDS_OF_NOTE = 200
+
+
+class ImportReport:
+    """Collects the counts and remarks of one import."""
+
+    def __init__(self, format: str, *, dry_run: bool) -> None:
+        self.totals = Imported(format=format, dry_run=dry_run)
+        self.items = 0
+        self._first_places: dict[str, str] = {}
+        self._repeats: Counter[str] = Counter()
+
+    def count(self, where: str, result: CardResult) -> None:
+        totals = self.totals
+        if result.outcome == "imported":
+            totals.imported += 1
+            totals.drafts += result.card.status == "draft"
+            if len(totals.sample) < _SAMPLE_CARDS:
+                totals.sample.append(result.card.summary[:200])
+        elif result.outcome == "updated":
+            totals.updated += 1
+        else:
+            totals.merged += 1
+            totals.drafts += result.outcome == "proposed"
+        if result.note:
+            self.note(where, result.note)
+
+    def skip(self, where: str, reason: str) -> None:
+        self.totals.skipped.append(Remark(where=mask(where), reason=mask(reason)))
+
+    def note(self, where: str, reason: str) -> None:
+        """Add a note. One that repeats is reported once, with a count."""
+        if reason in self._first_places or len(self._first_places) < _KINDS_OF_NOTE:
+            self._first_places.setdefault(reason, where)
+            self._repeats[reason] += 1
+
+    def result(self) -> Imported:
+        notes = []
+        for reason, where in self._first_places.items():
+            more = self._repeats[reason] - 1
+            place = f"{where} and {more:,} more" if more else where
+            notes.append(Remark(where=mask(place), reason=mask(reason)))
+        return self.totals.model_copy(update={"notes": notes})
+
+
+@dataclass(frozen=True)
+class RecordImporter:
+    """Stores what an import finds besides cards: roles, consolidations, runs and projects."""
+
+    destination: Destination
+    trust: Trust
+    report: ImportReport
+    roles: Roles
+    runs: RunStore
+    projects: Projects
+
+    @property
+    def dry_run(self) -> bool:
+        return self.report.totals.dry_run
+
+    def require_role(self, role: str, *, exported: bool) -> None:
+        """Raise unless cards may be imported for this role.
+
+        The cards of a removed role stay, so an export may hold cards whose role is gone.
+        """
+        self.trust.require_user_for_roles()
+        is_known = role in self.trust.roles or exported or self.roles.get(role)
+        if not (is_known and is_role_id(role)):
+            raise NotFoundError(f"role: there is no role {role!r}. Add it with `role add`.")
+
+    def store(self, record: FoundRecord) -> None:
+        handlers = {
+            "role": self._role,
+            "consolidation": self._consolidation,
+            "run": self._run,
+            "projects": self._projects,
+        }
+        if record.kind not in handlers:
+            raise InvalidError(f"record: {record.kind[:40]!r} is unknown. Upgrade Cuecard.")
+        handlers[record.kind](record)
+
+    def _role(self, record: FoundRecord) -> None:
+        """Store a new role. The persona of a role that is here is never replaced."""
+        self.trust.require_user_for_roles()
+        given = Role.model_validate(
+            {"origin": "import", "updated_at": self.destination.writer.cards.clock()}
+            | record.fields
+        )
+        name = role_id(given.id)
+        persona = AddRole(id=name, persona=mask(given.persona)).persona
+        known = self.roles.get(name)
+        if known and known.persona.split() != persona.split():
+            advice = f"To replace it, use `cuecard role add {name} --persona FILE`."
+            raise ConflictError(f"The role {name} has another persona here, which stays. {advice}")
+        if not known and name not in self.trust.roles:
+            self.report.totals.roles += 1
+            origin = given.origin if self.trust.is_full else "import"
+            if not self.dry_run:
+                own = {"id": name, "persona": persona, "origin": origin}
+                self.roles.restore(given.model_copy(update=own))
+        self.trust.roles.add(name)
+
+    def _consolidation(self, record: FoundRecord) -> None:
+        self.trust.require_user_for_roles()
+        consolidation = Consolidation.model_validate(record.fields)
+        if consolidation.role not in self.trust.roles and not self.roles.get(consolidation.role):
+            raise NotFoundError(
+                f"role: there is no role {consolidation.role!r}. Add it with `role add`."
+            )
+        shelf, consolidation_id = (
+            role_shelf(consolidation.role),
+            self.destination.consolidation_id(consolidation.id, consolidation.role),
+        )
+        known = self.destination.consolidations.get(consolidation_id)
+        if self.dry_run or (
+            known and (known.status, consolidation.status) != ("requested", "completed")
+        ):
+            return
+        links = {
+            name: [self.destination.card_id(given, shelf) for given in getattr(consolidation, name)]
+            for name in ("inputs", "outputs", "skipped")
+        }
+        revisions = {
+            self.destination.card_id(i, shelf): n for i, n in consolidation.revisions.items()
+        }
+        own = {"id": consolidation_id, "revisions": revisions, **links}
+        self.destination.consolidations.put(consolidation.model_copy(update=own))
+
+    def _run(self, record: FoundRecord) -> None:
+        """Store a run without a session, so that the next session adopts it."""
+        workspace, runs = self.destination.workspace, self.runs
+        given = ExportedRun.model_validate({"project": "", "worktree": ""} | record.fields)
+        project = self.destination.project_for(given.project)
+        run_id = given.id if is_id(given.id) else derived_id(given.id)
+        if (existing := runs.get(run_id)) and existing.project != project:
+            run_id = derived_id(project, run_id)
+        known = runs.get(run_id)
+        if known and (known.updated_at >= given.updated_at or self.trust.by_agent):
+            return
+        self.report.totals.runs += 1
+        if self.dry_run:
+            return
+        had = [checkpoint.model_dump() for checkpoint in runs.checkpoints(run_id)]
+        new = [c for c in given.checkpoints if mask_all(c.model_dump()) not in had]
+        worktree = workspace.root if project == workspace.project else given.worktree
+        own = {"id": run_id, "project": project, "worktree": known.worktree if known else worktree}
+        last = given.last or next(reversed(given.checkpoints), None)
+        state = {"session": known.session if known else None, "last": last}
+        runs.put(Run.model_validate(dict(given) | own | state), new)
+
+    def _projects(self, record: FoundRecord) -> None:
+        exported = ExportedProjects.model_validate(record.fields).projects
+        workspace = self.destination.workspace
+        if self.trust.is_full:
+            local = match_projects(self.projects, workspace, exported, dry_run=self.dry_run)
+            self.destination.projects.update(local)
+            for other in exported:
+                if local[other.id] != workspace.project:
+                    reason = f"The cards of {other.name} go to that project, not to this one."
+                    self.report.note(record.where, reason)
+            return
+        self.destination.refused_projects.update(other.id for other in exported if not other.here)
+        if self.destination.refused_projects:
+            raise RefusedError("Only the user imports other projects, from a file of their own.")
 
 
 class Importer:
-    """Good for one run."""
+    """Runs one import. Make a new one for the next."""
 
-    def __init__(
-        self, stores: Stores, workspace: Workspace, reading: Reading, trust: Trust, report: Report
-    ) -> None:
-        dry_run = report.totals.dry_run
-        self._stores, self._reading, self._trust, self._report = stores, reading, trust, report
-        self._writer = Writer(stores.cards, reading.give_way, dry_run=dry_run)
-        self._destination = Destination(workspace, self._writer, stores.consolidations)
-        self._records = Records(stores, self._destination, trust, report, dry_run)
-        self._seen = Seen()
-        self._placing = Placing(stores.cards, self._writer, self._seen, trust)
-        self._now = stores.cards.clock()
+    def __init__(self, reading: SourceReading, records: RecordImporter) -> None:
+        self._reading = reading
+        self._records = records
+        self._destination = records.destination
+        self._trust = records.trust
+        self._report = records.report
+        self._writer = records.destination.writer
+        self._seen = SeenCards()
+        self._deduplicator = Deduplicator(self._writer.cards, self._writer, self._seen, self._trust)
+        self._now = self._writer.cards.clock()
 
     def run(self, found: Iterable[Found]) -> None:
         with closing(self._seen):
@@ -45,7 +222,7 @@ class Importer:
                 self._reading.give_way()
                 self._report.items += 1
                 try:
-                    self._take(item)
+                    self._store(item)
                 except ValidationError as error:
                     self._report.skip(item.where, str(invalid(error.errors())))
                 except (InvalidError, RefusedError, ConflictError, NotFoundError) as error:
@@ -55,7 +232,7 @@ class Importer:
                 self._writer.commit_if_full()
             self._writer.commit()
 
-    def _take(self, item: Found) -> None:
+    def _store(self, item: Found) -> None:
         if isinstance(item, FoundCard):
             self._card(item)
         elif isinstance(item, Skip):
@@ -63,27 +240,27 @@ class Importer:
         elif isinstance(item, Note):
             self._report.note(item.where, item.reason)
         else:
-            self._records.take(item)
+            self._records.store(item)
 
     def _card(self, item: FoundCard) -> None:
-        fields, unknown = tidy(item.fields, self._reading.dates)
+        fields, unknown = normalise_fields(item.fields, self._reading.dates)
         notes = [f"A card has no field {name[:40]!r}, so it is not kept." for name in unknown]
         if item.lenient:
-            notes += without_unusable(fields)
+            notes += drop_unusable(fields)
         if "id" in fields and not is_id(fields["id"]):
             fields["id"] = derived_id(fields["id"])
             notes.append("It has a new id: ids are letters, digits, - and _.")
         revisions = self._revisions(item.fields.get("revisions"))
         if revisions is None and item.source:
             fields.setdefault("source", item.source)
-        for part in fitted(fields):
+        for part in split_to_fit(fields):
             card = self._complete(part)
             authoring.validate(card)
             if card.scope == "role":
-                self._require_role(card.role or "", exported=revisions is not None)
-            card = self._destination.linked(card, to_user_cards=self._trust.is_full)
-            placed = self._placing.place(Incoming(card, frozenset(part), revisions))
-            self._report.count(item.where, placed)
+                self._records.require_role(card.role or "", exported=revisions is not None)
+            card = self._destination.with_local_links(card, to_user_cards=self._trust.is_full)
+            result = self._deduplicator.store(Incoming(card, frozenset(part), revisions))
+            self._report.count(item.where, result)
         for note in notes:
             self._report.note(item.where, note)
 
@@ -92,9 +269,10 @@ class Importer:
             return None
         if not isinstance(given, list) or not all(isinstance(old, dict) for old in given):
             raise InvalidError("revisions: give a list of the card's earlier versions.")
-        return [self._complete(tidy(old, self._reading.dates)[0]) for old in given]
+        return [self._complete(normalise_fields(old, self._reading.dates)[0]) for old in given]
 
     def _complete(self, fields: Fields) -> Card:
+        """Return a card with these fields, and with defaults for those that the source left out."""
         scope = fields.get("scope") or ("role" if fields.get("role") else "project")
         project = (
             self._destination.project_for(fields.get("project")) if scope == "project" else None
@@ -106,10 +284,3 @@ class Importer:
             defaults[fields["kind"]] = {}
         owner = {"project": project, "role": fields.get("role") if scope == "role" else None}
         return validated(defaults | fields | owner | {"scope": scope})
-
-    def _require_role(self, role: str, *, exported: bool) -> None:
-        """The cards of a removed role stay, so an export may hold some that have none."""
-        self._trust.require_user_for_roles()
-        is_known = role in self._trust.roles or exported or self._stores.roles.get(role)
-        if not (is_known and is_role_id(role)):
-            raise NotFoundError(f"role: there is no role {role!r}. Add it with `role add`.")

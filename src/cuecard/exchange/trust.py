@@ -1,4 +1,4 @@
-"""How far an import is believed, which depends on who runs it and who wrote the file."""
+"""Limits what an import may store, by who runs it and who could have written the file."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +12,7 @@ _GIT_TIMEOUT_S = 20
 
 
 def is_committed(path: Path, workspace: Workspace) -> bool:
-    """Whether the project's repository tracks the file, or any in the folder. In doubt, it does."""
+    """Return True if git tracks the file or any file in the folder, or if git cannot be asked."""
     if not workspace.git_dir or not path.is_relative_to(workspace.root):
         return False
     command = ["git", "--literal-pathspecs", "ls-files", "--recurse-submodules", "--", str(path)]
@@ -35,8 +35,11 @@ class Trust:
         if self.by_agent:
             raise RefusedError("Only the user imports a role. Ask them to, in their own terminal.")
 
-    def admit(self, card: Card) -> Card:
-        """The card as it may be stored. What reaches past the project, or stops work, waits."""
+    def restrict(self, card: Card) -> Card:
+        """Return the card as it may be stored.
+
+        Without full trust, a guard or a card for more than this project becomes a draft.
+        """
         if self.is_full:
             return card
         if card.scope == "role":
@@ -48,17 +51,17 @@ class Trust:
         if self.by_agent:
             changes["author"] = None
         replaces = self.by_agent and card.supersedes
-        if card.status == "active" and (replaces or self._reaches_far(card)):
+        if card.status == "active" and (replaces or self._needs_review(card)):
             changes["status"] = "draft"
         return card.model_copy(update=changes)
 
     def editor_of(self, stored: Card, wanted: Card) -> Origin:
-        """In whose name a stored card is changed. Only a change by "user" never waits."""
+        """Return the origin in whose name a stored card is changed. Only "user" never waits."""
         if self.by_agent:
             return "agent"
-        waits = self.committed and (self._reaches_far(stored) or self._reaches_far(wanted))
+        waits = self.committed and (self._needs_review(stored) or self._needs_review(wanted))
         return "import" if waits else "user"
 
-    def _reaches_far(self, card: Card) -> bool:
+    def _needs_review(self, card: Card) -> bool:
         foreign_role = card.scope == "role" and card.role not in self.roles
         return card.guard or card.scope == "user" or foreign_role

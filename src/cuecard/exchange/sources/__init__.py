@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import InvalidError
-from cuecard.exchange.found import Found, Reading
+from cuecard.exchange.reading import Found, SourceReading
 from cuecard.exchange.sources import (
     claude_mem,
     claude_memory,
     instructions,
-    json_list,
-    jsonl,
+    json_cards,
     markdown,
     molecule,
     rabiroute,
@@ -24,7 +23,7 @@ from cuecard.exchange.sources import (
 class Source:
     name: str
     recognises: Callable[[Path], bool]
-    read: Callable[[Reading], Iterator[Found]]
+    read: Callable[[SourceReading], Iterator[Found]]
     takes_folders: bool = True
     other_names: tuple[str, ...] = ()
 
@@ -37,9 +36,17 @@ SOURCES = (
     Source("claude-mem", claude_mem.recognises, claude_mem.read),
     Source("claude-memory", claude_memory.recognises, claude_memory.read),
     Source("molecule", molecule.recognises, molecule.read),
-    Source("json", json_list.recognises, json_list.read, takes_folders=False),
-    Source("jsonl", jsonl.recognises, jsonl.read, takes_folders=False, other_names=("cuecard",)),
-    Source("csv", spreadsheet.recognises, spreadsheet.read, False, other_names=("tsv",)),
+    Source("json", json_cards.recognises_value, json_cards.read_value, takes_folders=False),
+    Source(
+        "jsonl",
+        json_cards.recognises_lines,
+        json_cards.read_lines,
+        takes_folders=False,
+        other_names=("cuecard",),
+    ),
+    Source(
+        "csv", spreadsheet.recognises, spreadsheet.read, takes_folders=False, other_names=("tsv",)
+    ),
     Source(
         "instructions",
         instructions.recognises,
@@ -53,6 +60,7 @@ _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def source_for(path: Path, name: str | None) -> Source:
+    """Return the format with this name, or without a name the one that recognises the path."""
     if path.suffix.lower() in _WORKBOOKS:
         raise InvalidError(f"{path.name} is a workbook. Save it as CSV UTF-8 and import that.")
     if not name:
@@ -67,8 +75,8 @@ def source_for(path: Path, name: str | None) -> Source:
     raise InvalidError(f"--from: {name[:40]!r} is not a format. Use one of {_NAMES}.")
 
 
-def also_in(folder: Path, chosen: Source) -> list[str]:
-    """A project's folder may hold the memory of several tools. An export holds only its own."""
+def other_formats_in(folder: Path, chosen: Source) -> list[str]:
+    """Return the names of the other formats in a folder, which may hold several tools' memory."""
     if chosen.name == "markdown":
         return []
     others = [source for source in SOURCES if source.name not in (chosen.name, "markdown")]

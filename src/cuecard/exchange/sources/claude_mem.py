@@ -1,4 +1,4 @@
-"""claude-mem's database: observations and session summaries, never its raw prompts or output."""
+"""Reads claude-mem's observations and session summaries, and never its raw prompts or output."""
 
 import sqlite3
 from collections import Counter
@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuecard.errors import InvalidError
-from cuecard.exchange import values
-from cuecard.exchange.fields import lead_and_rest
-from cuecard.exchange.found import Fields, Found, FoundCard, Reading, Skip
-from cuecard.exchange.snapshot import columns, has_table, rows, snapshot
+from cuecard.exchange import parsing, values
+from cuecard.exchange.fields import split_summary
+from cuecard.exchange.reading import Fields, Found, FoundCard, Skip, SourceReading
 
 FILE_NAME = "claude-mem.db"
 _TYPES = {"bugfix": "gotcha", "security_alert": "gotcha", "decision": "decision"}
@@ -19,13 +18,13 @@ _SUMMARY_IMPACT = 0.3
 
 
 def recognises(path: Path) -> bool:
-    return has_table(_file(path), "observations")
+    return parsing.has_table(_file(path), "observations")
 
 
-def read(reading: Reading) -> Iterator[Found]:
+def read(reading: SourceReading) -> Iterator[Found]:
     file = _file(reading.path)
-    with snapshot(file) as database:
-        if not columns(database, "observations"):
+    with parsing.snapshot(file) as database:
+        if not parsing.columns(database, "observations"):
             raise InvalidError(
                 f"{file} has no table `observations`. Check that it is claude-mem's."
             )
@@ -42,10 +41,10 @@ def _file(path: Path) -> Path:
 
 
 def _table(
-    reading: Reading, database: sqlite3.Connection, table: str, others: Counter[str]
+    reading: SourceReading, database: sqlite3.Connection, table: str, others: Counter[str]
 ) -> Iterator[Found]:
     source = reading.source(_file(reading.path))
-    for row in rows(reading, database, table) if columns(database, table) else ():
+    for row in parsing.rows(reading, database, table) if parsing.columns(database, table) else ():
         reading.give_way()
         where = f"{table}, id {row.get('id')}"
         projects = [str(row[name]) for name in ("project", "merged_into_project") if row.get(name)]
@@ -63,7 +62,7 @@ def _table(
 def _observation(row: Fields) -> Fields:
     title, body = _text(row, "title"), _text(row, "narrative") or _text(row, "text")
     if not title:
-        title, body = lead_and_rest(body)
+        title, body = split_summary(body)
     subtitle = _text(row, "subtitle").removeprefix("Manual memory")
     facts = "\n".join(f"- {fact}" for fact in values.items("facts", row.get("facts")))
     changed = ", ".join(map(str, values.items("files_modified", row.get("files_modified"))))
@@ -79,7 +78,7 @@ def _observation(row: Fields) -> Fields:
 
 
 def _summary(row: Fields) -> Fields:
-    lead, rest = lead_and_rest(_text(row, "learned") or _text(row, "request"))
+    lead, rest = split_summary(_text(row, "learned") or _text(row, "request"))
     parts = [
         f"{name.replace('_', ' ').capitalize()}: {text}"
         for name in _SUMMARY_PARTS

@@ -1,14 +1,13 @@
-"""Claude Code's auto memory: a folder with an index, MEMORY.md, and one file a topic."""
+"""Reads Claude Code's auto memory: a folder with an index, MEMORY.md, and one file a topic."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cuecard.exchange import frontmatter, values
+from cuecard.exchange import parsing, values
 from cuecard.exchange.fields import title_and_body
-from cuecard.exchange.files import each_file, walk
-from cuecard.exchange.found import Found, FoundCard, Note, Reading
 from cuecard.exchange.identity import derived_id
+from cuecard.exchange.reading import Found, FoundCard, Note, SourceReading, each_file, walk
 from cuecard.exchange.sources.instructions import page_rules
 
 INDEX = "MEMORY.md"
@@ -25,18 +24,18 @@ def recognises(path: Path) -> bool:
     return path.name == INDEX or at_its_place or (has_index and path.is_dir())
 
 
-def read(reading: Reading) -> Iterator[Found]:
+def read(reading: SourceReading) -> Iterator[Found]:
     path = reading.path
     files = list(walk(path, lambda name: name.lower().endswith(".md"))) if path.is_dir() else [path]
     return each_file(reading, files, _cards)
 
 
-def _cards(reading: Reading, file: Path) -> Iterator[Found]:
+def _cards(reading: SourceReading, file: Path) -> Iterator[Found]:
     return _index(reading, file) if file.name == INDEX else _topic(reading, file)
 
 
-def _index(reading: Reading, file: Path) -> Iterator[Found]:
-    """Older folders keep facts here. A line that points to a topic's file is no fact."""
+def _index(reading: SourceReading, file: Path) -> Iterator[Found]:
+    """Yield the facts that older indexes hold, but not the lines that point to a topic's file."""
     for rule in page_rules(file)[1]:
         where, pointer = reading.place(file, rule.line), _POINTER.match(rule.text)
         if pointer and not rule.detail and (file.parent / (pointer[1] or pointer[2])).is_file():
@@ -44,12 +43,12 @@ def _index(reading: Reading, file: Path) -> Iterator[Found]:
                 yield Note(where, "It points to another file. Import the folder to get those.")
             continue
         fields = {"summary": rule.summary, "detail": rule.detail}
-        fields_with_date = fields | {"created_at": frontmatter.changed_at(file)}
+        fields_with_date = fields | {"created_at": parsing.changed_at(file)}
         yield FoundCard(where, fields_with_date, reading.source(file))
 
 
-def _topic(reading: Reading, file: Path) -> Iterator[Found]:
-    header, body = frontmatter.split(frontmatter.text_of(file), loose=True)
+def _topic(reading: SourceReading, file: Path) -> Iterator[Found]:
+    header, body = parsing.split_page(parsing.read_page(file), loose=True)
     nested = header.get("metadata")
     header = (nested if isinstance(nested, dict) else {}) | header
     kind = values.word("type", header.get("type"))
@@ -65,6 +64,6 @@ def _topic(reading: Reading, file: Path) -> Iterator[Found]:
         # Such a memory describes the person, so it must not reach the project's team.
         "scope": "user" if kind == "user" else None,
         "tags": [kind] if kind else [],
-        "updated_at": frontmatter.changed_at(file),
+        "updated_at": parsing.changed_at(file),
     }
     yield FoundCard(reading.place(file), fields, reading.source(file))

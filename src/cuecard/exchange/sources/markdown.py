@@ -1,17 +1,27 @@
-"""Cuecard's Markdown export, or any folder with one note a file."""
+"""Reads Cuecard's Markdown export, or any folder with one note a file."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from cuecard.exchange import cardfile, frontmatter
-from cuecard.exchange.files import each_file, folders_in, walk
-from cuecard.exchange.found import Found, FoundCard, FoundRecord, Reading, Skip
-from cuecard.exchange.jsonfiles import document, head, objects
-from cuecard.exchange.sources.jsonl import found
+from cuecard.exchange import cardfile, parsing
+from cuecard.exchange.reading import (
+    Found,
+    FoundCard,
+    FoundRecord,
+    Skip,
+    SourceReading,
+    each_file,
+    folders_in,
+    walk,
+)
+from cuecard.exchange.sources.json_cards import card_or_record
+from cuecard.markdown import split_front_matter
+from cuecard.textfile import read_start
 
-_SNIFFED_FILES = 5
+_SAMPLE_FILES = 5
+_SAMPLE_BYTES = 1_000_000
 _PLACES = ("", "user/", "roles/*/", "projects/*/")
 
 
@@ -20,22 +30,25 @@ def recognises(path: Path) -> bool:
         return path.suffix.lower() == ".md" and _has_field(path, "id|summary")
     if (path / cardfile.LOCAL_FOLDER / cardfile.RECORDS_FILE).is_file():
         return True
-    samples = (islice(path.glob(f"{place}*.md"), _SNIFFED_FILES) for place in _PLACES)
+    samples = (islice(path.glob(f"{place}*.md"), _SAMPLE_FILES) for place in _PLACES)
     return any(
         _has_field(file, "revision") for files in samples for file in files if file.is_file()
     )
 
 
 def holds_notes(path: Path) -> bool:
-    """A repository's pages are documentation, so its root is never taken for notes unasked."""
+    """Return True for a folder of Markdown files, unless it is a repository's root.
+
+    A repository's pages are documentation, and are imported only with `--from markdown`.
+    """
     return path.is_dir() and not (path / ".git").exists() and any(walk(path, _is_note))
 
 
-def read(reading: Reading) -> Iterator[Found]:
+def read(reading: SourceReading) -> Iterator[Found]:
     path = reading.path
     records = path / cardfile.LOCAL_FOLDER / cardfile.RECORDS_FILE
-    for line in objects(reading, records) if records.is_file() else ():
-        yield line if isinstance(line, Skip) else found(*line, None)
+    for line in parsing.json_lines(reading, records) if records.is_file() else ():
+        yield line if isinstance(line, Skip) else card_or_record(*line, None)
     personas = [folder / cardfile.PERSONA_FILE for folder in folders_in(path / "roles")]
     yield from each_file(reading, [file for file in personas if file.is_file()], _role)
     files = [file for file in walk(path, _is_note) if file not in personas]
@@ -47,22 +60,23 @@ def _is_note(path: str) -> bool:
 
 
 def _has_field(file: Path, names: str) -> bool:
-    """Summary and detail may be in the header, and long, so a later field may be out of sight."""
-    header = re.match(r"\s*---[ \t]*\n(.*?)(?:^---|\Z)", head(file, 400_000), re.S | re.M)
-    return bool(header and re.search(rf"^(?:{names})\s*:", header[1], re.I | re.M))
+    """Return True if the front matter has one of the fields that the regex `names` matches."""
+    # A header may hold a long detail and so end beyond what is read.
+    header, _ = split_front_matter(read_start(file, _SAMPLE_BYTES) + "\n---")
+    return re.search(rf"^(?:{names})\s*:", header, re.I | re.M) is not None
 
 
-def _role(reading: Reading, file: Path) -> Iterator[Found]:
-    fields = {"id": file.parent.name, "persona": frontmatter.text_of(file)}
+def _role(reading: SourceReading, file: Path) -> Iterator[Found]:
+    fields = {"id": file.parent.name, "persona": parsing.read_page(file)}
     yield FoundRecord(reading.place(file), "role", fields)
 
 
-def _card(reading: Reading, file: Path) -> Iterator[Found]:
-    fields = cardfile.parse(frontmatter.text_of(file))
+def _card(reading: SourceReading, file: Path) -> Iterator[Found]:
+    fields = cardfile.parse(parsing.read_page(file))
     if "id" in fields and "revision" in fields:
         fields["revisions"] = []
         local = reading.path / cardfile.LOCAL_FOLDER / f"{file.stem}.json"
-        if local.is_file() and isinstance(more := document(local), dict):
+        if local.is_file() and isinstance(more := parsing.read_json(local), dict):
             names = (*cardfile.LOCAL_FIELDS, "revisions")
             fields |= {name: more[name] for name in names if name in more}
     yield FoundCard(reading.place(file), fields, reading.source(file))

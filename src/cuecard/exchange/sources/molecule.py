@@ -1,12 +1,12 @@
-"""Molecule's `cron-learnings.jsonl`."""
+"""Reads Molecule's `cron-learnings.jsonl`."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from cuecard.errors import InvalidError
-from cuecard.exchange.found import Found, FoundCard, Reading, Skip
-from cuecard.exchange.jsonfiles import document, first_objects, is_one_value, listed, objects
-from cuecard.exchange.molecule_entries import FILE_NAME, entry_of
+from cuecard.exchange import parsing
+from cuecard.exchange.molecule import FILE_NAME, entry_of
+from cuecard.exchange.reading import Found, FoundCard, Skip, SourceReading
 from cuecard.exchange.values import key
 
 _TYPES = {"mechanical-fix": "workaround", "pattern": "pattern", "repo-state": "pattern"}
@@ -15,17 +15,21 @@ _TYPES = {"mechanical-fix": "workaround", "pattern": "pattern", "repo-state": "p
 def recognises(path: Path) -> bool:
     if path.is_dir():
         return (path / FILE_NAME).is_file()
-    names = {key(name) for line in first_objects(path) for name in line}
+    names = {key(name) for line in parsing.first_objects(path) for name in line}
     return path.name == FILE_NAME or ("ts" in names and bool(names & {"next_action", "category"}))
 
 
-def read(reading: Reading) -> Iterator[Found]:
+def read(reading: SourceReading) -> Iterator[Found]:
     file = reading.path / FILE_NAME if reading.path.is_dir() else reading.path
     if not file.is_file():
         raise InvalidError(f"{reading.path} holds no {FILE_NAME}. Check the path.")
     source = reading.source(file)
-    is_list = is_one_value(file)
-    for line in listed(reading, file, document(file)) if is_list else objects(reading, file):
+    is_list = parsing.is_one_value(file)
+    for line in (
+        parsing.json_entries(reading, file, parsing.read_json(file))
+        if is_list
+        else parsing.json_lines(reading, file)
+    ):
         if isinstance(line, Skip):
             yield line
             continue

@@ -1,30 +1,53 @@
-"""RabiRoute's role folders: personas, skills, memories, their consolidations, and plans."""
+"""Reads RabiRoute's role folders: personas, skills, memories, consolidations and plans."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from cuecard.exchange import frontmatter, values
-from cuecard.exchange.files import each_file, files_in, folders_in
-from cuecard.exchange.found import Fields, Found, FoundCard, FoundRecord, Note, Reading
-from cuecard.exchange.sources import rabiroute_plans
-from cuecard.exchange.sources.rabiroute_items import common, fields_of, time_of
+from cuecard.errors import InvalidError
+from cuecard.exchange import parsing, values
+from cuecard.exchange.fields import title_and_body
+from cuecard.exchange.reading import (
+    Fields,
+    Found,
+    FoundCard,
+    FoundRecord,
+    Note,
+    Skip,
+    SourceReading,
+    each_file,
+    files_in,
+    folders_in,
+)
+from cuecard.exchange.values import parse_time
 from cuecard.roles.folder import PERSONA_FILE
 from cuecard.roles.names import composed
 from cuecard.roles.skill_text import parse_skill
 
-_LEFT_BEHIND = {
+_NOT_IMPORTED = {
     "growth.md": "Add what still matters to the persona, or as a skill.",
     "skills.md": "Add what still matters to the persona, or as a skill.",
     "personaConfig.json": "A role's limits are the setting `roles.overrides`.",
 }
+
+_ARCHIVED = "已归档"
+_PLAN_STATUSES = {
+    **dict.fromkeys(("", "未开始", "待讨论", "not_started"), "not_started"),
+    **dict.fromkeys(("进行中", "分析中", "执行中", "in_progress"), "in_progress"),
+    **dict.fromkeys(("待补充信息", "待审批", "等待打包", "等待_qa"), "in_progress"),
+    **dict.fromkeys(("暂停", "paused"), "paused"),
+    **dict.fromkeys(("已完成", "完成", "关闭", _ARCHIVED, "done"), "done"),
+}
+_PLAN_TEXTS = ("current_step", "next_action", "waiting_for", "blocked_by")
 
 
 def recognises(path: Path) -> bool:
     return bool(_role_folders(path))
 
 
-def read(reading: Reading) -> Iterator[Found]:
+def read(reading: SourceReading) -> Iterator[Found]:
     for folder in _role_folders(reading.path):
         role = composed(folder.name)
         yield from each_file(reading, [folder / PERSONA_FILE], partial(_persona, role))
@@ -34,10 +57,10 @@ def read(reading: Reading) -> Iterator[Found]:
             # Of two files with one id, the Markdown one counts.
             files = [*files_in(place, ".md"), *files_in(place, ".json")]
             yield from each_file(reading, files, partial(_memory, role, tier, set()))
-        work = files_in(folder / "memory/consolidation-runs", ".json")
-        yield from each_file(reading, work, partial(_consolidation, role))
-        yield from rabiroute_plans.read(reading, role, folder / "plans")
-        for name, advice in _LEFT_BEHIND.items():
+        consolidations = files_in(folder / "memory/consolidation-runs", ".json")
+        yield from each_file(reading, consolidations, partial(_consolidation, role))
+        yield from _plans(reading, role, folder / "plans")
+        for name, advice in _NOT_IMPORTED.items():
             if (folder / name).is_file():
                 yield Note(reading.place(folder / name), f"{name} is not imported. {advice}")
 
@@ -53,17 +76,17 @@ def _role_folders(path: Path) -> list[Path]:
     return []
 
 
-def _persona(role: str, reading: Reading, file: Path) -> Iterator[Found]:
-    fields = {"id": role, "persona": frontmatter.text_of(file)}
+def _persona(role: str, reading: SourceReading, file: Path) -> Iterator[Found]:
+    fields = {"id": role, "persona": parsing.read_page(file)}
     yield FoundRecord(
-        reading.place(file), "role", fields | {"updated_at": frontmatter.changed_at(file)}
+        reading.place(file), "role", fields | {"updated_at": parsing.changed_at(file)}
     )
 
 
-def _skill(role: str, reading: Reading, file: Path) -> Iterator[Found]:
-    text = frontmatter.text_of(file)
-    skill, header = parse_skill(text, file.stem), frontmatter.split(text, loose=True)[0]
-    fields = common(role, "skill", file, header) | {
+def _skill(role: str, reading: SourceReading, file: Path) -> Iterator[Found]:
+    text = parsing.read_page(file)
+    skill, header = parse_skill(text, file.stem), parsing.split_page(text, loose=True)[0]
+    fields = _common_fields(role, "skill", file, header) | {
         "summary": skill.title,
         "focus": skill.focus,
         "keywords": skill.keywords,
@@ -73,32 +96,34 @@ def _skill(role: str, reading: Reading, file: Path) -> Iterator[Found]:
     yield FoundCard(reading.place(file), fields, reading.source(file))
 
 
-def _memory(role: str, tier: str, ids: set[str], reading: Reading, file: Path) -> Iterator[Found]:
+def _memory(
+    role: str, tier: str, ids: set[str], reading: SourceReading, file: Path
+) -> Iterator[Found]:
     if file.name == "index.json":
         return
-    item = fields_of(file)
-    fields = common(role, "memory", file, item)
+    item = _read_item(file)
+    fields = _common_fields(role, "memory", file, item)
     if fields["id"] in ids:
         return
     ids.add(fields["id"])
-    summed_up = time_of(reading, item, "consolidated_at") if tier == "recent" else None
-    fields |= {"detail": item.get("content"), "status": "archived" if summed_up else "active"}
+    consolidated_at = _time(reading, item, "consolidated_at") if tier == "recent" else None
+    fields |= {"detail": item.get("content"), "status": "archived" if consolidated_at else "active"}
     fields["memory"] = {
         "tier": tier,
         "inputs": _ids(item, "input_memory_ids"),
         "consolidation": item.get("consolidation_run_id") or None,
-        "consolidated_at": summed_up,
+        "consolidated_at": consolidated_at,
     }
     yield FoundCard(reading.place(file), fields, reading.source(file))
 
 
-def _consolidation(role: str, reading: Reading, file: Path) -> Iterator[Found]:
-    item = fields_of(file)
-    completed = time_of(reading, item, "completed_at")
+def _consolidation(role: str, reading: SourceReading, file: Path) -> Iterator[Found]:
+    item = _read_item(file)
+    completed = _time(reading, item, "completed_at")
     outputs = _ids(item, "output_memory_ids") or _ids(item, "written_memory_ids")
     is_done = completed or outputs or item.get("status") == "completed"
     trigger = item.get("trigger") or item.get("trigger_source") or "auto"
-    requested = time_of(reading, item, "requested_at") or completed
+    requested = _time(reading, item, "requested_at") or completed
     fields = {
         "id": item.get("id") or file.stem,
         "role": role,
@@ -106,7 +131,7 @@ def _consolidation(role: str, reading: Reading, file: Path) -> Iterator[Found]:
         "trigger": "auto" if trigger == "auto" else "manual",
         "inputs": _ids(item, "input_memory_ids"),
         "outputs": outputs,
-        "requested_at": requested or frontmatter.changed_at(file),
+        "requested_at": requested or parsing.changed_at(file),
         "completed_at": completed,
     }
     yield FoundRecord(reading.place(file), "consolidation", fields)
@@ -114,3 +139,162 @@ def _consolidation(role: str, reading: Reading, file: Path) -> Iterator[Found]:
 
 def _ids(item: Fields, name: str) -> list[str]:
     return values.labels(name, item.get(name))
+
+
+def _plans(reading: SourceReading, role: str, plans: Path) -> Iterator[Found]:
+    """Yield a role's plans, which are one file each (RabiRoute 0.2.0) or one folder each.
+
+    Of two plans with one id, the active one counts, and then the one in the later layout.
+    """
+    files = []
+    for place in ("active", "items/active", "archive", "items/archive"):
+        in_folders = [folder / "plan.json" for folder in folders_in(plans / place)]
+        files += [file for file in in_folders if file.is_file()]
+        files += [file for file in files_in(plans / place, ".json") if file.name != "index.json"]
+    return each_file(reading, files, partial(_plan, role, plans, set()))
+
+
+def _plan(
+    role: str, plans: Path, ids: set[str], reading: SourceReading, file: Path
+) -> Iterator[Found]:
+    item, where = _read_item(file), reading.place(file)
+    in_archive = "archive" in file.relative_to(plans).parts[:2]
+    fields = _plan_fields(reading, role, file, item, in_archive=in_archive)
+    if fields["id"] in ids:
+        return
+    ids.add(fields["id"])
+    if values.key(item.get("status") or "") not in _PLAN_STATUSES:
+        yield Note(where, f"The status {str(item['status'])[:40]!r} counts as in progress.")
+    if item.get("attachments"):
+        yield Note(where, "A plan's attachments are not imported. They stay where they are.")
+    skips: list[Skip] = []
+    feedback = [
+        f"- {line.get('kind') or 'feedback'}: {line['text']}"
+        for _, line in _plan_log(reading, plans, file, "feedback", skips)
+        if line.get("text")
+    ]
+    if feedback:
+        fields["detail"] = "\n".join(["Feedback:", *dict.fromkeys(feedback)])
+    earlier = []
+    for place, line in _plan_log(reading, plans, file, "history", skips):
+        try:
+            if line.get("before"):
+                earlier.append(
+                    _plan_fields(
+                        reading, role, file, _with_normal_names(line["before"]), in_archive=False
+                    )
+                )
+        except InvalidError as error:
+            skips.append(Skip(place, str(error)))
+    if earlier:
+        fields["revisions"] = [old | {"revision": n} for n, old in enumerate(earlier, 1)]
+        fields |= {"revision": len(earlier) + 1, "source": reading.source(file)}
+    yield from skips
+    yield FoundCard(where, fields, reading.source(file))
+
+
+def _plan_log(
+    reading: SourceReading, plans: Path, file: Path, name: str, skips: list[Skip]
+) -> Iterator[tuple[str, Fields]]:
+    in_folder = file.name == "plan.json"
+    log = file.with_name(f"{name}.jsonl") if in_folder else plans / name / f"{file.stem}.jsonl"
+    for line in parsing.json_lines(reading, log) if log.is_file() else ():
+        if isinstance(line, Skip):
+            skips.append(line)
+        else:
+            yield line
+
+
+def _plan_fields(
+    reading: SourceReading, role: str, file: Path, item: Fields, *, in_archive: bool
+) -> Fields:
+    written = str(item.get("status") or "").strip()
+    status = _PLAN_STATUSES.get(values.key(written), "in_progress")
+    archived = in_archive or _ARCHIVED in (written, item.get("archive_status"))
+    current = str(item.get("current_step_id") or "")
+    steps = [
+        _step(reading, number, step, current, status)
+        for number, step in enumerate(values.items("steps", item.get("steps")), 1)
+    ]
+    working = [step["id"] for step in steps if step["status"] == "in_progress"]
+    plan = {
+        "status": status,
+        "steps": steps,
+        "current_step_id": current if current in working else next(iter(working), None),
+        "importance": _level(item.get("importance")),
+        "urgency": _level(item.get("urgency")),
+        **{name: values.text(name, item.get(name)) for name in _PLAN_TEXTS},
+        **{name: _time(reading, item, name) for name in ("due_at", "completed_at", "archived_at")},
+    }
+    # A role's own status says more than the four that a plan has here.
+    is_own = written not in ("", "未开始", "进行中", "暂停", "已完成", _ARCHIVED)
+    tags = [written[:80]] if is_own else []
+    state = {"status": "archived" if archived else "active", "tags": tags}
+    return _common_fields(role, "plan", file, item) | state | {"plan": plan}
+
+
+def _step(
+    reading: SourceReading, number: int, given: Any, current: str, plan_status: str
+) -> Fields:
+    step = {"title": given} if isinstance(given, str) else _with_normal_names(given)
+    step_id = str(step.get("id") or f"s{number}")
+    completed = _time(reading, step, "completed_at")
+    status = _PLAN_STATUSES.get(values.key(step["status"])) if step.get("status") else None
+    if status not in ("not_started", "in_progress", "done"):
+        is_done = completed or plan_status == "done"
+        status = "done" if is_done else "in_progress" if step_id == current else "not_started"
+    approval = _with_normal_names(step.get("approval_request") or {})
+    asked = [f"Approval {name.replace('_', ' ')}: {v}" for name, v in approval.items() if v]
+    return {
+        "id": step_id,
+        "title": values.text("title", step.get("title")) or step_id,
+        "status": status,
+        "detail": "\n".join([values.text("detail", step.get("detail")), *asked]).strip(),
+        "waiting_for": values.text("waitingFor", step.get("waiting_for")),
+        "blocked_by": values.text("blockedBy", step.get("blocked_by")),
+        "started_at": _time(reading, step, "started_at"),
+        "completed_at": completed,
+    }
+
+
+def _level(value: Any) -> int | None:
+    """Return an importance or urgency from 0, the highest, to 3. RabiRoute's 4 gives None."""
+    return {"0": 0, "1": 1, "2": 2, "3": 3}.get(str(value).strip().removesuffix(".0"))
+
+
+def _read_item(file: Path) -> Fields:
+    if file.suffix.lower() == ".json":
+        return _with_normal_names(parsing.read_json(file))
+    header, body = parsing.split_page(parsing.read_page(file), loose=True)
+    if not header and not body.strip():
+        raise InvalidError("It is empty.")
+    return header | {"content": body.strip() or header.get("content")}
+
+
+def _with_normal_names(item: Any) -> Fields:
+    if not isinstance(item, dict):
+        raise InvalidError("It is not a JSON object. Check the file.")
+    return {values.key(name): value for name, value in item.items()}
+
+
+def _common_fields(role: str, kind: str, file: Path, item: Fields) -> Fields:
+    """Return the card fields that memories, plans and skills have in common."""
+    name = file.parent.name if file.name == "plan.json" else file.stem
+    title = item.get("title") or title_and_body(str(item.get("content") or ""))[0] or name
+    return {
+        "id": str(item.get("id") or name),
+        "kind": kind,
+        "role": role,
+        "summary": title,
+        "focus": item.get("focus") or title,
+        "keywords": item.get("keywords"),
+        "created_at": item.get("created_at"),
+        "updated_at": item.get("updated_at") or item.get("created_at") or parsing.changed_at(file),
+        "viewed_at": item.get("viewed_at"),
+        "recalled_at": item.get("recalled_at"),
+    }
+
+
+def _time(reading: SourceReading, item: Fields, name: str) -> datetime | None:
+    value = item.get(name)
+    return None if values.is_blank(value) else parse_time(name, value, reading.dates)

@@ -1,4 +1,4 @@
-"""CSV and TSV as spreadsheets save them, and TRW's CSV export."""
+"""Reads CSV and TSV as spreadsheets save them, and TRW's CSV export."""
 
 import csv
 import re
@@ -8,21 +8,21 @@ from itertools import islice
 from pathlib import Path
 
 from cuecard.errors import InvalidError
-from cuecard.exchange.dates import order_shown_by
 from cuecard.exchange.fields import TIMES, field_name
-from cuecard.exchange.found import Found, FoundCard, Reading, Skip
-from cuecard.exchange.jsonfiles import NOT_UTF8
-from cuecard.exchange.sources.trw_entries import OWN_FIELDS, card_of
+from cuecard.exchange.reading import Found, FoundCard, Skip, SourceReading
+from cuecard.exchange.sources.trw import OWN_FIELDS, card_of
+from cuecard.exchange.values import evident_date_order
 from cuecard.schema.cards import Card
 from cuecard.schema.exchange import DateOrder
-from cuecard.textfile import is_damaged, open_text
+from cuecard.textfile import open_text, read_start
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
+_LONGEST_HEADER = 20_000
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|合计)\s*:?")
 _LONGEST_CELL = 16 * 1024 * 1024
-# Columns that stand in for a field that has none of its own, best first.
-_STAND_INS = {
+# The columns to read a field from if none has its name, best first.
+_OTHER_COLUMNS = {
     "summary": ("title", "learning", "lesson", "rule", "text", "note", "content"),
     "detail": ("description", "body", "content", "text", "notes"),
     "created_at": ("date",),
@@ -52,7 +52,7 @@ def recognises(path: Path) -> bool:
     return header is not None and header.fields > 1
 
 
-def read(reading: Reading) -> Iterator[Found]:
+def read(reading: SourceReading) -> Iterator[Found]:
     file = reading.path
     header = _find_header(file)
     if header is None:
@@ -73,9 +73,9 @@ def read(reading: Reading) -> Iterator[Found]:
 
 
 def _find_header(file: Path) -> _Header | None:
-    """The row, under any delimiter, that names a summary and most other fields."""
-    with open_text(file) as text:
-        lines = list(islice(iter(lambda: text.readline(20_000), ""), _ROWS_ABOVE_HEADER))
+    """Return the row, under any delimiter, that names a summary and the most other fields."""
+    start = read_start(file, _ROWS_ABOVE_HEADER * _LONGEST_HEADER)
+    lines = [line[:_LONGEST_HEADER] for line in start.split("\n")[:_ROWS_ABOVE_HEADER]]
     headers = []
     for number, line in enumerate(lines, 1):
         for delimiter in _DELIMITERS:
@@ -90,24 +90,24 @@ def _find_header(file: Path) -> _Header | None:
 def _names(cells: list[str]) -> list[str]:
     # A unit or a hint may follow the name, as in `Impact (0-1)`.
     names = [field_name(re.sub(r"\s*[(\[].*[)\]]\s*$", "", cell)) for cell in cells]
-    for field, stand_ins in _STAND_INS.items():
-        if field not in names and (column := next((n for n in stand_ins if n in names), None)):
+    for field, others in _OTHER_COLUMNS.items():
+        if field not in names and (column := next((n for n in others if n in names), None)):
             names[names.index(column)] = field
     return names
 
 
-def _date_order(reading: Reading, header: _Header) -> DateOrder | None:
-    """One date such as 25/03/2026 settles it for the whole file."""
+def _date_order(reading: SourceReading, header: _Header) -> DateOrder | None:
+    """Return the order of day and month, if dates such as 25/03/2026 settle it for the file."""
     orders = set()
     for row in _rows(reading, header) if {*TIMES} & {*header.names} else ():
         reading.give_way()
-        reading.share = 0
+        reading.progress = 0
         if not isinstance(row, Skip):
-            orders |= {order_shown_by(row[1].get(name, "")) for name in TIMES} - {None}
+            orders |= {evident_date_order(row[1].get(name, "")) for name in TIMES} - {None}
     return orders.pop() if len(orders) == 1 else None
 
 
-def _rows(reading: Reading, header: _Header) -> Iterator[tuple[str, dict[str, str]] | Skip]:
+def _rows(reading: SourceReading, header: _Header) -> Iterator[tuple[str, dict[str, str]] | Skip]:
     file = reading.path
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     with open_text(file) as text:
@@ -128,25 +128,23 @@ def _rows(reading: Reading, header: _Header) -> Iterator[tuple[str, dict[str, st
                 reason = "A quotation mark is not closed, or not doubled. Correct it."
                 yield Skip(f"{reading.place(file, first)}{lost}", reason)
                 continue
-            reading.share = text.buffer.tell() / size
+            reading.progress = text.buffer.tell() / size
             if is_list:
                 # With one column, a spreadsheet of another locale does not quote commas.
                 cells = [header.delimiter.join(cells).rstrip(header.delimiter)]
-            cells = [_unprotected(cell) for cell in cells]
+            cells = [_without_formula_escape(cell) for cell in cells]
             if _is_content(cells, header):
                 yield _row(reading.place(file, first), cells, header)
 
 
 def _is_content(cells: list[str], header: _Header) -> bool:
-    """An empty row, a repeated header or a code fence is not."""
+    """Return False for an empty row, a repeated header or a code fence."""
     is_header = [cell.casefold() for cell in cells] == header.written
     return not is_header and "".join(cells) not in ("", "```")
 
 
 def _row(where: str, cells: list[str], header: _Header) -> tuple[str, dict[str, str]] | Skip:
     names = header.names
-    if any(map(is_damaged, cells)):
-        return Skip(where, NOT_UTF8)
     if len(names) == 1:
         return where, {"summary": cells[0]}
     row = {name or "unnamed": cell for name, cell in zip(names, cells, strict=False)}
@@ -161,11 +159,11 @@ def _row(where: str, cells: list[str], header: _Header) -> tuple[str, dict[str, 
 
 
 def _without_padding(line: str) -> str:
-    return re.sub(r'"[ \t]+$', '"', line.lstrip("\ufeff").rstrip("\x1a"))
+    return re.sub(r'"[ \t]+$', '"', line)
 
 
-def _unprotected(cell: str) -> str:
-    """Without what keeps a spreadsheet from reading the text as a formula or a number."""
+def _without_formula_escape(cell: str) -> str:
+    """Return a cell without the marks that make a spreadsheet take it as text."""
     cell = cell.strip()
     if kept_as_text := re.fullmatch(r'="([^"]*)"', cell):
         return kept_as_text[1]

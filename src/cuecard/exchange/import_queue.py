@@ -11,38 +11,42 @@ from cuecard.schema.exchange import ImportProgress
 _CLOSING_WAIT_S = 5
 
 
-class ImportDesk:
+class ImportQueue:
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
-        self._turn = threading.Lock()
-        self._watched: dict[str, Callable[[], ImportProgress]] = {}
+        self._running = threading.Lock()
+        self._progress_by_ticket: dict[str, Callable[[], ImportProgress]] = {}
         self._closed = False
 
     @contextmanager
-    def turn(
+    def running(
         self, ticket: str, progress: Callable[[], ImportProgress]
     ) -> Iterator[Callable[[], None]]:
-        """Gives the function to call between items. It yields to hooks, and raises to stop."""
+        """Wait for the imports before this one, and yield a function to call between items.
+
+        That function pauses for hooks, and raises once the import has been stopped.
+        """
 
         def give_way() -> None:
             self._pace.give_way()
-            if self._closed or ticket not in self._watched:
+            if self._closed or ticket not in self._progress_by_ticket:
                 raise UnavailableError("The import was stopped. Run it again to complete it.")
 
-        self._watched[ticket] = progress
+        self._progress_by_ticket[ticket] = progress
         try:
-            with self._turn:
+            with self._running:
                 yield give_way
         finally:
-            self._watched.pop(ticket, None)
+            self._progress_by_ticket.pop(ticket, None)
 
     def progress(self, ticket: str) -> ImportProgress:
-        return self._watched.get(ticket, ImportProgress)()
+        return self._progress_by_ticket.get(ticket, ImportProgress)()
 
     def stop(self, ticket: str) -> None:
-        self._watched.pop(ticket, None)
+        self._progress_by_ticket.pop(ticket, None)
 
     def close(self) -> None:
+        """Stop every import, and wait briefly for the running one to end."""
         self._closed = True
-        if self._turn.acquire(timeout=_CLOSING_WAIT_S):
-            self._turn.release()
+        if self._running.acquire(timeout=_CLOSING_WAIT_S):
+            self._running.release()
