@@ -152,8 +152,10 @@ def _parser() -> "MarkdownIt":
 
 
 def _tokens(text: str) -> "list[Token]":
-    # The parser would count a lone carriage return as a line, and the callers do not.
-    return _parser().parse(_TYPED_BULLET.sub(r"\1-", text.replace("\r", " ")))
+    """Return the parser's tokens. Text pasted from the web may have `•` and no-break spaces."""
+    # The parser would also count a lone carriage return as a line, and the callers do not.
+    spaced = re.sub("[\xa0\u3000\r]", " ", text)
+    return _parser().parse(_TYPED_BULLET.sub(r"\1-", spaced))
 
 
 def _heading(token: "Token", title: str, start: int, end: int) -> Block:

@@ -11,7 +11,7 @@ from cuecard.errors import InvalidError
 from cuecard.exchange.fields import TIMES, field_name
 from cuecard.exchange.reading import Found, FoundCard, Skip, SourceReading
 from cuecard.exchange.sources.trw import OWN_FIELDS, card_of
-from cuecard.exchange.values import evident_date_order
+from cuecard.exchange.values import evident_date_order, key
 from cuecard.schema.cards import Card
 from cuecard.schema.exchange import DateOrder
 from cuecard.textfile import open_text, read_start
@@ -19,6 +19,7 @@ from cuecard.textfile import open_text, read_start
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 _LONGEST_HEADER = 20_000
+_LONGEST_NAME = 100
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|合计)\s*:?")
 _LONGEST_CELL = 16 * 1024 * 1024
 # The columns to read a field from if none has its name, best first.
@@ -82,7 +83,7 @@ def _find_header(file: Path) -> _Header | None:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             if "summary" in (names := _names(cells)):
                 headers.append(
-                    _Header(delimiter, number, names, [c.strip().casefold() for c in cells])
+                    _Header(delimiter, number, names, [key(cell[:_LONGEST_NAME]) for cell in cells])
                 )
     return max(headers, key=lambda header: header.fields, default=None)
 
@@ -139,8 +140,11 @@ def _rows(reading: SourceReading, header: _Header) -> Iterator[tuple[str, dict[s
 
 def _is_content(cells: list[str], header: _Header) -> bool:
     """Return False for an empty row, a repeated header or a code fence."""
-    is_header = [cell.casefold() for cell in cells] == header.written
-    return not is_header and "".join(cells) not in ("", "```")
+    is_header = len(cells) == len(header.written) and all(
+        key(cell[:_LONGEST_NAME]) == name for cell, name in zip(cells, header.written, strict=True)
+    )
+    text = "".join(cells)
+    return not is_header and text != "```" and any(map(str.isprintable, text))
 
 
 def _row(where: str, cells: list[str], header: _Header) -> tuple[str, dict[str, str]] | Skip:
