@@ -69,7 +69,7 @@ class Incoming:
     given: frozenset[str]
     """The fields that the source named. The others hold defaults."""
     revisions: list[Card] | None = None
-    """A list, if only an empty one, for a card that Cuecard exported."""
+    """Its earlier revisions. None means that the card is not from an export of Cuecard."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""What every reader shares: its input, the items that it yields, and finding a folder's files."""
+"""Defines what a reader is given and what it yields, and finds the files of a folder."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from cuecard.schema.exchange import DateOrder
 Fields = dict[str, Any]
 
 CONTEXT_MARK = " › "
-"""In a card that was split from a page, it follows each heading above the rule."""
+"""Separates the headings from the rule in the summary of a card that came from a page."""
 
 _NOT_NOTES = {".git", "node_modules", ".venv", "venv", "__pycache__", "__MACOSX", "vendor"}
 
