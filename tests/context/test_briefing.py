@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from cuecard.exchange.molecule_entries import locations
+from cuecard.exchange.molecule import locations
 from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
 from tests.support.repositories import git

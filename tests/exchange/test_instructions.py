@@ -1,7 +1,7 @@
 import pytest
 
 from cuecard.exchange.discovery import known_sources
-from cuecard.exchange.molecule_entries import memory_folders
+from cuecard.exchange.molecule import memory_folders
 
 PAGE = """# CLAUDE.md
 <!-- not for the model -->
@@ -41,6 +41,18 @@ def test_a_page_is_split_into_rules_that_keep_their_context(bring, write, stored
         "Deploying › 1. Build.": "2. Upload.",
     }
     assert report.notes[0].where == "CLAUDE.md, line 3"
+
+
+def test_lists_are_read_as_people_type_them(bring, write, stored):
+    page = "<rules>\n• Be brief\n-\xa0Be kind\n\n1. Build\n  - with make\n2. Ship\n\nTag it.\n---\n"
+    bring(write("shop/AGENTS.md", page))
+    assert {summary: card.detail for summary, card in stored().items()} == {
+        "<rules>": "",
+        "Be brief": "",
+        "Be kind": "",
+        "1. Build": "- with make\n2. Ship",
+        "Tag it.": "",
+    }
 
 
 def test_globs_and_folders_become_file_matches(project, bring, write, stored, new_session):

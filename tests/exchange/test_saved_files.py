@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cuecard.errors import InvalidError
-from cuecard.exchange.dates import moment
+from cuecard.exchange.values import parse_time
 
 CLEAN = """summary,impact,tags,created_at
 "Prix net, café",0.8,"a,b",2026-03-02
@@ -28,7 +28,7 @@ MARCH_2 = datetime(2026, 3, 2, tzinfo=UTC)
 
 
 @pytest.mark.parametrize("text", [CLEAN, GERMAN, AMERICAN], ids=["clean", "german", "american"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_a_spreadsheet_gives_the_same_cards_however_it_is_saved(
     bring, write, stored, text, encoding
 ):
@@ -76,7 +76,7 @@ def test_a_json_list_is_read_whatever_its_name(bring, write, indent):
     ],
 )
 def test_date_spellings(written):
-    assert moment("created", written) == MARCH_2
+    assert parse_time("created", written) == MARCH_2
 
 
 @pytest.mark.parametrize(
@@ -84,10 +84,10 @@ def test_date_spellings(written):
 )
 def test_what_is_not_a_whole_date_is_refused(written):
     with pytest.raises(InvalidError):
-        moment("created", written)
+        parse_time("created", written)
 
 
-@pytest.mark.parametrize("form", ["My notes\r\n\r\n{%s}\r\n", "{%s,},", "[\n{\n%s\n}\n]"])
+@pytest.mark.parametrize("form", ["My notes\r\n\r\n{%s}\r\n", "{%s}", "[\n{\n%s\n}\n]"])
 def test_the_briefing_reads_a_molecule_file_from_windows_and_repeats_no_card(
     bring, write, user_home, new_session, form
 ):
@@ -106,4 +106,27 @@ def test_a_single_column_keeps_its_commas_as_written(bring, write, stored):
 
 
 def test_a_short_year_is_not_put_far_into_the_future():
-    assert [moment("date", day).year for day in ("02.03.99", "02.03.26")] == [1999, 2026]
+    assert [parse_time("date", day).year for day in ("02.03.99", "02.03.26")] == [1999, 2026]
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"), [("a.csv", "summary", "%s"), ("a.jsonl", "", '{"summary": "%s"}')]
+)
+def test_a_legacy_code_page_is_refused_before_any_card_is_stored(
+    bring, write, stored, name, header, row
+):
+    lines = [header, *(row % f"Fact {number}" for number in range(2000)), row % "café"]
+    with pytest.raises(InvalidError, match=r"not valid UTF-8 \(line 2002\)"):
+        bring(write(name, "\r\n".join(lines).encode("cp1252")))
+    assert stored() == {}
+
+
+def test_two_joined_tables_give_no_card_for_their_marks(bring, write, stored):
+    bring(write("a.csv", "\ufeffsummary,tags\nOne,a\n\ufeffsummary,tags\nTwo,b\n\x1a"))
+    assert sorted(stored()) == ["One", "Two"]
+
+
+def test_a_stray_comma_costs_only_its_line(bring, write, stored):
+    [skip] = bring(write("a.jsonl", '{"summary": "One"},\n{"summary": "Two"}\n')).skipped
+    assert (skip.where, "column 19" in skip.reason) == ("a.jsonl, line 1", True)
+    assert list(stored()) == ["Two"]

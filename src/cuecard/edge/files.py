@@ -4,24 +4,41 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from os import PathLike
 
 
-def write_atomically(path: "str | PathLike[str]", data: bytes, mode: int = 0o600) -> None:
-    """Write aside, flush, then rename. A symlink is followed and stays a symlink."""
+def write_atomically(
+    path: "str | PathLike[str]",
+    data: "bytes | Iterable[bytes]",
+    mode: int | None = 0o600,
+    *,
+    follow_link: bool = True,
+    flush: bool = True,
+) -> None:
+    """Write a temporary file and rename it to `path`, so that nobody sees it half written.
+
+    A `mode` of None leaves the permissions to the umask. With `follow_link`, a symlink stays one
+    and its target is written. With `flush`, the data is on the disk before the rename.
+    """
     import os
 
-    target = os.path.realpath(path)
-    aside = f"{target}.{os.urandom(4).hex()}.tmp"
+    target = os.path.realpath(path) if follow_link else os.fspath(path)
+    temporary = f"{target}.{os.urandom(4).hex()}.tmp"
+    first_mode = 0o666 if mode is None else 0o600
     try:
-        with open(aside, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.chmod(aside, mode)
-        os.replace(aside, target)
+        with open(
+            temporary, "xb", opener=lambda name, flags: os.open(name, flags, first_mode)
+        ) as file:
+            file.writelines([data] if isinstance(data, bytes) else data)
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(temporary, mode)
+        os.replace(temporary, target)
     except BaseException:
-        remove(aside)
+        remove(temporary)
         raise
 
 

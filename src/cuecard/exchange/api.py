@@ -6,18 +6,16 @@ from pathlib import Path
 from cuecard.cards.identity import new_id
 from cuecard.core import Call, operation
 from cuecard.errors import InvalidError, NotFoundError
-from cuecard.exchange.desk import ImportDesk
-from cuecard.exchange.export_folder import write_folder
-from cuecard.exchange.exporting import Selection, write_lines
-from cuecard.exchange.found import Reading
+from cuecard.exchange.destination import BatchWriter, Destination
+from cuecard.exchange.export import Selection, write_folder, write_lines
 from cuecard.exchange.hooks import ExchangeCapability
-from cuecard.exchange.importer import Importer
-from cuecard.exchange.report import Report
-from cuecard.exchange.sources import also_in, source_for
-from cuecard.exchange.stores import Stores
+from cuecard.exchange.import_queue import ImportQueue
+from cuecard.exchange.importer import Importer, ImportReport, RecordImporter
+from cuecard.exchange.reading import SourceReading
 from cuecard.exchange.trust import Trust, is_committed
 from cuecard.roles.access import roles_of
 from cuecard.runs.hooks import RunsCapability
+from cuecard.runs.store import RunStore
 from cuecard.schema.cards import project_shelf
 from cuecard.schema.exchange import Export, Exported, Import, Imported, ImportProgress, Remark
 from cuecard.schema.projects import Workspace
@@ -50,14 +48,22 @@ def export_to(call: Call, request: Export) -> Exported:
     is_folder = path.is_dir() or request.path.endswith(("/", os.sep))
     format = request.format or ("markdown" if is_folder else "jsonl")
     totals = Exported(exported=0, path=str(path), format=format)
-    selection = Selection(_stores(call), project, request.all, call.core.pace.give_way)
+    roles = roles_of(call)
+    selection = Selection(
+        card_store=call.core.cards,
+        run_store=_runs(call),
+        role_store=roles.registry,
+        consolidations=roles.consolidations,
+        projects=call.core.projects,
+        project=project,
+        everything=request.all,
+        give_way=call.core.pace.give_way,
+    )
     try:
         (write_folder if format == "markdown" else write_lines)(selection, path, totals)
     except OSError as error:
         raise InvalidError(f"Cannot write {path}: {error.strerror}. Name another place.") from None
-    has_more = (
-        set(call.core.cards.shelves()) - {project_shelf(project)} or roles_of(call).registry.ids()
-    )
+    has_more = set(call.core.cards.shelves()) - {project_shelf(project)} or roles.registry.ids()
     if has_more and not request.all:
         reason = "It holds this project only. --all adds your own cards, roles and other projects."
         totals.notes.append(Remark(where=path.name, reason=reason))
@@ -75,40 +81,45 @@ def stop_import(call: Call, ticket: str) -> ImportProgress:
     return ImportProgress()
 
 
-def _imports(call: Call) -> ImportDesk:
+def _imports(call: Call) -> ImportQueue:
     return call.core.capability(ExchangeCapability).imports
 
 
-def _import(call: Call, workspace: Workspace, path: Path, request: Import) -> Report:
+def _import(call: Call, workspace: Workspace, path: Path, request: Import) -> ImportReport:
+    # The readers load on first use, so that no other request waits for them.
+    from cuecard.exchange.sources import other_formats_in, source_for
+
     source = source_for(path, request.format)
-    names = [request.source_project] if request.source_project else _names(call, workspace)
-    reading = Reading(path, workspace.root, names, request.dates)
+    names = [request.source_project] if request.source_project else _project_names(call, workspace)
+    reading = SourceReading(path, workspace.root, names, request.dates)
     trust = Trust(by_agent=call.origin != "user", committed=is_committed(path, workspace))
-    report = Report(source.name, dry_run=request.dry_run)
+    report = ImportReport(source.name, dry_run=request.dry_run)
 
     def progress() -> ImportProgress:
-        return ImportProgress(running=True, items=report.items, share=min(reading.share, 1))
+        return ImportProgress(running=True, items=report.items, share=min(reading.progress, 1))
 
-    with _imports(call).turn(request.ticket or new_id(), progress) as reading.give_way:
-        Importer(_stores(call), workspace, reading, trust, report).run(source.read(reading))
-    for other in also_in(path, source) if path.is_dir() and not request.format else ():
+    with _imports(call).running(request.ticket or new_id(), progress) as give_way:
+        reading.give_way = give_way
+        roles = roles_of(call)
+        writer = BatchWriter(call.core.cards, give_way, dry_run=request.dry_run)
+        destination = Destination(workspace, writer, roles.consolidations)
+        records = RecordImporter(
+            destination, trust, report, roles.registry, _runs(call), call.core.projects
+        )
+        Importer(reading, records).run(source.read(reading))
+    for other in other_formats_in(path, source) if path.is_dir() and not request.format else ():
         report.note(path.name, f"The folder holds another format too. Add --from {other} for that.")
     return report
 
 
-def _names(call: Call, workspace: Workspace) -> list[str]:
+def _project_names(call: Call, workspace: Workspace) -> list[str]:
+    """Return the names by which another tool may know this project: those of its folders."""
     places = call.core.projects.describe(workspace.project).places
     return [os.path.basename(folder) for folder in [*places, workspace.root]]
 
 
-def _stores(call: Call) -> Stores:
-    return Stores(
-        call.core.cards,
-        call.core.capability(RunsCapability).runs.store,
-        roles_of(call).registry,
-        roles_of(call).consolidations,
-        call.core.projects,
-    )
+def _runs(call: Call) -> RunStore:
+    return call.core.capability(RunsCapability).runs.store
 
 
 def _path(given: str) -> Path:

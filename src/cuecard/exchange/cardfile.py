@@ -5,8 +5,6 @@ import os
 import re
 from typing import Any
 
-import yaml
-
 from cuecard.cards.privacy import is_unshared
 from cuecard.exchange import parsing
 from cuecard.exchange.fields import title_and_body
@@ -21,7 +19,6 @@ RECORDS_FILE = "records.jsonl"
 PERSONA_FILE = "persona.md"
 
 _ALWAYS = {"kind", "status", "impact", "origin", "revision"}
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _RESERVED = re.compile(r"persona|readme|con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -44,6 +41,8 @@ def local_fields(card: Card) -> set[str]:
 
 def render(card: Card, *, with_project: bool) -> str:
     """Return the text of a card's file."""
+    import yaml  # It is slow to load, and the first request of any kind imports this module.
+
     left_out = {*local_fields(card), *([] if with_project else ["project"])}
     changed = card.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
     shown = changed | card.model_dump(mode="json", include=_ALWAYS)
@@ -57,7 +56,8 @@ def render(card: Card, *, with_project: bool) -> str:
         }
     else:
         body = ""
-    written = yaml.dump(header, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=10**6)
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    written = yaml.dump(header, Dumper=dumper, sort_keys=False, allow_unicode=True, width=10**6)
     return f"---\n{written}---\n\n{body}" if body else f"---\n{written}---\n"
 
 

@@ -11,8 +11,6 @@ from cuecard.schema.exchange import DateOrder
 
 Fields = dict[str, Any]
 
-CONTEXT_MARK = " › "
-"""Separates the headings from the rule in the summary of a card that came from a page."""
 
 _NOT_NOTES = {".git", "node_modules", ".venv", "venv", "__pycache__", "__MACOSX", "vendor"}
 

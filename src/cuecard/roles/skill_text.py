@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-_HEADER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
-_FIELD = re.compile(r"([A-Za-z][\w-]*)[ \t]*:(.*)")
+from cuecard.errors import InvalidError
+from cuecard.markdown import front_matter, without_fenced_code
+
 _SEPARATORS = re.compile(r"[,，、;\n]")
 
 
@@ -18,39 +19,31 @@ class SkillText:
 
 
 def parse_skill(text: str, name: str) -> SkillText:
-    """Lenient: whatever the header lacks comes from the text, or from the file's `name`."""
-    header = _HEADER.match(text)
-    fields = _fields(header[1]) if header else {}
-    content = (text[header.end() :] if header else text).strip()
-    lines = [line.strip() for line in content.splitlines() if line.strip()]
+    """Return a skill's parts. What its header lacks comes from the text or the file's `name`."""
+    try:
+        header, body = front_matter(text, loose=True)
+    except InvalidError:
+        header, body = {}, text  # A header that is not closed counts as text.
+    fields = {field.lower(): value for field, value in header.items()}
+    lines = [line.strip() for line in without_fenced_code(body).splitlines() if line.strip()]
     heading = next((line.lstrip("# ") for line in lines if line.startswith("#")), "")
-    prose = next((line for line in lines if not line.startswith(("#", "```"))), "")
-    title = _scalar(fields.get("title") or fields.get("name", "")) or heading or name
-    focus = fields.get("focus") or fields.get("summary") or fields.get("description", "")
-    listed = _SEPARATORS.split(fields.get("keywords", "").strip().strip("[]"))
-    keywords = [_scalar(word.strip().removeprefix("- ")) for word in listed]
+    prose = next((line for line in lines if not line.startswith("#")), "")
+    title = _one_line(fields.get("title") or fields.get("name")) or heading or name
+    focus = _one_line(fields.get("focus") or fields.get("summary") or fields.get("description"))
+    keywords = fields.get("keywords")
+    if not isinstance(keywords, list):
+        keywords = [word.strip(" \t\"'") for word in _SEPARATORS.split(str(keywords or ""))]
     return SkillText(
         title=title,
-        focus=_scalar(focus) or prose or title,
-        keywords=list(dict.fromkeys(filter(None, keywords))),
-        status=_scalar(fields.get("status", "")).lower(),
-        content=content,
+        focus=focus or prose or title,
+        keywords=list(dict.fromkeys(filter(None, map(_one_line, keywords)))),
+        status=_one_line(fields.get("status")).lower(),
+        content=body.strip(),
     )
 
 
-def _fields(header: str) -> dict[str, str]:
-    fields: dict[str, str] = {}
-    name = ""
-    for line in header.splitlines():
-        if field := _FIELD.fullmatch(line):
-            name, value = field[1].lower(), field[2].strip()
-            fields[name] = "" if value in (">", ">-", "|", "|-") else value
-        elif name and not line.lstrip().startswith("#"):
-            fields[name] += f"\n{line}"
-    return fields
-
-
-def _scalar(value: str) -> str:
-    value = " ".join(value.split())
-    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-    return value[1:-1].strip() if is_quoted else value
+def _one_line(value: object) -> str:
+    """Return a header's value as text on one line."""
+    if isinstance(value, list):
+        return ", ".join(map(_one_line, value))
+    return "" if value is None else " ".join(str(value).split())

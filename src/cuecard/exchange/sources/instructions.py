@@ -9,10 +9,10 @@ from pathlib import Path
 
 from cuecard import markdown
 from cuecard.cards.privacy import is_personal
+from cuecard.context.host_files import CONTEXT_MARK
 from cuecard.exchange import parsing, values
 from cuecard.exchange.fields import split_summary
 from cuecard.exchange.reading import (
-    CONTEXT_MARK,
     Fields,
     Found,
     FoundCard,

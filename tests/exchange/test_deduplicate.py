@@ -105,7 +105,6 @@ def test_each_bad_line_is_reported_with_its_place_and_spoils_no_other(bring, wri
         b"[1]",
         b'{"detail": "no summary"}',
         b'{"summary": "a", "impact": 7}',
-        b'{"summary": "caf\xe9"}',
         b'{"summary": "b", "created_at": "01/02/2026"}',
         b'{"summary": "c", "checks": [{"type": "glob_exists", "target": "../x"}]}',
         b'{"summary": "d", "role": "Nobody"}',
@@ -118,13 +117,12 @@ def test_each_bad_line_is_reported_with_its_place_and_spoils_no_other(bring, wri
         "object",
         "summary",
         "impact",
-        "UTF-8",
         "--dates",
         "..",
         "role",
         "twice",
     ]
-    assert [skip.where for skip in report.skipped] == [f"a.jsonl, line {n}" for n in range(2, 11)]
+    assert [skip.where for skip in report.skipped] == [f"a.jsonl, line {n}" for n in range(2, 10)]
     assert all(cause in s.reason for cause, s in zip(causes, report.skipped, strict=True))
     assert sorted(stored()) == ["First", "Last"]
     assert "'colour'" in report.notes[0].reason
