@@ -17,7 +17,7 @@ def from_epoch(seconds: float) -> datetime:
 
 
 def age(then: datetime, now: datetime) -> str:
-    """Such as `3d ago`."""
+    """Return how long ago `then` was, such as `3d ago`."""
     seconds = (now - then).total_seconds()
     for unit, length in _UNITS:
         if seconds >= length:

@@ -72,7 +72,7 @@ _WORD = re.compile(rb"[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d{1,3}|")
 
 
 def mask(text: str, *, by_form_only: bool = False) -> str:
-    """Text without secrets, and without lone surrogates, which no file can hold.
+    """Return `text` without secrets, and without lone surrogates, which no file can hold.
 
     `by_form_only` is for patterns, where `password=.+` describes a secret but is none.
     """
@@ -101,12 +101,12 @@ def mask_all(value: Any) -> Any:
 
 
 def holds_secret(text: str) -> bool:
-    """A quick test with false alarms but no misses."""
+    """Return True if `text` may hold a secret. It is quick, with false alarms but no misses."""
     return _any_rule().search(_searchable(text)) is not None
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARS) -> str:
-    """The start of `text`. It is masked before it is cut, so no half of a secret is left."""
+    """Return the start of `text`, masked before it is cut so that no half of a secret is left."""
     masked = mask(text.strip()[: limit + 8000])
     return masked if len(masked) <= limit else masked[: limit - 1] + "…"
 
@@ -116,7 +116,7 @@ def without_colour(text: str) -> str:
 
 
 def _searchable(text: str) -> bytes:
-    """Colour codes may stand before a token or inside it."""
+    """Return the bytes to search, without colour codes, which may stand inside a token."""
     return without_colour(text).encode("utf-8", "replace")
 
 
@@ -146,7 +146,7 @@ def _is_real(value: bytes) -> bool:
 
 
 def _looks_random(value: bytes) -> bool:
-    """Not so are words and terms in a row, such as `base64-encoded` or `~/.keys/id_rsa`."""
+    """Return False for words and terms in a row, such as `base64-encoded` or `~/.keys/id_rsa`."""
     if not _is_real(value) or value.startswith(b"http"):
         return False
     parts = re.split(rb"[-_./~:]", value)

@@ -27,6 +27,7 @@ class Pace:
 
     @contextmanager
     def urgent(self) -> Iterator[None]:
+        """Mark a hook as being answered, so that `give_way` holds background work meanwhile."""
         with self._lock:
             self._hooks += 1
             self._quiet.clear()
@@ -40,7 +41,10 @@ class Pace:
                     self._quiet.set()
 
     def give_way(self) -> None:
-        """Call this between transactions: a hook may need the lock that one holds."""
+        """Pause briefly while hooks are being answered.
+
+        Call it between transactions, because a hook may need the lock that one holds.
+        """
         if time.monotonic() - self._last_hook < _AT_WORK_S:
             self._rest()
         else:
@@ -49,7 +53,10 @@ class Pace:
             self._quiet.wait(_LONGEST_WAIT_S)
 
     def _rest(self) -> None:
-        """Hooks come in bursts, and the next one's stub needs a core before we hear of it."""
+        """Sleep in proportion to the CPU time that this thread has used since its last sleep.
+
+        Hooks come in bursts, and the next one's stub needs a core before we hear of it.
+        """
         now, began = time.thread_time(), getattr(self._shift, "began", None)
         if began is not None and now - began >= _SHIFT_S:
             time.sleep(min((now - began) * _REST_PER_WORK, _LONGEST_REST_S))

@@ -21,7 +21,7 @@ USER_WIDE = ("manager.", "recall.model", "roles.dir")
 
 
 class SettingsFile:
-    """User-wide values at the top, and each project's overrides under `[projects.ID]`."""
+    """The user-wide values at the file's top, and a project's own under `[projects.ID]`."""
 
     def __init__(self, path: str) -> None:
         self._path = Path(path)
@@ -32,13 +32,16 @@ class SettingsFile:
         self._ever_read = False
 
     def get(self, project: str | None = None) -> Settings:
-        """While the file is broken, the last good settings stay in force."""
+        """Return the project's settings. While the file is broken, the last good ones stay."""
         with self._lock:
             self._refresh()
             return self._loaded.get(project) or self._loaded[None]
 
     def is_paused(self, project: str) -> bool:
-        """A project's own `paused = false` does not lift a pause of everything."""
+        """Return True if this project or everything is paused.
+
+        A project's own `paused = false` does not lift a pause of everything.
+        """
         return self.get().paused or self.get(project).paused
 
     @property
@@ -58,7 +61,7 @@ class SettingsFile:
         return node
 
     def set(self, key: str, value: Any, project: str | None = None) -> None:
-        """Text is read as the setting's own type, so that `"5"` sets a number."""
+        """Write one setting. Text is read as the setting's own type, so `"5"` sets a number."""
         import tomlkit
 
         if project and key.startswith(USER_WIDE):
@@ -126,7 +129,7 @@ def _overlay(base: Any, own: Any) -> Any:
 
 
 def _typed(parts: list[str], value: Any) -> Any:
-    """The first reading of `value` that the setting accepts: as it is, as JSON, as a list."""
+    """Return the first form of `value` that the setting accepts: as it is, as JSON, as a list."""
     readings = [value]
     if isinstance(value, str):
         try:

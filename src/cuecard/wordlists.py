@@ -1,4 +1,4 @@
-"""Long lists of words, written as text."""
+"""Makes a set from a long list of words that is written as text."""
 
 
 def word_set(words: str) -> frozenset[str]:

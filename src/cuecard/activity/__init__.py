@@ -1,1 +1,1 @@
-"""What hooks leave behind: sessions, trails and deliveries. All of it expires."""
+"""Records what hooks report: sessions, trails and deliveries. All of it expires."""

@@ -16,7 +16,7 @@ class Deliveries:
         self._activity = activity
 
     def record(self, delivery: Delivery) -> None:
-        """Every cue is counted. One that stayed silent gets a row only if it had near misses."""
+        """Count a cue and store its delivery. A silent cue is stored only if it had near misses."""
         at = delivery.at.timestamp()
         with self._activity.write() as connection:
             connection.execute(
@@ -53,7 +53,7 @@ class Deliveries:
         before: int | None = None,
         limit: int = 20,
     ) -> list[Delivery]:
-        """Newest first. `silent` includes cues that had only near misses."""
+        """Return deliveries, newest first. `silent` includes cues that had only near misses."""
         filters = {"project = ?": project, "session = ?": session, "id < ?": before}
         wanted = {condition: value for condition, value in filters.items() if value is not None}
         rows = self._activity.rows(

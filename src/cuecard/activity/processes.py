@@ -9,7 +9,10 @@ _ANCESTORS = 4
 
 
 def host_process(start: int, host: str) -> str:
-    """A name for the nearest ancestor that runs `host`, or nothing."""
+    """Return `pid:start time` of the nearest ancestor process that runs `host`, or "".
+
+    Only Linux is asked. Elsewhere a session counts as live until its events stop.
+    """
     pid = start
     for _ in range(_ANCESTORS):
         fields = _status(pid)
@@ -25,6 +28,10 @@ def host_process(start: int, host: str) -> str:
 
 
 def has_ended(process: str) -> bool:
+    """Return True if a process that `host_process` named is gone.
+
+    A killed host sends no last event.
+    """
     if not process:
         return False
     pid, _, started = process.partition(":")
@@ -33,7 +40,7 @@ def has_ended(process: str) -> bool:
 
 
 def _status(pid: int) -> list[str]:
-    """The fields after the program's name: state, parent, ..., and at 19 the start time."""
+    """Return the fields after the program's name: state, parent, ..., and at 19 the start time."""
     return _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
 
 

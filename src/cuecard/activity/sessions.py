@@ -26,7 +26,7 @@ class Sessions:
         self._new_sessions = itertools.count(1)
 
     def note(self, event: Event, workspace: Workspace, hook_parent: int = 0) -> str:
-        """Record the event's arrival. Returns the subagent that it belongs to, if any."""
+        """Add or update the event's session, and return the event's subagent, if it has one."""
         now = self._clock().timestamp()
         known = self._activity.row("SELECT * FROM sessions WHERE id = ?", (event.session,))
         process = known["process"] if known else ""
@@ -82,7 +82,7 @@ class Sessions:
         return [self._session(row) for row in rows]
 
     def token_of(self, session: str) -> str | None:
-        """A secret that lets a plain GET read what this session may see."""
+        """Return the secret that lets a plain GET read what this session may see."""
         token = self._activity.value("SELECT token FROM sessions WHERE id = ?", (session,))
         return str(token) if token else None
 
@@ -113,7 +113,7 @@ def is_live(session: sqlite3.Row, now: datetime) -> bool:
 
 
 def _agents(event: Event, inner: str) -> tuple[str, str]:
-    """This event's subagent, and the one that the following events belong to."""
+    """Return this event's subagent, and the one that the following events belong to."""
     if event.traits.names_subagents:
         return event.agent, ""
     if event.tool and event.tool.kind == "subagent":

@@ -28,6 +28,7 @@ class Trails:
         self._clock = clock
 
     def follow(self, event: Event, workspace: Workspace) -> None:
+        """Update the session's trail with a prompt, a tool's result or the end of a turn."""
         if event.moment not in ("prompt", "after_tool", "stop"):
             return
         sql = "SELECT project, body FROM trails WHERE session = ?"
@@ -41,7 +42,7 @@ class Trails:
             self.put(trail.model_copy(update=changes), workspace)
 
     def put(self, trail: Trail, workspace: Workspace) -> None:
-        """A trail belongs to a session that hooks have reported; any other is left out."""
+        """Store a trail, unless no hook has reported its session."""
         now = self._clock()
         body = trail.model_copy(update={"updated_at": now}).model_dump_json()
         self._activity.execute(
@@ -55,7 +56,7 @@ class Trails:
         return Trail.model_validate_json(body) if body else None
 
     def left_behind(self, workspace: Workspace, since: datetime) -> Iterator[Trail]:
-        """Those of sessions that are not live, newest first."""
+        """Return the trails in this worktree whose sessions are not live, newest first."""
         rows = self._activity.rows(
             "SELECT trails.worktree, body, last_event_at, ended_at, process"
             " FROM trails JOIN sessions ON id = session"

@@ -25,7 +25,7 @@ class Checkout:
 
     @property
     def main_folder(self) -> str:
-        """The folder that all worktrees of this repository lead back to."""
+        """Return the folder that all worktrees of this repository lead back to."""
         parent, name = os.path.split(self.common_dir)
         return parent if name == ".git" else self.common_dir
 
@@ -40,7 +40,10 @@ _known_work: dict[str, tuple[object, float, RecentWork]] = {}
 
 
 def find_checkout(folder: str, user_home: str) -> Checkout | None:
-    """A repository at or above the user's home (dotfiles, say) does not hold its subfolders."""
+    """Return the git checkout that holds `folder`, if there is one.
+
+    A repository at or above the user's home (dotfiles, say) does not hold its subfolders.
+    """
     current = folder
     while current == folder or not is_within(user_home, current):
         if checkout := _checkout_at(current):
@@ -56,7 +59,10 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def has_worktree(workspace: Workspace, worktree: str) -> bool:
-    """What belonged to a worktree that was moved or removed falls to the main checkout."""
+    """Return True if what was saved in `worktree` belongs to this workspace.
+
+    What belonged to a worktree that was moved or removed falls to the main checkout.
+    """
     if worktree == workspace.root:
         return True
     return workspace.git_dir == workspace.common_dir and not os.path.isdir(worktree)
@@ -68,7 +74,7 @@ def origin_of(checkout: Checkout) -> str | None:
 
 
 def normalise_origin(url: str, base: str) -> str:
-    """One spelling for HTTPS, SSH and scp-style addresses, without credentials or port."""
+    """Return one spelling for HTTPS, SSH and scp-style addresses, without credentials or port."""
     url = url.removeprefix("file://")
     remote = re.fullmatch(r"[\w+]+://(?:.*@)?([^/:]+)(?::\d*)?/(.*)", url) or re.fullmatch(
         r"(?:[^/]*@)?([^/:]{2,}):(.*)", url
@@ -92,6 +98,10 @@ def has_commit(checkout: Checkout, commit: str) -> bool:
 
 
 def recent_work(checkout: Checkout) -> RecentWork:
+    """Return the branch and its last commits.
+
+    Git is asked again only when they may have changed.
+    """
     reference = _read(os.path.join(checkout.git_dir, "HEAD")).removeprefix("ref: ")
     watched = [
         os.path.join(checkout.common_dir, reference),

@@ -32,7 +32,10 @@ class GitHub:
         self._tried: dict[tuple[str, str], float] = {}
 
     def open_items(self, workspace: Workspace, wait_s: float) -> dict[str, OpenItems]:
-        """By `issue` and `pr`. Only a project's first call waits, and only if nothing is cached."""
+        """Return the open items under `issue` and `pr`, and refresh old ones in the background.
+
+        Only a project's first call waits, and only if nothing is cached.
+        """
         now = self._clock().timestamp()
         cached = self._cached(workspace.project, now)
         first_tries = []

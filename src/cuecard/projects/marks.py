@@ -11,7 +11,10 @@ _AT_FDCWD, _STATX_BTIME, _STATX_SIZE, _BTIME_OFFSET = -100, 0x800, 256, 80
 
 
 def folder_mark(path: str) -> str:
-    """The inode and the time of birth. A new folder often gets a deleted one's inode."""
+    """Return a mark that survives a move of the folder, or "" if there is none.
+
+    It is the inode and the time of birth, because a new folder often gets a deleted one's inode.
+    """
     try:
         info = os.stat(path)
     except OSError:

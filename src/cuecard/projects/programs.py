@@ -11,7 +11,7 @@ _running: set["subprocess.Popen[bytes]"] = set()
 
 
 def output_of(command: list[str], cwd: str, timeout: float) -> str | None:
-    """None if the program is missing, fails or takes too long."""
+    """Run a program and return its output, or None if it is missing, fails or takes too long."""
     try:
         process = subprocess.Popen(
             command, cwd=cwd, env=os.environ | _QUIET, start_new_session=True,

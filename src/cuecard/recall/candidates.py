@@ -20,7 +20,7 @@ _DIGIT = re.compile(r"\d")
 
 
 class Lookup:
-    """The statistics of one text's terms in one corpus."""
+    """Finds entries by one text's terms, at a bounded cost however large the store or text."""
 
     def __init__(self, keywords: Keywords, corpus: Corpus, terms: Iterable[str]) -> None:
         self._keywords = keywords
@@ -28,6 +28,7 @@ class Lookup:
         self.frequency = keywords.frequencies(corpus, set(terms))
 
     def candidates(self, terms: Iterable[str], limit: int) -> list[int]:
+        """Return the entries that hold the rarest of these terms."""
         known = sorted(self.frequency.keys() & terms, key=lambda term: (self.frequency[term], term))
         rarest: dict[str, float] = {}
         postings = 0
@@ -45,7 +46,7 @@ class Lookup:
         return found
 
     def holders(self, terms: Iterable[str]) -> dict[str, list[int]]:
-        """The entries that hold each term, for as many of the first terms as the budget allows."""
+        """Return the entries that hold each term, for as many terms as the budget allows."""
         affordable: list[str] = []
         postings = 0
         for term in terms:
@@ -57,7 +58,7 @@ class Lookup:
         return self._keywords.holders(self.corpus, affordable)
 
     def weight(self, term: str) -> float:
-        """BM25's inverse document frequency."""
+        """Return the term's inverse document frequency, as BM25 has it."""
         frequency: float = self.frequency[term]
         cards = max(self.corpus.cards, FEWEST_CARDS, frequency)
         if term in everyday_terms():

@@ -32,7 +32,7 @@ _TRANSLATED = ("The weather is very cold today.", "今天天气很冷。")
 
 
 class Encoder:
-    """Safe to share between threads. It uses one core, and frees the interpreter lock."""
+    """Turns text into vectors. It is thread-safe, uses one core and frees the interpreter lock."""
 
     def __init__(self, files: ModelFiles) -> None:
         self.identity = files.identity
@@ -54,7 +54,10 @@ class Encoder:
         self.multilingual = 1 - float((english * chinese).sum()) < self.spread / 2
 
     def embed(self, text: str, longest: int = CARD_TOKENS) -> Floats:
-        """One text at a time: in a batch, a quantised model's vectors depend on their company."""
+        """Return the text's unit vector.
+
+        There is no batch form: in a batch, a quantised model's vectors depend on the other texts.
+        """
         text = text[: longest * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
         ids = self._tokenizer.encode(_CAMEL.sub(" ", _DECORATION.sub(" ", text))).ids or [0]
         if len(ids) > longest:
@@ -66,7 +69,7 @@ class Encoder:
         return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), np.float32)
 
     def _start_blend(self, texts: tuple[str, ...], longest: int) -> Future[Floats]:
-        """The mean of the texts' vectors, worked out in another thread."""
+        """Start working out the mean of the texts' vectors in another thread."""
         return self._readers.submit(self._blend, texts, longest)
 
     def _blend(self, texts: Sequence[str], longest: int) -> Floats:

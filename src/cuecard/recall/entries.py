@@ -27,7 +27,7 @@ def is_recallable(card: Card) -> bool:
 
 
 def text_of(card: Card) -> str:
-    """The most telling parts come first, because the model reads only the start."""
+    """Return the text to index, most telling parts first, since the model reads only the start."""
     parts = (card.summary, card.focus, " ".join(card.keywords + card.tags), card.detail)
     return "\n".join(part for part in parts if part)
 

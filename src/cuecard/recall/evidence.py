@@ -26,6 +26,8 @@ _SMALL_STORE = 2000
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """How much one candidate has in common with one piece of a cue."""
+
     id: str
     number: int
     meaning: float | None
@@ -49,6 +51,7 @@ class Field:
 
 
 def gather(index: Index, corpus: Corpus, query: Query, depth: int) -> list[Field]:
+    """Return the candidates for each piece of the query, with their evidence."""
     look_up = partial(Lookup, index.keywords, corpus)
     # The model frees the interpreter lock, so it reads each piece while the keywords are searched.
     pieces = [

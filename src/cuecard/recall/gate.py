@@ -18,6 +18,8 @@ _LINE_COST = 0.7
 
 @dataclass(frozen=True, slots=True)
 class Gate:
+    """The weights that turn evidence into the log-odds that a card is wanted."""
+
     meaning: float
     words: float
     spelling: float
@@ -43,18 +45,18 @@ class Gate:
         return {"quiet": self.quiet, "balanced": 0.0, "eager": self.eager}[sensitivity]
 
     def background(self, field: Field) -> float:
-        """The mean relevance of the runners-up. Past the ceiling they are relevant themselves."""
+        """Return the runners-up's mean relevance, capped where they are relevant themselves."""
         best = heapq.nlargest(RUNNERS_UP + 1, map(self.relevance, field.candidates))
         return min(sum(best[1:]) / RUNNERS_UP, self.ceiling * room(field))
 
     def offset(self, field: Field) -> float:
-        """The part of the log-odds that all of a field's candidates share."""
+        """Return the part of the log-odds that all of a piece's candidates share."""
         crowd = self.runners_up * self.background(field) + self.size * room(field)
         return self.bias + crowd - _LINE_COST * math.log1p(field.rivals)
 
 
 def room(field: Field) -> float:
-    """Chance matches get closer as a store grows, and level off near a thousand cards."""
+    """Return a factor for how close chance matches get. It levels off at a thousand cards."""
     return 1 + math.log(min(max(field.cards, 4), 1000))
 
 

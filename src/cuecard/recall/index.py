@@ -31,6 +31,8 @@ class BadIndexError(UnavailableError):
 
 
 class Index:
+    """An open index: its keywords, its vectors, and how far it has followed the store."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
         self.keywords = Keywords(database)

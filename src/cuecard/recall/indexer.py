@@ -25,12 +25,14 @@ _INLINE_WAIT_S = 0.1
 
 
 class Indexer:
+    """Brings the index up to date with the store, a batch at a time, from any thread."""
+
     def __init__(self, index: Index, cards: CardStore) -> None:
         self._index = index
         self._cards = cards
 
     def backlog(self) -> int:
-        """How many changes of the store the keywords lack."""
+        """Return how many changes of the store the keywords lack."""
         index = self._index
         position = index.position  # Read first: another thread may be advancing both.
         behind = self._cards.last_change - position
@@ -39,7 +41,7 @@ class Indexer:
         return behind
 
     def catch_up_a_little(self) -> int:
-        """Do a small backlog now and leave a large one. Returns what the keywords still lack."""
+        """Index a small backlog now, leave a large one, and return how many changes remain."""
         behind = self.backlog()
         if 0 < behind <= _INLINE_CHANGES:
             goal = self._cards.last_change
@@ -55,7 +57,10 @@ class Indexer:
     def index_keywords(
         self, pause: Pause, wait: float = -1, limit: int = _CHANGES_PER_WRITE
     ) -> bool:
-        """One batch. False if there was nothing to do, or no turn to write within `wait`."""
+        """Index one batch of changes.
+
+        Return False if there were none, or no turn to write came within `wait`.
+        """
         index = self._index
         if not self.backlog():
             return False
@@ -96,14 +101,17 @@ class Indexer:
         return self._index.unmerged >= _CHANGES_PER_MERGE
 
     def tidy(self) -> None:
-        """One step of merging after a bulk of changes."""
+        """Do one step of merging the postings after a bulk of changes."""
         index = self._index
         with index.writing:
             if not index.keywords.merge_a_little():
                 index.unmerged = 0
 
     def embed(self, limit: int, pause: Pause, wait: float = -1) -> bool:
-        """One batch. False if there was nothing to do, or no turn to write within `wait`."""
+        """Embed one batch of entries.
+
+        Return False if there were none, or no turn to write came within `wait`.
+        """
         index, vectors = self._index, self._index.vectors
         if not vectors or not (entries := index.keywords.entries(vectors.wanted(limit))):
             return False
@@ -150,4 +158,4 @@ class Indexer:
 
 
 def _no_pause() -> None:
-    """A search is what others give way to."""
+    """Do nothing. Indexing inside a search must not pause for hooks."""

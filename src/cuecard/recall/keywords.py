@@ -47,7 +47,10 @@ class Entry:
 
 
 class Keywords:
-    """Rows go in and out as JSON: one statement frees the interpreter lock for all its work."""
+    """Reads and writes the entries, their postings and each shelf's term statistics.
+
+    Rows go in and out as JSON, because one statement frees the interpreter lock for all its work.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -59,7 +62,7 @@ class Keywords:
         return Corpus([row[0] for row in rows], cards, max(length / max(cards, 1), 1))
 
     def frequencies(self, corpus: Corpus, terms: Collection[str]) -> Counter[str]:
-        """How many cards hold each term."""
+        """Return how many cards hold each term."""
         wanted = _json(list(terms))
         counts: Counter[str] = Counter()
         for shelf in corpus.shelves:
@@ -67,13 +70,13 @@ class Keywords:
         return counts
 
     def with_any(self, corpus: Corpus, weights: Mapping[str, float], limit: int) -> list[int]:
-        """The entries that hold the greatest weight of these terms."""
+        """Return the entries that hold the greatest weight of these terms."""
         wanted = {f"{shelf}:{term}": weights[term] for shelf in corpus.shelves for term in weights}
         rows = self._database.rows(_BY_WEIGHT, (_json(wanted), limit, corpus.mean_length))
         return [row[0] for row in rows]
 
     def holders(self, corpus: Corpus, terms: Collection[str]) -> dict[str, list[int]]:
-        """The entries that hold each term."""
+        """Return the entries that hold each term."""
         keys = [f"{shelf}:{term}" for shelf in corpus.shelves for term in terms]
         found: dict[str, list[int]] = {}
         for key, numbers in json.loads(self._database.value(_HOLDERS, (_json(keys),))).items():
@@ -81,7 +84,7 @@ class Keywords:
         return found
 
     def with_all(self, corpus: Corpus, terms: Collection[str], limit: int) -> list[int]:
-        """The newest entries that hold every term."""
+        """Return the newest entries that hold every term."""
         sql = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rowid DESC LIMIT ?"
         return [row[0] for row in self._database.rows(sql, (_all_of(corpus, terms), limit))]
 
@@ -112,11 +115,11 @@ class Keywords:
         return gone
 
     def compact(self) -> None:
-        """FTS5 keeps the terms of deleted entries until its segments are merged."""
+        """Merge all of FTS5's segments, which otherwise keep the terms of deleted entries."""
         self._database.execute("INSERT INTO postings (postings) VALUES ('optimize')")
 
     def merge_a_little(self) -> bool:
-        """A step towards one segment, where lookups take half the time. False once it is there."""
+        """Merge some segments, and return False once one is left. That halves a lookup's time."""
         with self._database.write() as connection:
             before = connection.total_changes
             connection.execute("INSERT INTO postings (postings, rank) VALUES ('merge', -64)")
@@ -181,7 +184,7 @@ class Keywords:
 
 
 def _all_of(corpus: Corpus, terms: Collection[str]) -> str:
-    """Terms hold no quotation mark, so nothing in them is read as search syntax."""
+    """Return an FTS5 query for all the terms. They hold no quotation mark, so none is syntax."""
     return " OR ".join(
         "(" + " AND ".join(f'"{shelf}:{term}"' for term in terms) + ")" for shelf in corpus.shelves
     )

@@ -12,7 +12,7 @@ _SAMPLE = 300
 
 
 def is_english(text: str) -> bool:
-    """True for code and commands as well: whatever an English model can read."""
+    """Return True for whatever an English model can read, code and commands included."""
     sample = text[:_SAMPLE]
     if not sample.isascii() and len(_OTHER_SCRIPT.findall(sample)) > len(sample) / 5:
         return False
@@ -21,7 +21,7 @@ def is_english(text: str) -> bool:
 
 
 def names_no_subject(terms: Collection[str]) -> bool:
-    """Such as "yes", "go on" or "2"."""
+    """Return True for a text that only steers, such as "yes", "go on" or "2"."""
     return all(term in _steering_terms() or term.isdigit() or len(term) < 2 for term in terms)
 
 

@@ -1,4 +1,4 @@
-"""Where the embedding model's files are. Only the CLI downloads; the manager reads a record."""
+"""Finds and downloads the embedding model. Only the CLI downloads; the manager reads a record."""
 
 import json
 import os
@@ -31,7 +31,7 @@ class ModelFiles:
 
 
 def find_model(home: Home, name: str) -> ModelFiles | None:
-    """The files of a folder or of a finished download. Never uses the network."""
+    """Return the files of a folder or of a finished download, without using the network."""
     folder = os.path.expanduser(name) if _is_folder(name) else _downloads(home).get(name)
     return _files_in(Path(folder), name) if folder else None
 

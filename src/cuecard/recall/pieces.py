@@ -43,6 +43,8 @@ _PLAIN_WORD = re.compile(r"[\w+-]+")
 
 @dataclass(frozen=True, slots=True)
 class Piece:
+    """A part of a cue that is scored by itself: its gist, or one line."""
+
     terms: list[str]
     readings: tuple[str, ...]
     """What the model reads. The piece's vector is the mean of theirs."""
@@ -63,7 +65,7 @@ class _Line:
 
 @dataclass(frozen=True)
 class _Cut:
-    """What can be told from a cue alone, whichever cards it is held against."""
+    """A cue split into its gist and its lines, before any card is looked at."""
 
     gist: Piece
     lines: list[str]
@@ -76,12 +78,12 @@ class _Cut:
 
     @cached_property
     def spread(self) -> Counter[str]:
-        """In how many lines each term stands."""
+        """Return the number of lines that each term stands in."""
         return Counter(chain.from_iterable(self.terms))
 
 
 def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Iterator[Piece]:
-    """The gist first, then the lines that have most in common with some card."""
+    """Yield the cue's gist, then the lines that have most in common with some card."""
     text = query.text.strip()
     if len(text) > 2 * _READ_FROM_EACH_END:
         text = f"{text[:_READ_FROM_EACH_END]}\n{text[-_READ_FROM_EACH_END:]}"
@@ -115,12 +117,12 @@ def _cut(text: str, command: str, cue: CueKind) -> _Cut:
 
 
 def gist_reading(text: str) -> tuple[str]:
-    """What the model reads of a prompt or a command."""
+    """Return what the model reads of a prompt or a command."""
     return (text[: 2 * _LONGEST_PIECE].strip()[:_LONGEST_PIECE],)
 
 
 def _distinct(lines: Iterable[str]) -> list[str]:
-    """One of each line, taking lines that differ only in their numbers as the same."""
+    """Return one of each line, taking lines that differ only in their numbers as the same."""
     shapes: dict[bytes, str] = {}
     for line in map(str.strip, lines):
         # The parts of a long line overlap, so that no phrase is only ever seen cut.
@@ -131,7 +133,7 @@ def _distinct(lines: Iterable[str]) -> list[str]:
 
 
 def _faults(lines: Sequence[str]) -> list[int]:
-    """The places of the lines that sound like trouble."""
+    """Return the positions of the lines that hold an error word."""
     text = "\n".join(lines).lower()
     lowered = list(enumerate(text.split("\n"))) if lines else []
     words = [word for word in _FAULTS if word in text]
@@ -139,13 +141,16 @@ def _faults(lines: Sequence[str]) -> list[int]:
 
 
 def _plain_words(command: str) -> str:
-    """The program and its verbs and flags. Paths and quoted text say little about a failure."""
+    """Return a command's program, verbs and flags.
+
+    Paths and quoted text say little about a failure.
+    """
     words = filter(_PLAIN_WORD.fullmatch, command[:_LONGEST_LINE].split())
     return " ".join(islice(words, _COMMAND_WORDS))
 
 
 def _gist_of_output(command: str, lines: Sequence[str], faults: Sequence[int]) -> Piece:
-    """The line that states the fault counts as much as all that surrounds it."""
+    """Return an output's gist, in which the error line counts as much as all around it."""
     stated = [place for place in faults if _OUTPUT.match(lines[place])] or faults
     if sum(map(len, lines)) > _LONGEST_PIECE:
         # In a long log the lines around a fault are mostly about something else.
@@ -159,7 +164,10 @@ def _gist_of_output(command: str, lines: Sequence[str], faults: Sequence[int]) -
 
 
 def _spoken(text: str) -> str:
-    """Punctuation and repeats fill most of a diagnostic's tokens, and blur its vector."""
+    """Return the words alone, each at most twice.
+
+    Punctuation and repeats blur a diagnostic's vector.
+    """
     seen: Counter[str] = Counter()
     words = []
     for word in _SPOKEN.findall(text):
@@ -170,7 +178,7 @@ def _spoken(text: str) -> str:
 
 
 def _promising_lines(cut: _Cut, look_up: Callable[[Iterable[str]], Lookup]) -> list[_Line]:
-    """The lines that share rare terms with one card, best first."""
+    """Return the lines that share rare terms with one card, best first."""
     terms, spread = cut.terms, cut.spread
     lookup = look_up(spread)
     of_faults = set().union(*(terms[place] for place in cut.faults))

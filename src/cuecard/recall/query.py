@@ -1,4 +1,4 @@
-"""What recall is asked, and what it answers."""
+"""The query that recall takes, and the ranking that it returns."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

@@ -33,7 +33,7 @@ class Verdict:
 
 
 def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[list[Hit], int]:
-    """The hits, and how many there would be without the limit."""
+    """Return the hits, and how many there would be without the limit."""
     if not corpus.cards:
         return [], 0
     is_search = query.cue == "search"
@@ -69,7 +69,7 @@ def judge(
     hybrid: Gate = HYBRID,
     keywords: Gate = KEYWORDS,
 ) -> list[Verdict]:
-    """Each related card's best verdict over all pieces; best first, and then newest first."""
+    """Return each related card's best verdict over all pieces; best first, then newest first."""
     verdicts = []
     for field in fields:
         offsets = hybrid.offset(field), keywords.offset(field)
@@ -87,14 +87,17 @@ def judge(
 
 
 def _is_related(evidence: Evidence) -> bool:
-    """Whether a card is worth listing at all."""
+    """Return True if a card is close enough to be listed at all."""
     if evidence.meaning is None:
         return evidence.coverage > 0 or evidence.words > 0.4
     return evidence.meaning + evidence.coverage > 0.2 or evidence.words > 0.4
 
 
 def _preference(card: Card, now: datetime) -> float:
-    """Enough to settle near ties. It is added after the gate, so it admits no card."""
+    """Return a small bonus for impact, recency and feedback, which settles near ties.
+
+    It is added after the gate, so it admits no card.
+    """
     days = max((now - card.updated_at).total_seconds(), 0) / 86400
     recency = math.pow(0.5, days / _HALF_LIFE_DAYS)
     feedback = math.tanh((card.helpful - card.unhelpful) / 3)

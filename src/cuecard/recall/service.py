@@ -29,7 +29,7 @@ _SCRUB_WAIT_S = 120
 
 
 class Recall:
-    """Safe to share between threads. Nothing is opened or loaded until it is needed."""
+    """Searches cards, from any thread. Nothing is opened or loaded until it is needed."""
 
     def __init__(self, home: Home, cards: CardStore, settings: SettingsFile, pace: Pace) -> None:
         self._home, self._cards, self._settings = home, cards, settings
@@ -70,7 +70,7 @@ class Recall:
             encoder.start_blend(gist_reading(text), GIST_TOKENS)
 
     def similar(self, card: Card) -> list[str]:
-        """Cards on the same shelf that look like the same fact, closest first."""
+        """Return the cards on the same shelf that look like the same fact, closest first."""
         self._worker.wait_for_model(_MODEL_WAIT_S)
 
         def run(index: Index) -> list[str]:
@@ -92,7 +92,7 @@ class Recall:
         return self._with_index(run)
 
     def wait_for_keywords(self, timeout: float) -> bool:
-        """Whether every card stored so far can be found by its words."""
+        """Wait until every stored card can be found by its words. Return False on a timeout."""
         return self._worker.drain_keywords(timeout)
 
     def scrub(self) -> None:

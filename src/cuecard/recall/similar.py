@@ -14,6 +14,7 @@ _SAME_MEANING = 0.75
 
 
 def similar_to(index: Index, cards: CardStore, card: Card) -> list[str]:
+    """Return the ids of cards that may state the same fact as `card`. Nothing is merged."""
     corpus = index.keywords.corpus([card.shelf])
     if not corpus.cards:
         return []

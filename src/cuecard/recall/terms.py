@@ -29,7 +29,10 @@ _LONGEST_CACHED = 80
 
 
 def terms_of(text: str) -> list[str]:
-    """In order, with repeats. A term holds only letters, digits and `+#-.`."""
+    """Return a text's terms in order, with repeats.
+
+    A term holds only letters, digits and `+#-.`.
+    """
     found: list[str] = []
     for chunk in text.split():
         found += _cached(chunk) if len(chunk) <= _LONGEST_CACHED else _chunk_terms(chunk)
@@ -37,7 +40,7 @@ def terms_of(text: str) -> list[str]:
 
 
 def rough_terms(lines: Sequence[str]) -> list[set[str]]:
-    """Most of each line's terms at a tenth of the cost: enough to choose lines of a long text."""
+    """Return most of each line's terms, at a tenth of the cost, to choose lines of a long text."""
     plain = "\n".join(lines).encode("ascii", "replace").translate(_PLAIN).decode()
     words = [line.split() for line in plain.split("\n")]
     distinct = [word for word in set().union(*words) - STOP_WORDS if len(word) > 2]
@@ -82,7 +85,7 @@ def _spaced_terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=8000)
 def _word_terms(word: str) -> tuple[str, ...]:
-    """An identifier gives its parts and its whole, so `userId` and `user_id` are the same."""
+    """Return the stems of a word's parts and its whole, so `userId` and `user_id` agree."""
     parts = _PART.findall(word) if word.isascii() else word.split("_")
     if len(parts) > 1:
         parts.append("".join(parts))

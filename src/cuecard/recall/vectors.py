@@ -60,7 +60,7 @@ class _Shelf:
 
 
 class Vectors:
-    """Whoever changes these holds `Index.writing`."""
+    """The entries' vectors. Whoever changes them holds `Index.writing`."""
 
     def __init__(self, database: Database, encoder: Encoder) -> None:
         self.encoder = encoder
@@ -80,12 +80,12 @@ class Vectors:
         return sum(len(shelf.places) for shelf in self._shelves_of(corpus))
 
     def wanted(self, limit: int) -> list[int]:
-        """Entries that lack a vector, newest first."""
+        """Return the entries that lack a vector, newest first."""
         sql = "SELECT number FROM unembedded ORDER BY number DESC LIMIT ?"
         return [row[0] for row in self._database.rows(sql, (limit,))]
 
     def put(self, embedded: Sequence[tuple[Entry, Floats]]) -> None:
-        """Skips entries that went, or that another thread embedded, in the meantime."""
+        """Store vectors, skipping entries that went or that another thread embedded meanwhile."""
         held = []
         try:
             with self._database.write() as connection:
@@ -110,7 +110,7 @@ class Vectors:
     def closeness(
         self, corpus: Corpus, vector: Floats, limit: int, also: Sequence[int]
     ) -> dict[int, float]:
-        """Of the `limit` nearest entries and of `also`: 1 for the same text, about 0 for none."""
+        """Score the `limit` nearest entries and `also`: 1 if the same, about 0 if unrelated."""
         row = _quantise(vector)
         distances: dict[int, float] = {}
         with self._lock:
@@ -135,7 +135,7 @@ def _quantise(vector: Floats) -> NDArray[np.int8]:
 
 
 def _doubled(array: NDArray[Any]) -> NDArray[Any]:
-    """The unwritten half costs no memory yet."""
+    """Return a copy with twice the rows. The unwritten half costs no memory yet."""
     larger = np.empty((2 * len(array), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger

@@ -27,6 +27,8 @@ _LULL_S = 0.5
 
 
 class Worker:
+    """The background thread that loads the model and then keeps the index up to date."""
+
     def __init__(
         self, home: Home, file: IndexFile, cards: CardStore, settings: SettingsFile, pace: Pace
     ) -> None:
@@ -59,7 +61,7 @@ class Worker:
             self._thread.join()
 
     def wait_for_model(self, timeout: float) -> None:
-        """Returns once the first load has ended, whichever way."""
+        """Wait until the model's first load has succeeded or failed."""
         if self._thread.is_alive():
             self._settled.wait(timeout)
 
@@ -103,7 +105,7 @@ class Worker:
                 self._woken.wait(_RETRY_S)
 
     def _step(self) -> bool:
-        """False when there is nothing left to do."""
+        """Do one batch of indexing, merging or embedding. Return False if nothing was left."""
         self._follow_setting()
         pause = self._pace.give_way
         with self._file.use() as index:

@@ -6,11 +6,13 @@ _MOST_WAITING = 5
 
 
 class Announcements:
+    """What a model must be told about its binding, kept until a reply has carried it."""
+
     def __init__(self, activity: Database) -> None:
         self._activity = activity
 
     def add(self, session: str, text: str) -> None:
-        """A session that no hook has reported has no model to tell."""
+        """Queue a message for the session's model, unless no hook has reported the session."""
         with self._activity.write() as connection:
             connection.execute(
                 "INSERT INTO announcements SELECT NULL, id, ? FROM sessions WHERE id = ?",
@@ -23,7 +25,7 @@ class Announcements:
             )
 
     def waiting(self, session: str) -> dict[int, str]:
-        """By number, oldest first."""
+        """Return the session's queued messages by number, oldest first."""
         sql = "SELECT id, text FROM announcements WHERE session = ? ORDER BY id"
         return dict(map(tuple, self._activity.rows(sql, (session,))))
 

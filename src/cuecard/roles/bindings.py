@@ -9,6 +9,8 @@ _LONGEST_SESSION = 240
 
 
 class Bindings:
+    """Which role each session is bound to. A session may be bound before its first hook."""
+
     def __init__(self, store: Database, clock: Clock) -> None:
         self._store = store
         self._clock = clock
@@ -18,7 +20,7 @@ class Bindings:
         return str(role) if role else None
 
     def get(self, session: str) -> Binding:
-        """Its `role` is None if the session is not bound."""
+        """Return the session's binding, whose `role` is None if it is not bound."""
         row = self._store.row("SELECT * FROM bindings WHERE session = ?", (_checked(session),))
         return Binding.model_validate(dict(row)) if row else Binding(session=session)
 

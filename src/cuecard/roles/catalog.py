@@ -26,6 +26,8 @@ _COMMON = 12
 
 @dataclass(slots=True)
 class Listing:
+    """What the catalog keeps of one active card."""
+
     id: str
     kind: Kind
     revision: int
@@ -94,7 +96,10 @@ class Catalog:
             return list(self._current(role).by_state[state].values())
 
     def unused_since(self, role: str, state: str, cutoff: datetime) -> list[Listing]:
-        """Nearly always there are none, and that is known without looking at each."""
+        """Return the cards in `state` that were last used at or before `cutoff`.
+
+        Nearly always there are none, and that is known without looking at each.
+        """
         with self._lock:
             shelf = self._current(role)
             listings = shelf.by_state[state].values()
@@ -104,7 +109,7 @@ class Catalog:
             return [each for each in listings if each.last_used <= cutoff]
 
     def named_in(self, role: str, text: str) -> list[Named]:
-        """The cards whose id, title or keywords stand in `text` as whole words."""
+        """Return the cards whose id, title or keywords stand in `text` as whole words."""
         text = folded(text)
         words = words_of(text)
         starts: set[Start] = {*words, *pairwise(words)}

@@ -16,7 +16,7 @@ def is_recent_memory(card: Card) -> bool:
 
 
 def last_used(card: Card) -> datetime:
-    """The clock of consolidation. Reading a memory does not move it; being recalled does."""
+    """Return when a card was last changed or recalled. Reading it does not count."""
     return max(card.updated_at, card.recalled_at or card.updated_at)
 
 

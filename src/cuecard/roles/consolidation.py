@@ -19,18 +19,23 @@ _MOST_INPUTS = 20
 
 
 class Consolidator:
+    """Opens the work of summing up a role's idle memories, and stores its result once."""
+
     def __init__(self, cards: CardStore, catalog: Catalog, records: ConsolidationStore) -> None:
         self._cards = cards
         self._catalog = catalog
         self._records = records
 
     def waiting(self, role: str, policy: RolePolicy) -> list[str]:
-        """The memories of the open work, or of the work that is due. It changes nothing."""
+        """Return the memories of the open work, or of the work that is due, changing nothing."""
         work = self._open(role)
         return work.inputs if work else [listing.id for listing in self._cohort(role, policy)]
 
     def open(self, role: str, policy: RolePolicy, *, force: bool = False) -> Consolidation | None:
-        """A role has one piece of open work at most. `force` does not wait for any to be due."""
+        """Return the role's one piece of open work, opening it if it is due.
+
+        `force` takes the eligible memories without waiting for any to be due.
+        """
         requested, work = self._records.requested(role), self._open(role)
         has_stale = len(requested) > bool(work)
         if not (force or has_stale) and (work or not self._cohort(role, policy)):
@@ -59,7 +64,7 @@ class Consolidator:
     def complete(
         self, work: Consolidation, memories: Sequence[NewMemory], origin: Origin, policy: RolePolicy
     ) -> Consolidation:
-        """Repeating it returns the first result."""
+        """Store the new memories and archive the inputs. A repeat returns the first result."""
         with self._cards.database.write():
             work = self._records.get(work.id) or work
             if work.status == "completed":
@@ -82,7 +87,7 @@ class Consolidator:
             return self._store(work, inputs, outputs)
 
     def finish_if_unattended(self, work: Consolidation, policy: RolePolicy) -> None:
-        """With nobody to sum them up, the inputs are carried over word for word."""
+        """Finish work that nobody took up in time, carrying its inputs over word for word."""
         waited = self._cards.clock() - work.requested_at
         if not policy.unattended_hours or waited < timedelta(hours=policy.unattended_hours):
             return
@@ -91,7 +96,10 @@ class Consolidator:
                 self._store(work, inputs, merged(inputs, policy.limits, self._cards.clock()))
 
     def dissolve_copies_of(self, memory: Card) -> list[Card]:
-        """The consolidated memories that quote `memory`. Their other inputs are recent again."""
+        """Return the consolidated memories that quote `memory`.
+
+        Their other inputs are made recent memories again.
+        """
         texts = {old.detail for old in (memory, *self._cards.history(memory.id)) if old.detail}
         works = [work for work in self._records.of(memory.role or "") if memory.id in work.inputs]
         outputs = self._cards.get_many(card_id for work in works for card_id in work.outputs)

@@ -5,6 +5,8 @@ from cuecard.storage.database import Database
 
 
 class ConsolidationStore:
+    """The records of consolidation work. They hold ids, and no card's text."""
+
     def __init__(self, store: Database) -> None:
         self._store = store
 
@@ -12,7 +14,7 @@ class ConsolidationStore:
         return next(iter(self._select("id = ?", work_id)), None)
 
     def of(self, role: str) -> list[Consolidation]:
-        """Newest first."""
+        """Return the role's consolidations, newest first."""
         return self._select("role = ?", role)
 
     def requested(self, role: str) -> list[Consolidation]:

@@ -16,7 +16,7 @@ _MOST_CHARS = 64_000
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """Equal for as long as the file has not changed."""
+    """A file's path and stamps. Two are equal for as long as the file has not changed."""
 
     path: str
     size: int
@@ -33,7 +33,7 @@ class File:
 
 
 def role_names(root: str) -> list[str]:
-    """Of the folders that hold a persona, whether or not they may name a role."""
+    """Return the names of the folders that hold a persona, valid as role ids or not."""
     return [
         composed(name)
         for name in _names(root)
@@ -67,7 +67,7 @@ def _names(folder: str) -> list[str]:
 
 
 def _file(path: str) -> File | None:
-    """Only a regular file, because reading a pipe would hold up the hook."""
+    """Return a regular file's stamps, else None: reading a pipe would hold up the hook."""
     try:
         info = os.stat(path)
     except OSError:

@@ -20,7 +20,7 @@ _LEARNINGS_ONLY = ("scope", "type", "on_command", "on_file", "on_error", "checks
 def compose(
     cards: CardStore, role: str, request: NewKnowledge, origin: Origin, policy: RolePolicy
 ) -> Card:
-    """A valid card that is not stored yet."""
+    """Return a valid new card for a role, without storing it."""
     if request.plan and request.kind != "plan":
         raise refusal("plan", f"a {request.kind} has no steps or status")
     now = cards.clock()
@@ -66,7 +66,7 @@ def change(
     policy: RolePolicy,
     based_on: int | None = None,
 ) -> Card:
-    """Like `authoring.change`, for a role's card."""
+    """Edit a role's card under the rules of its kind, and return it or the proposal."""
     with cards.database.write():
         card = cards.revise(card_id, {}, based_on=based_on)
         changes = {name: value for name, value in changes.items() if getattr(card, name) != value}
@@ -89,7 +89,7 @@ def change(
 
 
 def refuse_if_mirrored(card: Card) -> None:
-    """Once its file is gone, a mirrored card is retired and may be purged."""
+    """Raise for a copy of a skill file, unless the file is gone and the card retired."""
     if is_mirrored(card) and card.status != "retired":
         raise ConflictError(f"This skill is kept by hand. Change or delete {card.source} instead.")
 

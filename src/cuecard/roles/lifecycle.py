@@ -12,17 +12,23 @@ _PLANS_AT_ONCE = 50
 
 
 def to_archive(catalog: Catalog, role: str, policy: RolePolicy, now: datetime) -> list[Listing]:
+    """Return the plans that have been done for long enough to be archived."""
     return catalog.unused_since(role, "done", now - timedelta(hours=policy.archive_hours))
 
 
 @dataclass(frozen=True)
 class Lifecycle:
+    """Applies what time alone does to a role: archiving plans and opening consolidations."""
+
     cards: CardStore
     catalog: Catalog
     consolidator: Consolidator
 
     def advance(self, role: str, policy: RolePolicy) -> None:
-        """Quick enough for a cue."""
+        """Archive finished plans and open any consolidation that is due.
+
+        Hooks call this, so it archives at most 50.
+        """
         now = self.cards.clock()
         if done := to_archive(self.catalog, role, policy, now):
             with self.cards.database.write(flush=False):
@@ -34,7 +40,7 @@ class Lifecycle:
         self.consolidator.open(role, policy)
 
     def tidy(self, role: str, policy: RolePolicy) -> None:
-        """For the hourly upkeep, which also reaches roles that no session uses."""
+        """Do what `advance` does, and finish unattended work. The hourly upkeep calls this."""
         self.advance(role, policy)
         if work := self.consolidator.open(role, policy):
             self.consolidator.finish_if_unattended(work, policy)

@@ -11,7 +11,10 @@ from cuecard.schema.roles import Limits
 
 
 def merged(memories: Sequence[Card], limits: Limits, now: datetime) -> list[tuple[Card, list[str]]]:
-    """New cards, each with the ids of the memories that it holds."""
+    """Join memories of one focus without a model, keeping every word.
+
+    Returns the new cards, each with the ids of the memories that it holds.
+    """
     groups: list[tuple[Card, list[str]]] = []
     for memory in memories:
         for place, (card, links) in enumerate(groups):

@@ -18,11 +18,15 @@ _LONGEST_LINE = 400
 
 
 def is_mirrored(card: Card) -> bool:
+    """Return True for a card that is a copy of a skill file."""
     return card.kind == "skill" and card.id.startswith(_PREFIX)
 
 
 def mirror_skills(cards: CardStore, role: str, files: Sequence[File]) -> list[str]:
-    """Returns what could not be read. Such a file keeps its card; one that is gone retires it."""
+    """Bring the role's skill cards up to date with its files, and return the read errors.
+
+    A file that cannot be read keeps its card. One that is gone retires it.
+    """
     wanted: dict[str, dict[str, Any]] = {}
     problems = []
     for file in files:

@@ -10,7 +10,7 @@ _NOT_A_WORD = re.compile(r"[^\w-]")
 
 
 def composed(name: str) -> str:
-    """macOS spells folder names with separate accents, and a keyboard does not."""
+    """Return a name in Unicode's NFC, since macOS spells folder names with separate accents."""
     return unicodedata.normalize("NFC", name.strip())
 
 

@@ -1,4 +1,4 @@
-"""The token in the `API base` of a delivered message. It is derived, so a preview stores none."""
+"""Makes and checks the token in the `API base` line of a delivered message."""
 
 import hmac
 from collections.abc import Iterable
@@ -12,7 +12,10 @@ _TAG = 12
 
 
 class PacketTokens:
-    """Each is for one role in one project, and lasts until the end of the next day in UTC."""
+    """Tokens for one role in one project, good until the end of the next day in UTC.
+
+    They are derived and not stored, so that a preview writes nothing.
+    """
 
     def __init__(self, store: Database, clock: Clock) -> None:
         self._store = store
@@ -25,7 +28,7 @@ class PacketTokens:
     def holder(
         self, token: str, roles: Iterable[str], projects: Iterable[str]
     ) -> tuple[str, str] | None:
-        """The role and the project of a token that is still good."""
+        """Return the role and the project of a token that is still good."""
         tags = token.removeprefix(_PREFIX)
         role = next((r for r in roles if self._tag(r) == tags[:_TAG]), None)
         project = role and next((p for p in projects if self._tag(p) == tags[_TAG : 2 * _TAG]), "")

@@ -20,14 +20,17 @@ def folded(text: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    """`text` is folded."""
+    """Return the words of a text that `folded` has prepared."""
     if text.isascii():
         return text.encode().translate(_ASCII_WORDS).decode().split()
     return _WORDS.findall(text)
 
 
 def occurs(phrase: str, text: str, joiners: str = "") -> bool:
-    """Both are folded. `joiners` are signs that also count as part of a word."""
+    """Return True if `phrase` stands in `text` as whole words.
+
+    Both must be `folded`. `joiners` are signs that also count as part of a word.
+    """
     start = text.find(phrase)
     while start >= 0:
         end = start + len(phrase)

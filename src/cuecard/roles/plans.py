@@ -9,7 +9,7 @@ from cuecard.schema.knowledge import Plan, PlanFields, PlanStatus, Step, StepFie
 
 
 def new_plan(title: str, fields: PlanFields, now: datetime) -> Plan:
-    """A plan that is given no steps has one: its title."""
+    """Return a new plan. If it is given no steps, its title becomes the only one."""
     if fields.steps is None:
         status = "in_progress" if fields.status == "paused" else fields.status or "not_started"
         only = StepFields(title=title, status=status)
@@ -39,7 +39,10 @@ def changed_plan(plan: Plan, fields: PlanFields, now: datetime) -> Plan:
 
 
 def _replaced(before: list[Step], steps: list[StepFields]) -> list[Step]:
-    """A step that keeps its id, or has no id and keeps its title, keeps its times."""
+    """Return the new steps.
+
+    One that keeps its id, or has none and keeps its title, keeps its times.
+    """
     known = {step.id: step for step in before}
     named = {step.id for step in steps}
     by_title = {step.title: step.id for step in before if step.id not in named}
@@ -55,7 +58,7 @@ def _replaced(before: list[Step], steps: list[StepFields]) -> list[Step]:
 
 
 def _carries_on(plan: Plan, fields: PlanFields) -> bool:
-    """Whether an edit wants a step in progress, and leaves it open which."""
+    """Return True if an edit wants a step in progress, and leaves it open which."""
     if fields.step_status:
         return "done" in fields.step_status.values()
     is_stated = any("status" in step.model_fields_set for step in fields.steps or [])

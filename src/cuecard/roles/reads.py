@@ -5,6 +5,8 @@ from cuecard.storage.database import Database
 
 
 class RequiredReads:
+    """Which required reads each agent context has been given, and which it has fetched."""
+
     def __init__(self, activity: Database) -> None:
         self._activity = activity
 
@@ -22,12 +24,12 @@ class RequiredReads:
         )
 
     def note_read(self, session: str, card: str) -> None:
-        """For every context of the session, because a plain GET does not say which one asked."""
+        """Mark a card as read in all of a session's contexts; a plain GET does not name one."""
         sql = "UPDATE required_reads SET state = 'read' WHERE session = ? AND card = ?"
         self._activity.execute(sql, (session, card))
 
     def overdue(self, context: AgentContext) -> list[str]:
-        """Listed in an earlier turn, not read, and not yet reminded of."""
+        """Return the cards listed in an earlier turn, and neither read nor reminded of."""
         rows = self._activity.rows(
             "SELECT card FROM required_reads"
             " WHERE session = ? AND agent = ? AND state = 'listed' AND turn < ? ORDER BY turn",
@@ -40,7 +42,7 @@ class RequiredReads:
         return [row[0] for row in self._activity.rows(sql, (session,))]
 
     def forget(self, session: str) -> set[str]:
-        """Returns the cards that the session had been given."""
+        """Delete the session's records, and return the cards that it had been given."""
         rows = self._activity.rows("SELECT card FROM required_reads WHERE session = ?", (session,))
         self._activity.execute("DELETE FROM required_reads WHERE session = ?", (session,))
         return {row[0] for row in rows}

@@ -26,7 +26,7 @@ class _Reading:
 
 
 class Roles:
-    """A folder outranks a stored role of the same name."""
+    """Finds and stores roles. A folder outranks a stored role of the same name."""
 
     def __init__(self, cards: CardStore, settings: SettingsFile) -> None:
         self._cards = cards
@@ -45,7 +45,7 @@ class Roles:
         return [role for role in map(self.get, self.ids()) if role]
 
     def problems(self) -> builtins.list[str]:
-        """What keeps `roles.dir`, or a folder in it, from holding roles."""
+        """Return what keeps `roles.dir`, or a folder in it, from holding roles."""
         root = self._root
         if root and not os.path.isdir(root):
             return [f"roles.dir names {root}, which is not a folder. Create it or change that."]
@@ -56,11 +56,11 @@ class Roles:
         ]
 
     def get(self, role: str) -> Role | None:
-        """By its exact id. The cards of a folder's skills are brought up to date with the files."""
+        """Return the role with exactly this id, and update its skill cards from its folder."""
         return self._from_folder(role) or self._stored(role)
 
     def require(self, name: str) -> Role:
-        """By its id, in any case if that names just one role."""
+        """Return the role with this id, ignoring case if that names just one, or raise."""
         name = composed(name)
         ids = self.ids()
         alike = [name] if name in ids else [i for i in ids if i.casefold() == name.casefold()]
@@ -108,7 +108,7 @@ class Roles:
             return self._save(known.model_copy(update=changes))
 
     def remove(self, role: str) -> None:
-        """Only the persona goes. The cards stay, and belong to the next role of this name."""
+        """Delete the persona. The cards stay, and belong to the next role of this name."""
         with self._store.write():
             self._editable(role)
             self._store.execute("DELETE FROM roles WHERE id = ?", (role,))

@@ -22,7 +22,10 @@ def tidy_keywords(keywords: Iterable[str]) -> list[str]:
 
 
 def validate(card: Card, limits: Limits, before: Card | None = None) -> None:
-    """An edit answers only for what it changes, because an imported card may break the limits."""
+    """Raise if a card breaks the role's limits. Nothing is ever cut to fit.
+
+    An edit answers only for what it changes, because an imported card may break the limits.
+    """
 
     def is_new(name: str) -> bool:
         return before is None or getattr(before, name) != getattr(card, name)

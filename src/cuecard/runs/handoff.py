@@ -18,7 +18,7 @@ TRAIL_PREFIX = "trail-"
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """A run, a trail, or a run with the trail of the session that had it."""
+    """Unfinished work to continue: a run, a trail, or a run with its last session's trail."""
 
     run: Run | None
     trail: Trail | None
@@ -44,6 +44,7 @@ class Handoff:
         return self._trails.get(session, project, since) if session and since else None
 
     def offer(self, workspace: Workspace, session: str | None, *, with_trail: bool) -> Offer | None:
+        """Return the unfinished work in this worktree that the session could adopt, if any."""
         asking = self._sessions.get(session) if session else None
         with_trail = with_trail and not (asking and asking.began_with_clear)
         runs = self._runs.unfinished(workspace)
@@ -60,7 +61,7 @@ class Handoff:
     def adopt(
         self, workspace: Workspace, session: str | None, offer_id: str, force: bool
     ) -> tuple[Run, Trail | None]:
-        """Adopting a trail starts a run from it. The trail moves to the adopting session."""
+        """Give the session an offered run and its trail. Adopting a trail alone starts a run."""
         trail: Trail | None
         if offer_id.startswith(TRAIL_PREFIX):
             trail = self._adoptable_trail(workspace, offer_id.removeprefix(TRAIL_PREFIX), force)

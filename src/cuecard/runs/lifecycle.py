@@ -1,4 +1,4 @@
-"""Starting, checkpointing, adopting and ending runs, and who may do so."""
+"""Starts, checkpoints, adopts and ends runs, and decides who may do so."""
 
 from datetime import timedelta
 from typing import Any
@@ -78,7 +78,7 @@ class Runs:
             return self.store.put(self._changed(run, status=status))
 
     def current(self, workspace: Workspace, session: str | None) -> Run | None:
-        """The session's run; with no session, the worktree's only open run."""
+        """Return the session's run; with no session, the worktree's only open run."""
         if session:
             # The pin holds while the agent is in a sibling worktree or a nested repository.
             pinned = self.store.pinned_to(session)
@@ -112,7 +112,7 @@ class Runs:
         ]
 
     def unfinished(self, workspace: Workspace) -> list[Run]:
-        """Open runs that have not gone stale, newest first."""
+        """Return the open runs that have not gone stale, newest first."""
         return [run for run in self.open_in(workspace) if not self.is_stale(run)]
 
     def is_stale(self, run: Run) -> bool:
@@ -162,7 +162,10 @@ class Runs:
             )
 
     def _pin(self, run: Run, workspace: Workspace, session: str | None) -> Run:
-        """A session has one run. The one that it had stays open, for anyone to adopt."""
+        """Make `run` the session's only run.
+
+        The one that it had stays open, for anyone to adopt.
+        """
         with self.store.database.write():
             for earlier in self.store.pinned_to(session) if session else ():
                 if earlier.project == run.project and earlier.id != run.id:

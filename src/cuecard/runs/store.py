@@ -18,7 +18,7 @@ class RunStore:
         return next(iter(self._select("id = ?", (run_id,))), None)
 
     def pinned_to(self, session: str) -> list[Run]:
-        """At most one for each project."""
+        """Return the session's open runs, at most one for each project."""
         return self._select("session = ? AND +status = 'open'", (session,))
 
     def open_in(self, project: str) -> list[Run]:

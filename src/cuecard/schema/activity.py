@@ -90,7 +90,7 @@ class DeliveryList(Record):
 
 
 class Preview(Request):
-    """Give one cue; with none, the preview is of the briefing."""
+    """A request to see what one cue would get; with no cue, what the briefing would be."""
 
     prompt: str | None = None
     command: str | None = None

@@ -59,7 +59,7 @@ class Brief(Record):
     step_durations_ms: dict[str, float] | None = None
 
     def payload(self) -> dict[str, Any]:
-        """As JSON, without the empty fields that would cost an agent tokens."""
+        """Return the briefing as JSON, without the empty fields that would cost an agent tokens."""
         data = self.model_dump(mode="json", exclude_none=True)
         always = ("active_run", "task", "phase", "progress", "last_checkpoint")
         data["run"] = dict.fromkeys(always) | data["run"]

@@ -78,7 +78,7 @@ class StepFields(Request):
 
 
 class PlanFields(Request):
-    """Fields left out stay as they are. `steps` replaces the whole list."""
+    """A change to a plan. Fields left out stay as they are; `steps` replaces the whole list."""
 
     status: PlanStatus | None = None
     steps: list[StepFields] | None = None
@@ -109,7 +109,7 @@ class NewKnowledge(NewMemory):
 
 
 class KnowledgeEdit(Request):
-    """Fields left out stay as they are."""
+    """A change to a role's card. Fields left out stay as they are."""
 
     title: Text | None = None
     focus: Text | None = None

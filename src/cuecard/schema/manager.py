@@ -50,7 +50,7 @@ class SetSetting(Request):
 
 
 class Stats(Record):
-    """For one project. Tokens are estimated at four bytes each."""
+    """One project's totals. Tokens are estimated at four bytes each."""
 
     cards: int
     drafts: int

@@ -136,7 +136,7 @@ class AudienceName(Request):
 
 
 class AudienceEdit(AudienceName):
-    """Creates the audience if it is new. Fields left out stay as they are."""
+    """A change to an audience, which is created if it is new. Fields left out stay as they are."""
 
     description: Phrase | None = None
     files: Annotated[list[Name], Field(max_length=10)] | None = None
@@ -181,7 +181,7 @@ class Pair(Record):
 
 
 class Votes(Record):
-    """On one pair. None if that judge gave no usable answer."""
+    """Each judge's choice on one pair, or None if that judge gave no usable answer."""
 
     panel: Winner | None = None
     no_persona: Winner | None = None
@@ -191,7 +191,10 @@ class Votes(Record):
 
 
 class Score(Record):
-    """A tie counts as half right. `low` and `high` bound the 95% Wilson interval."""
+    """How often a judge chose as people did.
+
+    A tie counts as half right. `low` and `high` bound the 95% Wilson interval.
+    """
 
     accuracy: float
     low: float

@@ -28,7 +28,7 @@ class ActivitySettings(Request):
 
     @property
     def records_kept(self) -> timedelta:
-        """At 0 days no text is kept, but `why` and a waiting reaction need the last hour."""
+        """Return how long records last: at least the hour that `why` and reactions need."""
         return max(timedelta(days=self.days), timedelta(hours=1))
 
 

@@ -46,7 +46,7 @@ class SkippedCard(Record):
 
 
 class TeamStatus(Record):
-    """For one project, together with the roles that are shared through its server."""
+    """The state of one project's sharing, and of the roles shared through its server."""
 
     status: TeamState = "not_configured"
     detail: str = ""

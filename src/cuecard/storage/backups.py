@@ -12,7 +12,7 @@ DAILY_BACKUPS = 7
 
 
 def copy_database(database: Database, target: Path) -> Path:
-    """The copy is built aside, so that a file at `target` is always whole."""
+    """Copy a live database. The copy is built aside, so that a file at `target` is always whole."""
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     aside = target.with_name(target.name + ".partial")
     aside.unlink(missing_ok=True)
@@ -28,7 +28,7 @@ def copy_database(database: Database, target: Path) -> Path:
 
 
 def automatic_backups(folder: Path) -> list[Path]:
-    """Oldest first."""
+    """Return the daily backups and those made before a migration, oldest first."""
     found = [*folder.glob("daily-*.db"), *folder.glob("before-*.db")]
     return sorted(found, key=lambda file: (file.stat().st_mtime, file.name))
 

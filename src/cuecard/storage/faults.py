@@ -1,4 +1,4 @@
-"""What a failure of the disk or of SQLite means to the user."""
+"""Turns a failure of the disk or of SQLite into a message for the user."""
 
 import errno
 import sqlite3
@@ -21,7 +21,7 @@ _BY_SQLITE_CODE = {
 
 
 def explain(error: BaseException) -> UnavailableError | None:
-    """None for an error that is no fault of the storage."""
+    """Return the error to show for a failure of the storage, or None for any other error."""
     if isinstance(error, OSError):
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return UnavailableError(_FULL)

@@ -24,7 +24,7 @@ def refuse_newer(path: Path, applied: set[str], folder: Path) -> None:
 
 
 def migrate(database: Database, folder: Path, before: Callable[[str], object] | None) -> None:
-    """Apply what is missing, each step in one transaction with its record."""
+    """Apply the migrations that are missing, each in one transaction with its record."""
     connection = database.connection
     applied = applied_migrations(connection)
     refuse_newer(database.path, applied, folder)

@@ -15,17 +15,23 @@ log = logging.getLogger(__name__)
 
 
 def open_store(home: Home) -> Database:
-    """What users would miss: cards, projects, runs and roles. Every write waits for the disk."""
+    """Open the database of cards, projects, runs and roles. Its writes wait for the disk."""
     return open_database(home.store, MIGRATIONS / "store", backups=Path(home.backups))
 
 
 def open_activity(home: Home) -> Database:
-    """What hooks write and what expires. Its own file, so that a hook never waits for an import."""
+    """Open the database of sessions and deliveries.
+
+    It has its own file, so that what every hook writes never waits for an import.
+    """
     return open_database(home.activity, MIGRATIONS / "activity")
 
 
 def open_database(path: str, migrations: Path, *, backups: Path | None = None) -> Database:
-    """A database with `backups` is precious: it is durable, and is kept even when damaged."""
+    """Open and migrate a database, starting afresh if it is damaged.
+
+    With `backups`, its writes are durable and a damaged file is kept.
+    """
     file = Path(path)
     try:
         return _open(file, migrations, backups)

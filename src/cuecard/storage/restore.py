@@ -15,7 +15,10 @@ from cuecard.storage.opening import damaged_stores
 
 
 def check_backup(source: Path) -> int:
-    """The number of cards in it. Raises unless it is a whole store that this version can open."""
+    """Return the number of cards in a backup.
+
+    Raise unless it is a whole store that this version can open.
+    """
     if not source.is_file():
         raise InvalidError(f"{source} is not a file. Backups are in the home's `backups` folder.")
     try:
@@ -29,7 +32,10 @@ def check_backup(source: Path) -> int:
 
 
 def restore_store(home: Home, source: Path) -> None:
-    """The store that is replaced, and any damaged one, are kept among the backups."""
+    """Replace the store with a backup.
+
+    The old store, and any damaged one, are kept among the backups.
+    """
     aside = Path(f"{home.store}.restoring")
     remove(aside)
     aside.touch(mode=0o600)
