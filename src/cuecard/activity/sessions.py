@@ -1,11 +1,11 @@
-"""The sessions that hooks have reported."""
+"""Stores the sessions that hooks have reported, and tells which are still live."""
 
 import itertools
+import os
 import secrets
 import sqlite3
 from datetime import datetime, timedelta
 
-from cuecard.activity.processes import has_ended, host_process
 from cuecard.clock import Clock, from_epoch
 from cuecard.schema.activity import Session
 from cuecard.schema.events import Event
@@ -18,6 +18,8 @@ _KEPT_FOR = timedelta(days=35)
 _MOST_SESSIONS = 5000
 _EXPIRE_EVERY = 50
 
+_ANCESTORS = 4
+
 
 class Sessions:
     def __init__(self, activity: Database, clock: Clock) -> None:
@@ -25,7 +27,7 @@ class Sessions:
         self._clock = clock
         self._new_sessions = itertools.count(1)
 
-    def note(self, event: Event, workspace: Workspace, hook_parent: int = 0) -> str:
+    def record_event(self, event: Event, workspace: Workspace, hook_parent: int = 0) -> str:
         """Add or update the event's session, and return the event's subagent, if it has one."""
         now = self._clock().timestamp()
         known = self._activity.row("SELECT * FROM sessions WHERE id = ?", (event.session,))
@@ -119,3 +121,47 @@ def _agents(event: Event, inner: str) -> tuple[str, str]:
     if event.tool and event.tool.kind == "subagent":
         return "", secrets.token_hex(6) if event.moment == "before_tool" else ""
     return (inner, inner) if event.tool else ("", "")
+
+
+def host_process(start: int, host: str) -> str:
+    """Return `pid:start time` of the nearest ancestor process that runs `host`, or "".
+
+    Only Linux is asked. Elsewhere a session counts as live until its events stop.
+    """
+    pid = start
+    for _ in range(_ANCESTORS):
+        fields = _status(pid)
+        if not fields:
+            break
+        words = _read(f"/proc/{pid}/cmdline").split("\0")
+        script = next((word for word in words[1:] if not word.startswith("-")), "")
+        programs = [words[0], script] if os.path.basename(words[0]) == "node" else words[:1]
+        if any(os.path.basename(program).startswith(host) for program in programs):
+            return f"{pid}:{fields[19]}"
+        pid = int(fields[1])
+    return ""
+
+
+def has_ended(process: str) -> bool:
+    """Return True if a process that `host_process` named is gone.
+
+    A killed host sends no last event.
+    """
+    if not process:
+        return False
+    pid, _, started = process.partition(":")
+    fields = _status(int(pid))
+    return not fields or fields[0] == "Z" or fields[19] != started
+
+
+def _status(pid: int) -> list[str]:
+    """Return the fields after the program's name: state, parent, ..., and at 19 the start time."""
+    return _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, errors="replace") as file:
+            return file.read(4096)
+    except OSError:
+        return ""

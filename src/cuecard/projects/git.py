@@ -3,8 +3,10 @@
 import math
 import os
 import re
-import time
+import threading
 from dataclasses import dataclass
+
+from cachetools import TLRUCache, cached
 
 from cuecard.projects.programs import output_of
 from cuecard.schema.projects import Workspace
@@ -34,9 +36,6 @@ class Checkout:
 class RecentWork:
     branch: str
     commits: list[str]
-
-
-_known_work: dict[str, tuple[object, float, RecentWork]] = {}
 
 
 def find_checkout(folder: str, user_home: str) -> Checkout | None:
@@ -109,16 +108,7 @@ def recent_work(checkout: Checkout) -> RecentWork:
         os.path.join(checkout.common_dir, "reftable", "tables.list"),
         os.path.join(checkout.git_dir, "reftable", "tables.list"),
     ]
-    state = (reference, *map(file_stamp, watched))
-    known_state, until, work = _known_work.get(checkout.root, (None, 0.0, RecentWork("", [])))
-    if known_state != state or time.monotonic() > until:
-        work = _ask_for_work(checkout.root)
-        if len(_known_work) >= _REMEMBERED_CHECKOUTS:
-            _known_work.clear()
-        # A git that failed or hung is left alone for a while, so that it delays only one briefing.
-        until = math.inf if work.commits else time.monotonic() + _RETRY_AFTER_S
-        _known_work[checkout.root] = (state, until, work)
-    return work
+    return _ask_for_work(checkout.root, (reference, *map(file_stamp, watched)))
 
 
 def file_stamp(path: str) -> tuple[int, int] | None:
@@ -129,7 +119,14 @@ def file_stamp(path: str) -> tuple[int, int] | None:
     return info.st_mtime_ns, info.st_ino
 
 
-def _ask_for_work(root: str) -> RecentWork:
+def _expiry(_key: object, work: RecentWork, now: float) -> float:
+    # A git that failed or hung is left alone for a while, so that it delays only one briefing.
+    return math.inf if work.commits else now + _RETRY_AFTER_S
+
+
+@cached(TLRUCache(_REMEMBERED_CHECKOUTS, _expiry), lock=threading.Lock())
+def _ask_for_work(root: str, _stamps: object) -> RecentWork:
+    """Ask git for the branch and its commits. `_stamps` is only part of the cache's key."""
     branch = _git(root, "branch", "--show-current")
     if branch is None:
         return RecentWork("", [])

@@ -5,6 +5,8 @@ import threading
 import time
 from dataclasses import asdict
 
+from cachetools import LRUCache
+
 from cuecard.clock import Clock
 from cuecard.masking import excerpt
 from cuecard.projects.programs import output_of
@@ -17,6 +19,7 @@ _USABLE_S = 7 * 86400
 _TIMEOUT_S = 30
 _LISTED = 1000
 _TITLES = 5
+_REMEMBERED_TRIES = 2000
 _CONNECTIONS = {"issue": "issues", "pr": "pullRequests"}
 _COUNT_QUERY = (
     "query($owner: String!, $name: String!)"
@@ -29,7 +32,7 @@ class GitHub:
         self._activity = activity
         self._clock = clock
         self._lock = threading.Lock()
-        self._tried: dict[tuple[str, str], float] = {}
+        self._tried: LRUCache[tuple[str, str], float] = LRUCache(_REMEMBERED_TRIES)
 
     def open_items(self, workspace: Workspace, wait_s: float) -> dict[str, OpenItems]:
         """Return the open items under `issue` and `pr`, and refresh old ones in the background.

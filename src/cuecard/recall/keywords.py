@@ -1,12 +1,19 @@
-"""The keyword half of the index: entries, their postings, and each shelf's term statistics."""
+"""The keyword half of the index: what is stored of a card, and how entries are found by terms."""
 
+import hashlib
 import json
+import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from cuecard.recall.entries import NewEntry
+from cuecard.recall.terms import everyday_terms, terms_of
+from cuecard.schema.cards import Card
 from cuecard.storage.database import IN_LIST, Database
+
+# Past this many terms only new ones are kept, which bounds the cost of scoring a long card.
+_TERMS_IN_ORDER = 300
 
 _KEYS = "shelf || ':' || replace(terms, ' ', ' ' || shelf || ':')"
 # Long cards hold more terms by chance, so the best of a wider set are taken after a discount.
@@ -27,6 +34,49 @@ _HOLDERS = """
     ))) FROM json_each(?) AS wanted WHERE wanted.value IN (SELECT term FROM frequencies)
 """
 
+FEWEST_CARDS = 12
+"""A smaller store is treated as one of this size: its statistics mean nothing."""
+
+# In a small store "file" or "add" is in one card and would pass for rare.
+_EVERYDAY_SHARE = 0.15
+_RAREST_TERMS = 32
+_MOST_TERMS = 80
+_POSTINGS = 1600
+_TERMS_TOGETHER = 4
+_DIGIT = re.compile(r"\d")
+
+
+@dataclass(frozen=True, slots=True)
+class NewEntry:
+    """A card made ready for the index."""
+
+    number: int
+    id: str
+    shelf: str
+    digest: str
+    length: int
+    terms: list[str]
+
+
+def is_recallable(card: Card) -> bool:
+    return card.status == "active" and not (card.fix and not card.fix.accepted)
+
+
+def text_of(card: Card) -> str:
+    """Return the text to index, most telling parts first, since the model reads only the start."""
+    parts = (card.summary, card.focus, " ".join(card.keywords + card.tags), card.detail)
+    return "\n".join(part for part in parts if part)
+
+
+def entry_for(number: int, card: Card) -> NewEntry:
+    text = text_of(card)
+    content = f"{card.shelf}\n{text}".encode(errors="replace")
+    terms = terms_of(text)
+    head = terms[:_TERMS_IN_ORDER]
+    rest = sorted(set(terms[_TERMS_IN_ORDER:]).difference(head))
+    digest = hashlib.blake2b(content, digest_size=8).hexdigest()
+    return NewEntry(number, card.id, card.shelf, digest, len(head), head + rest)
+
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
@@ -38,7 +88,7 @@ class Corpus:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class IndexEntry:
     number: int
     id: str
     shelf: int
@@ -92,15 +142,15 @@ class Keywords:
         sql = "SELECT count(*) FROM postings WHERE postings MATCH ?"
         return int(self._database.value(sql, (_all_of(corpus, terms),)))
 
-    def entries(self, numbers: Iterable[int]) -> list[Entry]:
+    def entries(self, numbers: Iterable[int]) -> list[IndexEntry]:
         sql = (
             "SELECT json_group_array(json_array(number, id, shelf, length, terms))"
             f" FROM entries WHERE number {IN_LIST}"
         )
         rows = json.loads(self._database.value(sql, (_json(list(numbers)),)))
-        return [Entry(row[0], row[1], row[2], row[3], row[4].split()) for row in rows]
+        return [IndexEntry(row[0], row[1], row[2], row[3], row[4].split()) for row in rows]
 
-    def replace(self, ids: Sequence[str], entries: Sequence[NewEntry]) -> list[Entry]:
+    def replace(self, ids: Sequence[str], entries: Sequence[NewEntry]) -> list[IndexEntry]:
         """Make `entries` the only entries among `ids`. Returns the entries that went."""
         with self._database.write():
             sql = f"SELECT id, digest, number FROM entries WHERE id {IN_LIST}"
@@ -142,10 +192,10 @@ class Keywords:
             added,
         )
         self._count(
-            [Entry(e.number, e.id, shelves[e.shelf], e.length, e.terms) for e in entries], 1
+            [IndexEntry(e.number, e.id, shelves[e.shelf], e.length, e.terms) for e in entries], 1
         )
 
-    def _remove(self, entries: Sequence[Entry]) -> None:
+    def _remove(self, entries: Sequence[IndexEntry]) -> None:
         numbers = (_json([entry.number for entry in entries]),)
         self._database.execute(
             f"INSERT INTO postings (postings, rowid, terms) SELECT 'delete', number, {_KEYS}"
@@ -155,7 +205,7 @@ class Keywords:
         self._database.execute(f"DELETE FROM entries WHERE number {IN_LIST}", numbers)
         self._count(entries, -1)
 
-    def _count(self, entries: Sequence[Entry], sign: int) -> None:
+    def _count(self, entries: Sequence[IndexEntry], sign: int) -> None:
         for shelf in {entry.shelf for entry in entries}:
             own = [entry for entry in entries if entry.shelf == shelf]
             counts: Counter[str] = Counter()
@@ -192,3 +242,52 @@ def _all_of(corpus: Corpus, terms: Collection[str]) -> str:
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+class TermLookup:
+    """Finds entries by one text's terms, at a bounded cost however large the store or text."""
+
+    def __init__(self, keywords: Keywords, corpus: Corpus, terms: Iterable[str]) -> None:
+        self._keywords = keywords
+        self.corpus = corpus
+        self.frequency = keywords.frequencies(corpus, set(terms))
+
+    def candidates(self, terms: Iterable[str], limit: int) -> list[int]:
+        """Return the entries that hold the rarest of these terms."""
+        known = sorted(self.frequency.keys() & terms, key=lambda term: (self.frequency[term], term))
+        rarest: dict[str, float] = {}
+        postings = 0
+        for term in known[:_RAREST_TERMS]:
+            postings += self.frequency[term]
+            if postings > _POSTINGS:
+                break
+            rarest[term] = self.weight(term)
+        found = self._keywords.with_any(self.corpus, rarest, limit) if rarest else []
+        if len(rarest) < min(len(known), _TERMS_TOGETHER):
+            # Terms too common to weigh one by one can still single out a card together.
+            for count in range(min(len(known), _TERMS_TOGETHER), len(rarest), -1):
+                if together := self._keywords.with_all(self.corpus, known[:count], limit):
+                    return found + together
+        return found
+
+    def holders(self, terms: Iterable[str]) -> dict[str, list[int]]:
+        """Return the entries that hold each term, for as many terms as the budget allows."""
+        affordable: list[str] = []
+        postings = 0
+        for term in terms:
+            if len(affordable) == _MOST_TERMS:
+                break
+            if 0 < self.frequency[term] <= min(_POSTINGS // 5, 2 * _POSTINGS - postings):
+                affordable.append(term)
+                postings += self.frequency[term]
+        return self._keywords.holders(self.corpus, affordable)
+
+    def weight(self, term: str) -> float:
+        """Return the term's inverse document frequency, as BM25 has it."""
+        frequency: float = self.frequency[term]
+        cards = max(self.corpus.cards, FEWEST_CARDS, frequency)
+        if term in everyday_terms():
+            frequency = max(frequency, cards * _EVERYDAY_SHARE)
+        elif not frequency and _DIGIT.search(term):
+            return 0.5  # A count, a time or a hash: no card could be expected to hold it.
+        return math.log(1 + (cards - frequency + 0.5) / (frequency + 0.5))

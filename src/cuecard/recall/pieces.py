@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import chain, islice
 
 from cuecard.masking import without_colour
-from cuecard.recall.candidates import Lookup
+from cuecard.recall.keywords import TermLookup
 from cuecard.recall.query import CueKind, Query
 from cuecard.recall.terms import rough_terms, terms_of
 
@@ -37,7 +37,7 @@ _OUTPUT = re.compile(
 )
 # The margin of a compiler's excerpt of source.
 _GUTTER = re.compile(r"\n[ \t]*+(?:-->.*|\w{0,5}+ *+[|~+-](?= |$))", re.M)
-_SPOKEN = re.compile(r"[^\W_]+(?:['.][^\W_]+)*")
+_WORD = re.compile(r"[^\W_]+(?:['.][^\W_]+)*")
 _PLAIN_WORD = re.compile(r"[\w+-]+")
 
 
@@ -57,14 +57,14 @@ class Piece:
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
+class _ScoredLine:
     text: str
     promise: float
     leads: dict[int, float]
 
 
 @dataclass(frozen=True)
-class _Cut:
+class _SplitCue:
     """A cue split into its gist and its lines, before any card is looked at."""
 
     gist: Piece
@@ -82,12 +82,12 @@ class _Cut:
         return Counter(chain.from_iterable(self.terms))
 
 
-def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Iterator[Piece]:
+def pieces_of(query: Query, look_up: Callable[[Iterable[str]], TermLookup]) -> Iterator[Piece]:
     """Yield the cue's gist, then the lines that have most in common with some card."""
     text = query.text.strip()
     if len(text) > 2 * _READ_FROM_EACH_END:
         text = f"{text[:_READ_FROM_EACH_END]}\n{text[-_READ_FROM_EACH_END:]}"
-    cut = _cut(text, query.command, query.cue)
+    cut = _split(text, query.command, query.cue)
     yield cut.gist
     if len(cut.lines) < 2:
         return
@@ -95,14 +95,14 @@ def pieces_of(query: Query, look_up: Callable[[Iterable[str]], Lookup]) -> Itera
     for line, least in zip(promising, _LEAST_PROMISE[: query.lines], strict=False):
         if line.promise > least:
             rivals = sum(other.promise > line.promise / 3 for other in promising[:_MOST_RIVALS])
-            reading = _spoken(line.text) if cut.is_output else line.text
+            reading = _words_only(line.text) if cut.is_output else line.text
             leads = heapq.nlargest(_LEADS, line.leads, key=lambda n: (line.leads[n], n))
             yield Piece(terms_of(line.text), (reading,), 32, rivals, leads)
 
 
 # A bound session searches for one cue twice: among its role's cards, and among the learnings.
 @lru_cache(maxsize=2)
-def _cut(text: str, command: str, cue: CueKind) -> _Cut:
+def _split(text: str, command: str, cue: CueKind) -> _SplitCue:
     is_output = cue == "error"
     if cue == "search" and "\n" in text and _OUTPUT.search(text):
         is_output = True
@@ -110,10 +110,12 @@ def _cut(text: str, command: str, cue: CueKind) -> _Cut:
             command, _, text = text[2:].partition("\n")
     if not is_output:
         gist = Piece(terms_of(text[:_LONGEST_PIECE]), gist_reading(text), GIST_TOKENS)
-        return _Cut(gist, _distinct(_SENTENCE_END.split(text)), [], is_output)
+        return _SplitCue(gist, _distinct(_SENTENCE_END.split(text)), [], is_output)
     lines = _distinct(_GUTTER.sub("\n", without_colour(text)).splitlines())
-    faults = _faults(lines)
-    return _Cut(_gist_of_output(_plain_words(command), lines, faults), lines, faults, is_output)
+    faults = _error_lines(lines)
+    return _SplitCue(
+        _gist_of_output(_plain_words(command), lines, faults), lines, faults, is_output
+    )
 
 
 def gist_reading(text: str) -> tuple[str]:
@@ -132,7 +134,7 @@ def _distinct(lines: Iterable[str]) -> list[str]:
     return list(shapes.values())
 
 
-def _faults(lines: Sequence[str]) -> list[int]:
+def _error_lines(lines: Sequence[str]) -> list[int]:
     """Return the positions of the lines that hold an error word."""
     text = "\n".join(lines).lower()
     lowered = list(enumerate(text.split("\n"))) if lines else []
@@ -157,27 +159,31 @@ def _gist_of_output(command: str, lines: Sequence[str], faults: Sequence[int]) -
         first = stated[0] if stated else len(lines) - 1
         count = 2 if len(lines[first]) < _BRIEF_LINE else 1
         fault = " ".join([command, *lines[first : first + count]])
-        return Piece(terms_of(fault), (_spoken(fault),), tokens=40)
+        return Piece(terms_of(fault), (_words_only(fault),), tokens=40)
     first = stated[0] if stated else 0
     headline, whole = " ".join([command, *lines[first : first + 1]]), " ".join([command, *lines])
-    return Piece(terms_of(whole), tuple(dict.fromkeys(map(_spoken, (headline, whole)))), tokens=56)
+    return Piece(
+        terms_of(whole), tuple(dict.fromkeys(map(_words_only, (headline, whole)))), tokens=56
+    )
 
 
-def _spoken(text: str) -> str:
+def _words_only(text: str) -> str:
     """Return the words alone, each at most twice.
 
     Punctuation and repeats blur a diagnostic's vector.
     """
     seen: Counter[str] = Counter()
     words = []
-    for word in _SPOKEN.findall(text):
+    for word in _WORD.findall(text):
         seen[word] += 1
         if seen[word] <= 2:
             words.append(word)
     return " ".join(words)
 
 
-def _promising_lines(cut: _Cut, look_up: Callable[[Iterable[str]], Lookup]) -> list[_Line]:
+def _promising_lines(
+    cut: _SplitCue, look_up: Callable[[Iterable[str]], TermLookup]
+) -> list[_ScoredLine]:
     """Return the lines that share rare terms with one card, best first."""
     terms, spread = cut.terms, cut.spread
     lookup = look_up(spread)
@@ -198,5 +204,7 @@ def _promising_lines(cut: _Cut, look_up: Callable[[Iterable[str]], Lookup]) -> l
         if leads:
             # The addition keeps a line of one rare word from beating every sentence.
             mass = sum(map(weight, own)) + 2 * unheard_of
-            found.append(_Line(line, max(leads.values()) / math.sqrt(mass * unheard_of), leads))
+            found.append(
+                _ScoredLine(line, max(leads.values()) / math.sqrt(mass * unheard_of), leads)
+            )
     return sorted(found, key=lambda line: line.promise, reverse=True)

@@ -1,4 +1,4 @@
-"""From evidence to hits: judge each candidate, drop what was seen, and order the rest."""
+"""Orders the cards that a query calls for, and finds those that resemble a new card."""
 
 import math
 from collections.abc import Iterable
@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cuecard.cards.store import CardStore
-from cuecard.recall.entries import is_recallable
-from cuecard.recall.evidence import Evidence, Field, gather
-from cuecard.recall.gate import HYBRID, KEYWORDS, Gate
+from cuecard.recall.gate import HYBRID, KEYWORDS, Candidates, Evidence, Gate, gather
 from cuecard.recall.index import Index
-from cuecard.recall.keywords import Corpus
+from cuecard.recall.keywords import Corpus, TermLookup, is_recallable, text_of
 from cuecard.recall.query import Hit, Query, Sensitivity
 from cuecard.recall.terms import terms_of
 from cuecard.schema.cards import Card
@@ -22,6 +20,11 @@ _NEAR_MISSES = 3
 _MOST_SEEN = 60
 _SHORT_QUERY = 200
 _HALF_LIFE_DAYS = 60
+
+_DEPTH = 10
+_MOST = 3
+_SAME_TERMS = 0.6
+_SAME_MEANING = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,7 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
     is_search = query.cue == "search"
     wanted = max(query.limit, 0)
     depth = max(DEPTH, wanted + _SPARE) + min(len(query.exclude), _MOST_SEEN)
-    judged = judge(gather(index, corpus, query, depth), query.sensitivity)
+    judged = apply_gate(gather(index, corpus, query, depth), query.sensitivity)
     verdicts = [verdict for verdict in judged if verdict.id not in query.exclude]
     if not is_search:
         del verdicts[sum(verdict.confident for verdict in verdicts) + _NEAR_MISSES :]
@@ -63,21 +66,21 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
     return hits[:wanted], matched
 
 
-def judge(
-    fields: Iterable[Field],
+def apply_gate(
+    groups: Iterable[Candidates],
     sensitivity: Sensitivity,
     hybrid: Gate = HYBRID,
     keywords: Gate = KEYWORDS,
 ) -> list[Verdict]:
     """Return each related card's best verdict over all pieces; best first, then newest first."""
     verdicts = []
-    for field in fields:
-        offsets = hybrid.offset(field), keywords.offset(field)
-        for evidence in filter(_is_related, field.candidates):
+    for group in groups:
+        offsets = hybrid.offset(group), keywords.offset(group)
+        for evidence in filter(_is_related, group.evidence):
             unread = evidence.meaning is None
             gate = keywords if unread else hybrid
             odds = gate.own * gate.relevance(evidence) + offsets[unread]
-            confident = field.has_subject and odds > gate.threshold(sensitivity)
+            confident = group.has_subject and odds > gate.threshold(sensitivity)
             verdicts.append(Verdict(evidence.id, evidence.number, odds, confident))
     verdicts.sort(key=lambda each: (each.confident, round(each.odds, 6), each.number), reverse=True)
     best: dict[str, Verdict] = {}
@@ -106,3 +109,26 @@ def _preference(card: Card, now: datetime) -> float:
 
 def _chance(verdict: Verdict) -> float:
     return (1 + math.tanh(verdict.odds / 2)) / 2
+
+
+def similar_to(index: Index, cards: CardStore, card: Card) -> list[str]:
+    """Return the ids of cards that may state the same fact as `card`. Nothing is merged."""
+    corpus = index.keywords.corpus([card.shelf])
+    if not corpus.cards:
+        return []
+    terms = terms_of(card.summary)
+    numbers = TermLookup(index.keywords, corpus, terms).candidates(terms, _DEPTH)
+    cosines: dict[int, float] = {}
+    if vectors := index.vectors:
+        cosines = vectors.closeness(corpus, vectors.encoder.embed(text_of(card)), _DEPTH, numbers)
+        numbers += cosines
+    entries = {entry.id: entry for entry in index.keywords.entries(numbers) if entry.id != card.id}
+    closeness = {}
+    for other in filter(is_recallable, cards.get_many(entries).values()):
+        own, theirs = set(terms), set(terms_of(other.summary))
+        shared = 2 * len(own & theirs) / max(len(own) + len(theirs), 1)
+        # The model reads all text that it does not know as alike, so some term must agree.
+        cosine = cosines.get(entries[other.id].number, 0) if shared > 0.15 else 0
+        closeness[other.id] = max(shared / _SAME_TERMS, cosine / _SAME_MEANING)
+    closest = sorted(closeness, key=closeness.__getitem__, reverse=True)[:_MOST]
+    return [card_id for card_id in closest if closeness[card_id] >= 1]

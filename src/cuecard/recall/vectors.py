@@ -9,7 +9,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from cuecard.recall.encoder import Encoder, Floats
-from cuecard.recall.keywords import Corpus, Entry
+from cuecard.recall.keywords import Corpus, IndexEntry
 from cuecard.storage.database import Database
 
 _ROWS_PER_READ = 500
@@ -18,7 +18,7 @@ _LARGEST_FULL_SCAN = 4000
 _SHORTLIST = 400
 
 
-class _Shelf:
+class _ShelfVectors:
     def __init__(self, dimensions: int) -> None:
         self.places: dict[int, int] = {}
         self._numbers = np.empty(16, np.int64)
@@ -65,7 +65,7 @@ class Vectors:
     def __init__(self, database: Database, encoder: Encoder) -> None:
         self.encoder = encoder
         self._database = database
-        self._shelves: dict[int, _Shelf] = {}
+        self._shelves: dict[int, _ShelfVectors] = {}
         self._lock = threading.Lock()
 
     def load(self, give_way: Callable[[], object]) -> None:
@@ -84,7 +84,7 @@ class Vectors:
         sql = "SELECT number FROM unembedded ORDER BY number DESC LIMIT ?"
         return [row[0] for row in self._database.rows(sql, (limit,))]
 
-    def put(self, embedded: Sequence[tuple[Entry, Floats]]) -> None:
+    def put(self, embedded: Sequence[tuple[IndexEntry, Floats]]) -> None:
         """Store vectors, skipping entries that went or that another thread embedded meanwhile."""
         held = []
         try:
@@ -101,7 +101,7 @@ class Vectors:
             self.forget(held)
             raise
 
-    def forget(self, entries: Sequence[Entry]) -> None:
+    def forget(self, entries: Sequence[IndexEntry]) -> None:
         for entry in entries:
             with self._lock:
                 if entry.shelf in self._shelves:
@@ -119,13 +119,13 @@ class Vectors:
         kept = {*sorted(distances, key=distances.__getitem__)[:limit], *(distances.keys() & also)}
         return {number: 1 - distances[number] / self.encoder.spread for number in kept}
 
-    def _shelves_of(self, corpus: Corpus) -> list[_Shelf]:
+    def _shelves_of(self, corpus: Corpus) -> list[_ShelfVectors]:
         return [shelf for shelf in map(self._shelves.get, corpus.shelves) if shelf and shelf.places]
 
     def _hold(self, number: int, shelf: int, vector: bytes) -> None:
         with self._lock:
             if shelf not in self._shelves:
-                self._shelves[shelf] = _Shelf(self.encoder.dimensions)
+                self._shelves[shelf] = _ShelfVectors(self.encoder.dimensions)
             self._shelves[shelf].add(number, vector)
 
 

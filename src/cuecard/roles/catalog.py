@@ -1,16 +1,18 @@
-"""What every cue needs of a role's active cards, kept in memory: their names and their clocks."""
+"""Keeps the names and last use of each role's active cards in memory, and finds them in a text."""
 
+import re
 import threading
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import pairwise
 from typing import Literal
 
 from cuecard.cards.store import CardStore
-from cuecard.recall.words import ENGLISH_WORDS
-from cuecard.roles import clocks
-from cuecard.roles.phrases import folded, occurs, words_of
+from cuecard.recall.terms import ENGLISH_WORDS
+from cuecard.roles.knowledge import is_recent_memory, last_used
 from cuecard.schema.cards import Card, Kind, role_shelf
 
 Name = tuple[Literal["id", "title", "keyword"], str]
@@ -22,6 +24,17 @@ _POINTS = {"id": 100, "title": 80, "keyword": 20}
 _MOST_KEYWORDS = 3
 # A keyword on more cards than this says too little about any one of them.
 _COMMON = 12
+
+# Scripts that put no space between words, or glue particles to them: any place is a boundary.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\uf900-\ufaff\U00020000-\U0003ffff"
+)
+# `\w` lacks the vowel signs of Indic scripts.
+_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
+_WORDS = re.compile(f"{_LETTER}+|[{_UNSPACED}]")
+_TWO_LETTERS = re.compile(_LETTER * 2)
+_ASCII_WORDS = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256))
 
 
 @dataclass(slots=True)
@@ -49,7 +62,7 @@ class Named:
     points: int = 0
 
 
-class _Shelf:
+class _RoleCards:
     def __init__(self) -> None:
         self.change = 0
         self.listings: dict[str, Listing] = {}
@@ -61,12 +74,10 @@ class _Shelf:
     def add(self, card: Card) -> None:
         state = "active"
         if card.kind == "memory":
-            state = "recent" if clocks.is_recent_memory(card) else "consolidated"
+            state = "recent" if is_recent_memory(card) else "consolidated"
         elif card.kind == "plan":
             state = card.plan.status if card.plan else "not_started"
-        listing = Listing(
-            card.id, card.kind, card.revision, state, clocks.last_used(card), _names(card)
-        )
+        listing = Listing(card.id, card.kind, card.revision, state, last_used(card), _names(card))
         self.listings[card.id] = self.by_state[state][card.id] = listing
         self.earliest[state] = min(self.earliest.get(state, listing.last_used), listing.last_used)
         for name in listing.names:
@@ -89,7 +100,7 @@ class Catalog:
     def __init__(self, cards: CardStore) -> None:
         self._cards = cards
         self._lock = threading.Lock()
-        self._shelves: dict[str, _Shelf] = {}
+        self._shelves: dict[str, _RoleCards] = {}
 
     def listings(self, role: str, state: str) -> list[Listing]:
         with self._lock:
@@ -120,7 +131,8 @@ class Catalog:
                 for name, ids in shelf.by_start[start].items():
                     part, phrase = name
                     is_one_word = part != "id" and phrase == start
-                    if not is_one_word and not occurs(phrase, text, "-_" * (part == "id")):
+                    joiners = "-_" if part == "id" else ""
+                    if not is_one_word and not occurs(phrase, text, joiners):
                         continue
                     for card_id in ids:
                         named = found.get(card_id) or Named(shelf.listings[card_id], [], False)
@@ -131,23 +143,26 @@ class Catalog:
         """Note that a memory was viewed. Being recalled as well puts off its consolidation."""
         if card.kind != "memory":
             return card
-        now = self._cards.clock()
+        note = partial(self._note_use, card, self._cards.clock(), recalled)
+        return self._cards.database.write_or_defer(note, flush=False) or card
+
+    def _note_use(self, card: Card, now: datetime, recalled: bool) -> Card:
         if not recalled:
             return self._cards.note(card.id, viewed_at=now)
         card = self._cards.note(card.id, viewed_at=now, recalled_at=now)
         with self._lock:
             shelf = self._shelves.get(card.role or "")
             if shelf and card.id in shelf.listings:
-                shelf.listings[card.id].last_used = clocks.last_used(card)
+                shelf.listings[card.id].last_used = last_used(card)
         return card
 
-    def _current(self, role: str) -> _Shelf:
+    def _current(self, role: str) -> _RoleCards:
         name, latest = role_shelf(role), self._cards.last_change
         shelf = self._shelves.get(role)
         if shelf and shelf.change == latest:
             return shelf
         if shelf is None:
-            shelf = _Shelf()
+            shelf = _RoleCards()
             active = "SELECT id, body FROM cards WHERE shelf = ? AND status = 'active'"
             rows = self._cards.database.rows(active, (name,))
         else:
@@ -190,3 +205,36 @@ def _with_name(named: Named, name: Name, shared_by: int) -> Named:
     if not is_keyword or named.keywords <= _MOST_KEYWORDS:
         named.points += _POINTS[name[0]]
     return named
+
+
+def folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def words_of(text: str) -> list[str]:
+    """Return the words of a text that `folded` has prepared."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS).decode().split()
+    return _WORDS.findall(text)
+
+
+def occurs(phrase: str, text: str, joiners: str = "") -> bool:
+    """Return True if `phrase` stands in `text` as whole words.
+
+    Both must be `folded`. `joiners` are signs that also count as part of a word.
+    """
+    start = text.find(phrase)
+    while start >= 0:
+        end = start + len(phrase)
+        if _is_boundary(text, start, joiners) and _is_boundary(text, end, joiners):
+            return True
+        start = text.find(phrase, start + 1)
+    return False
+
+
+def _is_boundary(text: str, place: int, joiners: str) -> bool:
+    if not 0 < place < len(text):
+        return True
+    if text[place - 1] in joiners or text[place] in joiners:
+        return False
+    return not _TWO_LETTERS.match(text, place - 1)

@@ -1,15 +1,15 @@
-"""Writing a role's memories, plans and skills, under the rules of each kind."""
+"""Writes a role's memories, plans and skills, under the rules of each kind."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 from cuecard.cards import authoring
 from cuecard.cards.identity import new_id
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, InvalidError
-from cuecard.roles import clocks
-from cuecard.roles.mirror import is_mirrored
+from cuecard.roles.folder import is_mirrored
 from cuecard.roles.plans import changed_plan, new_plan
-from cuecard.roles.validation import refusal, tidy_keywords, validate
+from cuecard.roles.validation import normalise_keywords, refusal, validate
 from cuecard.schema.cards import Card, Origin
 from cuecard.schema.knowledge import KnowledgeEdit, Memory, NewKnowledge, Plan, PlanFields
 from cuecard.schema.roles import RolePolicy
@@ -32,7 +32,7 @@ def compose(
         summary=request.title,
         detail=request.content,
         focus=request.focus,
-        keywords=tidy_keywords(request.keywords),
+        keywords=normalise_keywords(request.keywords),
         source=request.source,
         memory=Memory() if request.kind == "memory" else None,
         plan=new_plan(request.title, request.plan or PlanFields(), now) if is_plan else None,
@@ -50,7 +50,7 @@ def changes_of(cards: CardStore, card: Card, request: KnowledgeEdit) -> dict[str
     changes: dict[str, Any] = {"summary": request.title, "focus": request.focus}
     changes["detail"] = request.content
     if request.keywords is not None:
-        changes["keywords"] = tidy_keywords(request.keywords)
+        changes["keywords"] = normalise_keywords(request.keywords)
     if request.plan and card.kind != "plan":
         raise refusal("plan", f"a {card.kind} has no steps or status")
     if request.plan:
@@ -101,7 +101,7 @@ def _refuse_if_closed(cards: CardStore, card: Card, policy: RolePolicy) -> None:
             f"The {card.kind} {card.id} is archived."
             f" The user can bring it back with `cuecard edit {card.id} --status active`."
         )
-    if card.kind == "memory" and not clocks.is_in_edit_window(card, policy, cards.clock()):
+    if card.kind == "memory" and not is_in_edit_window(card, policy, cards.clock()):
         raise ConflictError(
             f"The {policy.edit_hours:g}-hour edit window of memory {card.id} has closed. Read it"
             f" first, with the `read` tool or `cuecard memory reopen {card.id}`, to reopen it."
@@ -109,7 +109,7 @@ def _refuse_if_closed(cards: CardStore, card: Card, policy: RolePolicy) -> None:
 
 
 def _refuse_if_immutable(card: Card) -> None:
-    if card.kind == "memory" and not clocks.is_recent_memory(card):
+    if card.kind == "memory" and not is_recent_memory(card):
         raise ConflictError(
             f"The memory {card.id} is consolidated, and so immutable."
             " Save the correction as a new memory."
@@ -129,4 +129,23 @@ def _refuse_if_outdated(draft: Card, card: Card) -> None:
 def _revived(card: Card) -> dict[str, Any]:
     if card.plan and card.plan.archived_at:
         return {"plan": card.plan.model_copy(update={"archived_at": None})}
-    return {"memory": Memory()} if clocks.is_summed_up(card) else {}
+    return {"memory": Memory()} if is_summed_up(card) else {}
+
+
+def is_summed_up(card: Card) -> bool:
+    return card.memory is not None and card.memory.consolidated_at is not None
+
+
+def is_recent_memory(card: Card) -> bool:
+    is_consolidated = card.memory is not None and card.memory.tier == "consolidated"
+    return card.kind == "memory" and not is_consolidated and not is_summed_up(card)
+
+
+def last_used(card: Card) -> datetime:
+    """Return when a card was last changed or recalled. Reading it does not count."""
+    return max(card.updated_at, card.recalled_at or card.updated_at)
+
+
+def is_in_edit_window(card: Card, policy: RolePolicy, now: datetime) -> bool:
+    last_seen = max(card.updated_at, card.viewed_at or card.updated_at)
+    return now - last_seen <= timedelta(hours=policy.edit_hours)

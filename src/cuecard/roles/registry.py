@@ -3,14 +3,14 @@
 import builtins
 import os
 from dataclasses import dataclass
+from functools import partial
 
 from cuecard.cards.store import CardStore
 from cuecard.clock import from_epoch
 from cuecard.errors import ConflictError, InvalidError, NotFoundError
 from cuecard.masking import mask
 from cuecard.roles import folder
-from cuecard.roles.mirror import mirror_skills
-from cuecard.roles.names import composed, is_role_id, role_id
+from cuecard.roles.validation import is_role_id, normalise_name, role_id
 from cuecard.schema.cards import Origin
 from cuecard.schema.roles import Role, RolePolicy
 from cuecard.settings import SettingsFile
@@ -19,7 +19,7 @@ _NAMES_IN_A_MESSAGE = 30
 
 
 @dataclass(frozen=True, slots=True)
-class _Reading:
+class _FolderState:
     persona: folder.File | None
     skills: tuple[folder.File, ...]
     role: Role | None
@@ -32,7 +32,7 @@ class Roles:
         self._cards = cards
         self._store = cards.database
         self._settings = settings
-        self._readings: dict[str, _Reading] = {}
+        self._readings: dict[str, _FolderState] = {}
 
     def policy(self, role: str, project: str | None = None) -> RolePolicy:
         return self._settings.get(project).roles.of(role)
@@ -61,7 +61,7 @@ class Roles:
 
     def require(self, name: str) -> Role:
         """Return the role with this id, ignoring case if that names just one, or raise."""
-        name = composed(name)
+        name = normalise_name(name)
         ids = self.ids()
         alike = [name] if name in ids else [i for i in ids if i.casefold() == name.casefold()]
         if len(alike) == 1 and (role := self.get(alike[0])):
@@ -140,14 +140,20 @@ class Roles:
         # A folder that is away for now, such as on another branch, leaves its cards alone.
         if persona is None and self._stored(name) is None:
             return None
-        # The files are the record, so a hook need not wait for the disk.
-        with self._store.write(flush=False):
-            problems = mirror_skills(self._cards, name, skills)
-            role = _read(name, persona, problems) if persona else None
-            # The caller's own transaction may yet fail, and take the cards with it.
-            reading = {name: _Reading(persona, skills, role)}
-            self._store.after_commit(lambda: self._readings.update(reading))
-        return role
+        mirror = partial(self._mirror, name, persona, skills)
+        state = self._store.write_or_defer(mirror, key=("role folder", name))
+        if state:
+            return state.role
+        return _read(name, persona, []) if persona else None
+
+    def _mirror(
+        self, name: str, persona: folder.File | None, skills: tuple[folder.File, ...]
+    ) -> _FolderState:
+        problems = folder.mirror_skills(self._cards, name, skills)
+        state = _FolderState(persona, skills, _read(name, persona, problems) if persona else None)
+        # The caller's own transaction may yet fail, and take the cards with it.
+        self._store.after_commit(lambda: self._readings.update({name: state}))
+        return state
 
 
 def _read(name: str, file: folder.File, problems: list[str]) -> Role:

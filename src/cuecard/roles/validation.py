@@ -1,5 +1,7 @@
-"""The limits on what is written to a role's card. Nothing is ever cut to fit."""
+"""Checks a role's name, and the limits on what is written to its cards."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 
 from cuecard.errors import InvalidError
@@ -7,14 +9,38 @@ from cuecard.schema.cards import Card
 from cuecard.schema.knowledge import Plan
 from cuecard.schema.roles import Limits
 
+_LONGEST = 80
+_NOT_A_WORD = re.compile(r"[^\w-]")
+
 _PLAN_TEXTS = ("current_step", "next_action", "waiting_for", "blocked_by")
+
+
+def normalise_name(name: str) -> str:
+    """Return a name in Unicode's NFC, since macOS spells folder names with separate accents."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def is_role_id(name: str) -> bool:
+    # `\w` lacks the combining marks that Indic and other scripts write their vowels with.
+    others = _NOT_A_WORD.findall(name)
+    marks_only = all(unicodedata.category(sign) in ("Mn", "Mc") for sign in others)
+    return 0 < len(name) <= _LONGEST and marks_only
+
+
+def role_id(name: str) -> str:
+    if not is_role_id(normalise_name(name)):
+        raise InvalidError(
+            f"id: {name[:_LONGEST]!r} cannot name a role."
+            f" Use up to {_LONGEST} letters, digits, `_` and `-`."
+        )
+    return normalise_name(name)
 
 
 def refusal(field: str, cause: str) -> InvalidError:
     return InvalidError(f"{field}: {cause}. Correct it and try again; nothing was stored.")
 
 
-def tidy_keywords(keywords: Iterable[str]) -> list[str]:
+def normalise_keywords(keywords: Iterable[str]) -> list[str]:
     kept: dict[str, str] = {}
     for keyword in filter(None, (" ".join(keyword.split()) for keyword in keywords)):
         kept.setdefault(keyword.casefold(), keyword)

@@ -1,17 +1,23 @@
-"""Opens a database: checks it, sets it aside if it is damaged, and migrates it."""
+"""Opens a database: checks it, sets it aside if it is damaged, and migrates it.
+
+Migrations are numbered SQL files that are never edited.
+"""
 
 import logging
 import sqlite3
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from cuecard.edge.home import Home
+from cuecard.errors import UnavailableError
 from cuecard.storage.backups import copy_database
 from cuecard.storage.database import Database
 from cuecard.storage.faults import is_corruption
-from cuecard.storage.migrate import MIGRATIONS, migrate
 
 log = logging.getLogger(__name__)
+
+MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 def open_store(home: Home) -> Database:
@@ -82,3 +88,41 @@ def _check(database: Database) -> None:
         error = sqlite3.DatabaseError(verdict)
         error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
         raise error
+
+
+def applied_migrations(connection: sqlite3.Connection) -> set[str]:
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchall():
+        return set()
+    return {row[0] for row in connection.execute("SELECT name FROM migrations")}
+
+
+def refuse_newer(path: Path, applied: set[str], folder: Path) -> None:
+    if applied - {file.stem for file in folder.glob("*.sql")}:
+        raise UnavailableError(
+            f"{path} was written by a newer Cuecard and was left untouched. Upgrade Cuecard."
+        )
+
+
+def migrate(database: Database, folder: Path, before: Callable[[str], object] | None) -> None:
+    """Apply the migrations that are missing, each in one transaction with its record."""
+    connection = database.connection
+    applied = applied_migrations(connection)
+    refuse_newer(database.path, applied, folder)
+    if not applied:
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+    connection.execute("PRAGMA journal_mode = WAL")
+    for file in sorted(folder.glob("*.sql")):
+        if file.stem in applied:
+            continue
+        if applied and before:
+            before(file.stem)
+        try:
+            connection.executescript(
+                "BEGIN IMMEDIATE; CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY);"
+                + file.read_text(encoding="utf-8")
+            )
+            connection.execute("INSERT INTO migrations VALUES (?)", (file.stem,))
+            connection.commit()
+        except BaseException:
+            connection.rollback()
+            raise

@@ -10,8 +10,7 @@ from pathlib import Path
 from cuecard.edge.files import remove
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError
-from cuecard.storage.migrate import MIGRATIONS, applied_migrations, refuse_newer
-from cuecard.storage.opening import damaged_stores
+from cuecard.storage.opening import MIGRATIONS, applied_migrations, damaged_stores, refuse_newer
 
 
 def check_backup(source: Path) -> int:
