@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks.recall_sets import AS_GIVEN, SIZES
 from benchmarks.recall_trials import CARDS_PER_CUE, METRICS, Trial, mean_of, run_trials, score
-from cuecard.recall.gate import HYBRID, KEYWORDS, Gate, room
-from cuecard.recall.ranking import judge
+from cuecard.recall.gate import HYBRID, KEYWORDS, Gate, store_size_factor
+from cuecard.recall.ranking import apply_gate
 
 # The share of unanswerable cues that may get a card. `balanced` leaves a margin under 5%.
 FALSE_RATE = {"quiet": 0.015, "balanced": 0.042, "eager": 0.12}
@@ -48,7 +48,7 @@ def fit_relevance(trials: list[Trial]) -> list[float]:
     """A softmax over each answerable query's candidates."""
     lists = []
     for trial, weight in zip(trials, weights_of(trials), strict=True):
-        candidates = trial.fields[0].candidates if trial.fields else []
+        candidates = trial.fields[0].evidence if trial.fields else []
         right = np.array([each.id in trial.case.right for each in candidates])
         if right.any():
             rows = np.array([(each.meaning or 0, each.words, each.spelling) for each in candidates])
@@ -70,7 +70,9 @@ def fit_ceiling(trials: list[Trial], gate: Gate) -> float:
     """What the runners-up of nine near misses in ten stay under."""
     misses = [trial for trial in trials if not trial.case.right and not trial.case.off_topic]
     fields = [field for trial in misses for field in trial.fields[:1]]
-    return round(np.quantile([gate.background(field) / room(field) for field in fields], 0.9), 3)
+    return round(
+        np.quantile([gate.background(field) / store_size_factor(field) for field in fields], 0.9), 3
+    )
 
 
 def fit_odds(trials: list[Trial], gate: Gate) -> list[float]:
@@ -78,8 +80,8 @@ def fit_odds(trials: list[Trial], gate: Gate) -> list[float]:
     rows, right, weights = [], [], []
     for trial, weight in zip(trials, weights_of(trials), strict=True):
         for field in trial.fields[:1]:
-            shared = gate.background(field), room(field), 1
-            best = sorted(field.candidates, key=gate.relevance, reverse=True)[:CARDS_PER_CUE]
+            shared = gate.background(field), store_size_factor(field), 1
+            best = sorted(field.evidence, key=gate.relevance, reverse=True)[:CARDS_PER_CUE]
             for place, evidence in enumerate(best):
                 rows.append((gate.relevance(evidence), *shared))
                 right.append(evidence.id in trial.case.right)
@@ -100,7 +102,9 @@ def fit_thresholds(trials: list[Trial], gates: tuple[Gate, Gate]) -> dict[str, f
     sizes = Counter(trial.case.set for trial in unanswerable)
     highest = []
     for trial in unanswerable:
-        verdicts = judge([field for field in trial.fields if field.has_subject], "eager", *gates)
+        verdicts = apply_gate(
+            [field for field in trial.fields if field.has_subject], "eager", *gates
+        )
         highest.append(max((verdict.odds for verdict in verdicts), default=-99))
     shares = [1 / sizes[trial.case.set] for trial in unanswerable]
     return {
@@ -110,7 +114,7 @@ def fit_thresholds(trials: list[Trial], gates: tuple[Gate, Gate]) -> dict[str, f
 
 
 def mean_room(trials: list[Trial]) -> float:
-    return np.mean([room(field) for trial in trials for field in trial.fields[:1]])
+    return np.mean([store_size_factor(field) for trial in trials for field in trial.fields[:1]])
 
 
 def weights_of(trials: list[Trial]) -> np.ndarray:

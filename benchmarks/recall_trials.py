@@ -12,13 +12,11 @@ from cuecard.cards.store import CardStore
 from cuecard.clock import system_clock
 from cuecard.edge.home import Home
 from cuecard.recall.encoder import CARD_TOKENS, Encoder, Floats
-from cuecard.recall.evidence import Field, gather
-from cuecard.recall.gate import Gate
-from cuecard.recall.index import IndexFile
-from cuecard.recall.indexer import Indexer
+from cuecard.recall.gate import Candidates, Gate, gather
+from cuecard.recall.index import Indexer, IndexFile
 from cuecard.recall.model_files import ModelFiles, download_model, find_model
 from cuecard.recall.query import Sensitivity
-from cuecard.recall.ranking import DEPTH, judge
+from cuecard.recall.ranking import DEPTH, apply_gate
 from cuecard.schema.cards import Card
 from cuecard.schema.recall import RecallSettings
 from cuecard.storage.opening import open_store
@@ -30,7 +28,7 @@ METRICS = ("mrr", "delivered", "false", "off-topic", "precision")
 @dataclass(frozen=True)
 class Trial:
     case: Case
-    fields: list[Field]
+    fields: list[Candidates]
 
 
 class RememberingEncoder(Encoder):
@@ -85,7 +83,7 @@ def score(
     samples = defaultdict(lambda: defaultdict(list))
     for trial in trials:
         case, own = trial.case, samples[trial.case.set]
-        verdicts = judge(trial.fields, sensitivity, *gates)[:10]
+        verdicts = apply_gate(trial.fields, sensitivity, *gates)[:10]
         given = [verdict.id for verdict in verdicts[:CARDS_PER_CUE] if verdict.confident]
         own["precision"] += [card in case.right for card in given]
         if case.right:

@@ -24,8 +24,7 @@ from cuecard.app import App
 from cuecard.edge import lifecycle, wire
 from cuecard.edge.home import Home
 from cuecard.recall.encoder import Encoder
-from cuecard.recall.index import IndexFile
-from cuecard.recall.indexer import Indexer
+from cuecard.recall.index import Indexer, IndexFile
 from cuecard.recall.model_files import find_model
 from cuecard.schema.cards import Card
 

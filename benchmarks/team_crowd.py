@@ -39,8 +39,8 @@ class Simulated:
         home = Home(folder)
         home.create()
         self.cards = CardStore(open_store(home), system_clock)
-        projects = Projects(self.cards.database, system_clock, lambda _: False)
         settings = SettingsFile(home.settings)
+        projects = Projects(self.cards.database, system_clock, settings)
         self.project = projects.locate(str(folder)).project
         self.team = Team(home, self.cards, projects, settings, Pace(), lambda *_: None)
         self.team.add(address, project_shelf(self.project), self.project, shelf.name, folder.name)

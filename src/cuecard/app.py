@@ -106,7 +106,7 @@ class App:
         return as_refusal(self.core.home, error)
 
     def locate(self, cwd: str, session: str | None) -> Workspace:
-        return self.core.projects.locate(cwd, lambda: self.core.sessions.worktree_of(session))
+        return self.core.projects.locate(cwd, self.core.sessions.worktree_of(session))
 
     def call(self, caller: Caller) -> Call:
         """Resolve a caller in its folder, or else where its session last was."""
@@ -142,6 +142,10 @@ class App:
 
         `deadline` is on `time.monotonic`. `hook_parent` is a process id between hook and host.
         """
+        with self.core.store.deadline(deadline):
+            return self._answer(event, deadline, hook_parent)
+
+    def _answer(self, event: Event, deadline: float, hook_parent: int) -> Reply:
         core = self.core
         if core.settings.get().paused:
             return Reply()
@@ -156,7 +160,7 @@ class App:
                 return Reply()
             steps = Steps()
             with core.activity.write():
-                agent = core.sessions.note(event, workspace, hook_parent)
+                agent = core.sessions.record_event(event, workspace, hook_parent)
                 context = core.engine.ledger.enter(event, agent)
             self.mcp_calls.announce(event, agent, workspace)
             if settings.trail.enabled and settings.activity.days:

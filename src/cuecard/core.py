@@ -49,7 +49,7 @@ class Core:
         self.settings = SettingsFile(home.settings)
         self.store = open_store(home)
         self.activity = open_activity(home)
-        self.projects = Projects(self.store, clock, lambda id: self.settings.get(id).paused)
+        self.projects = Projects(self.store, clock, self.settings)
         self.cards = CardStore(self.store, clock)
         self.recall = Recall(home, self.cards, self.settings, self.pace)
         self.sessions = Sessions(self.activity, clock)

@@ -11,8 +11,7 @@ from cuecard.clock import system_clock
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card
 from cuecard.schema.fixes import Fix
-from cuecard.storage.migrate import MIGRATIONS
-from cuecard.storage.opening import open_database
+from cuecard.storage.opening import MIGRATIONS, open_database
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
 

@@ -7,8 +7,7 @@ from cuecard.cards.store import CardStore
 from cuecard.clock import system_clock
 from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
-from cuecard.storage.migrate import MIGRATIONS, applied_migrations
-from cuecard.storage.opening import open_database
+from cuecard.storage.opening import MIGRATIONS, applied_migrations, open_database
 from tests.support.waiting import eventually
 from tests.support.writers import integrity, write_under_kills
 

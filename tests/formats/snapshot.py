@@ -31,7 +31,7 @@ from cuecard.schema.exchange import Export
 from cuecard.schema.knowledge import NewKnowledge
 from cuecard.schema.roles import Bind
 from cuecard.schema.runs import SaveCheckpoint, StartRun
-from cuecard.storage.migrate import MIGRATIONS
+from cuecard.storage.opening import MIGRATIONS
 from tests.support.sessions import FakeSession, in_process
 
 PROJECT = "/home/dev/shop"

@@ -75,7 +75,7 @@ def test_previews_change_nothing_and_no_memory_is_lost(app, user, clock, new_ses
         def wait(self, hours, tidies):
             clock.advance(hours=hours)
             if tidies:
-                app.roles.lifecycle.tidy(self.role, app.roles.registry.policy(self.role))
+                app.roles.lifecycle.run_upkeep(self.role, app.roles.registry.policy(self.role))
 
         @rule(word=words, is_prompt=st.booleans())
         def cue(self, word, is_prompt):

@@ -7,8 +7,8 @@ from cuecard.cards.finding import holding, memories
 from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.core import Call
 from cuecard.recall import Query
-from cuecard.roles.clocks import is_recent_memory
-from cuecard.roles.mirror import is_mirrored
+from cuecard.roles.folder import is_mirrored
+from cuecard.roles.knowledge import is_recent_memory
 from cuecard.schema.cards import USER_SHELF, Card, Kind, project_shelf, role_shelf
 from cuecard.schema.console import (
     CardFilter,

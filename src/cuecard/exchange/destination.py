@@ -9,7 +9,7 @@ from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, RefusedError
 from cuecard.exchange.identity import derived_id, is_id
 from cuecard.projects.identity import Projects
-from cuecard.roles.consolidation_store import ConsolidationStore
+from cuecard.roles.consolidation import ConsolidationStore
 from cuecard.schema.cards import USER_SHELF, Card, Origin
 from cuecard.schema.exchange import ExportedProject
 from cuecard.schema.projects import Workspace

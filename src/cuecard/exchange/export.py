@@ -15,8 +15,8 @@ from cuecard.exchange.identity import substance
 from cuecard.exchange.reading import Fields, walk
 from cuecard.files import write_atomically
 from cuecard.projects.identity import Projects
-from cuecard.roles.consolidation_store import ConsolidationStore
-from cuecard.roles.mirror import is_mirrored
+from cuecard.roles.consolidation import ConsolidationStore
+from cuecard.roles.folder import is_mirrored
 from cuecard.roles.registry import Roles
 from cuecard.runs.store import RunStore
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf

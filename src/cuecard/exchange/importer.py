@@ -26,8 +26,8 @@ from cuecard.exchange.reading import (
 from cuecard.exchange.trust import Trust
 from cuecard.masking import mask, mask_all
 from cuecard.projects.identity import Projects
-from cuecard.roles.names import is_role_id, role_id
 from cuecard.roles.registry import Roles
+from cuecard.roles.validation import is_role_id, role_id
 from cuecard.runs.store import RunStore
 from cuecard.schema.cards import Card, role_shelf
 from cuecard.schema.exchange import ExportedProjects, ExportedRun, Imported, Remark

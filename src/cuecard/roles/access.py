@@ -3,9 +3,9 @@
 from cuecard.cards.store import missing
 from cuecard.core import Call
 from cuecard.errors import InvalidError, RefusedError
+from cuecard.roles.folder import is_mirrored
 from cuecard.roles.hooks import RolesCapability
-from cuecard.roles.mirror import is_mirrored
-from cuecard.roles.names import composed
+from cuecard.roles.validation import normalise_name
 from cuecard.schema.cards import Card
 from cuecard.schema.roles import Role, RolePolicy
 
@@ -29,7 +29,11 @@ def role_of(call: Call, name: str | None) -> Role:
                 "This session is not known to be bound to a role."
                 " Ask the user to type [cue:use ROLE], then use the MCP tools."
             )
-        if name and composed(name) != bound and roles_of(call).registry.require(name).id != bound:
+        if (
+            name
+            and normalise_name(name) != bound
+            and roles_of(call).registry.require(name).id != bound
+        ):
             raise RefusedError(
                 f"This session is bound to {bound}, and reaches no other role."
                 " Ask the user to switch with [cue:use ROLE]."

@@ -13,8 +13,8 @@ from cuecard.core import Call, operation
 from cuecard.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
 from cuecard.roles import knowledge
 from cuecard.roles.access import policy_of, role_of, roles_of, visible_card
-from cuecard.roles.names import role_id
 from cuecard.roles.text import whole_form
+from cuecard.roles.validation import role_id
 from cuecard.schema.cards import Card, role_shelf
 from cuecard.schema.knowledge import (
     Consolidation,

@@ -10,9 +10,7 @@ from cuecard.context.text import one_line
 from cuecard.core import HookCall
 from cuecard.edge.markers import find_markers
 from cuecard.errors import CuecardError
-from cuecard.roles.announcements import Announcements
-from cuecard.roles.bindings import Bindings
-from cuecard.roles.reads import RequiredReads
+from cuecard.roles.bindings import Announcements, Bindings, RequiredReads
 from cuecard.roles.registry import Roles
 from cuecard.roles.text import PERSONA_KEY, drop_persona
 from cuecard.schema.events import Event, Reply

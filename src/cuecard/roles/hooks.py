@@ -5,15 +5,11 @@ from collections.abc import Mapping
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Section
 from cuecard.core import Call, Capability, Core, HookCall
-from cuecard.roles.announcements import Announcements
 from cuecard.roles.binder import Binder
-from cuecard.roles.bindings import Bindings
+from cuecard.roles.bindings import Announcements, Bindings, RequiredReads
 from cuecard.roles.catalog import Catalog
-from cuecard.roles.consolidation import Consolidator
-from cuecard.roles.consolidation_store import ConsolidationStore
-from cuecard.roles.lifecycle import Lifecycle
+from cuecard.roles.consolidation import ConsolidationStore, Consolidator, Lifecycle
 from cuecard.roles.packet_tokens import PacketTokens
-from cuecard.roles.reads import RequiredReads
 from cuecard.roles.registry import Roles
 from cuecard.roles.relevance import Relevance
 from cuecard.roles.sections import Persona, Required, RoleState
@@ -59,7 +55,7 @@ class RolesCapability(Capability):
 
     def tidy(self) -> None:
         for role in [] if self._core.settings.get().paused else self.registry.ids():
-            self.lifecycle.tidy(role, self.registry.policy(role))
+            self.lifecycle.run_upkeep(role, self.registry.policy(role))
 
     def diagnose(self, call: Call) -> list[Finding]:
         problems = self.registry.problems() + [p for r in self.registry.list() for p in r.problems]

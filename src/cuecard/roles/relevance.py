@@ -12,8 +12,8 @@ from cuecard.context.sections import Item, SectionInput
 from cuecard.context.similar import Similar, left_under_cap
 from cuecard.context.text import one_line
 from cuecard.roles.catalog import Catalog, Named
+from cuecard.roles.consolidation import to_archive
 from cuecard.roles.cues import is_entry, text_to_score
-from cuecard.roles.lifecycle import to_archive
 from cuecard.schema.cards import role_shelf
 from cuecard.schema.roles import RolePolicy
 

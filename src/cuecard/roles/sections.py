@@ -12,11 +12,10 @@ from cuecard.context.eligibility import Eligibility, choose
 from cuecard.context.policies import BRIEFING_BYTES, CUE_BYTES
 from cuecard.context.sections import Block, Item, SectionInput
 from cuecard.edge.markers import find_markers
-from cuecard.roles.announcements import Announcements
+from cuecard.roles.bindings import Announcements, RequiredReads
 from cuecard.roles.catalog import Catalog, Listing
+from cuecard.roles.consolidation import Lifecycle
 from cuecard.roles.cues import is_entry, role_and_policy
-from cuecard.roles.lifecycle import Lifecycle
-from cuecard.roles.reads import RequiredReads
 from cuecard.roles.relevance import COMMON_KEYWORD, Relevance
 from cuecard.roles.text import (
     PERSONA_KEY,

@@ -23,8 +23,8 @@ from cuecard.exchange.reading import (
 )
 from cuecard.exchange.values import parse_time
 from cuecard.roles.folder import PERSONA_FILE
-from cuecard.roles.names import composed
 from cuecard.roles.skill_text import parse_skill
+from cuecard.roles.validation import normalise_name
 
 _NOT_IMPORTED = {
     "growth.md": "Add what still matters to the persona, or as a skill.",
@@ -49,7 +49,7 @@ def recognises(path: Path) -> bool:
 
 def read(reading: SourceReading) -> Iterator[Found]:
     for folder in _role_folders(reading.path):
-        role = composed(folder.name)
+        role = normalise_name(folder.name)
         yield from each_file(reading, [folder / PERSONA_FILE], partial(_persona, role))
         yield from each_file(reading, files_in(folder / "skills", ".md"), partial(_skill, role))
         for tier in ("recent", "consolidated"):
