@@ -46,7 +46,7 @@ def deploy(home: Home) -> None:
 
 
 def manager_python(home: Home) -> str | None:
-    """The interpreter of the newest known installation. None if Cuecard has been removed."""
+    """Return the interpreter of the newest known installation, or None if it was removed."""
     if __package__ != _COPY:
         deploy(home)
     launcher = read_fields(home.launcher)

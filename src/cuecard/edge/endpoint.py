@@ -10,7 +10,7 @@ FILE_NAME = "endpoint"
 
 
 class Endpoint:
-    """A Unix socket if `socket` is set, else a port that needs `token`."""
+    """A manager's address: a Unix socket if `socket` is set, else a port that needs `token`."""
 
     def __init__(self, fields: dict[str, str]) -> None:
         self.socket = fields.get("socket", "")
@@ -23,13 +23,13 @@ class Endpoint:
 
 
 def published(root: str) -> Endpoint | None:
-    """What the last manager of the home at `root` wrote. It may have died since."""
+    """Return the endpoint that the home's last manager wrote. It may have died since."""
     fields = read_fields(f"{root}/{FILE_NAME}")
     return Endpoint(fields) if "pid" in fields else None
 
 
 def explicit(home: "Home") -> Endpoint | None:
-    """The manager that `CUECARD_URL` names. It is never started or replaced."""
+    """Return the endpoint that `CUECARD_URL` names. Its manager is never started or replaced."""
     import os
 
     url = os.environ.get("CUECARD_URL", "").strip()

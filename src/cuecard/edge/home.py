@@ -7,7 +7,7 @@ from . import endpoint
 
 
 class Home:
-    """Paths are plain strings, because importing `pathlib` would double a hook's time."""
+    """The paths in a home, as strings: importing `pathlib` would double a hook's time."""
 
     def __init__(self, root: "str | os.PathLike[str] | None" = None) -> None:
         self.root = os.path.abspath(os.path.expanduser(root or _default_root()))
@@ -42,7 +42,7 @@ class Home:
 
 
 def base_interpreter() -> str:
-    """The real interpreter, past any virtual environment or version manager's shim."""
+    """Return the real interpreter, past any virtual environment or version manager's shim."""
     return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 
 

@@ -20,14 +20,14 @@ PROMPT_EVENTS = (
     "userPromptSubmitted",
     "chat.message",
 )
-_START_EVENTS = ("SessionStart", "sessionStart", "session.start", "CuecardProbe")
+START_EVENTS = ("SessionStart", "sessionStart", "session.start", "CuecardProbe")
 _CALLER_VARIABLES = ("COPILOT_CLI", "GEMINI_SESSION_ID", "CURSOR_VERSION")
 # Of each deadline, this share is left for the interpreter's start and for giving up.
 _SPARE = 0.12
 
 
 class _LateError(BaseException):
-    """Not an Exception, so that nothing on the way up can swallow it."""
+    """The deadline has passed. It is no Exception, so that nothing on the way up swallows it."""
 
 
 def main(root: str, arguments: list[str]) -> None:
@@ -55,7 +55,7 @@ def _answer(root: str, host: str, name: str = "") -> bytes:
     known_name = name or _event_name(event)
     is_prompt = known_name in PROMPT_EVENTS
     has_marker = is_prompt and (b"[cue:" in event or b"[rabi:" in event)
-    seconds = 5 if has_marker or known_name in _START_EVENTS else 3 if is_prompt else 1
+    seconds = 5 if has_marker or known_name in START_EVENTS else 3 if is_prompt else 1
     try:
         headers = {
             "X-Cuecard-Deadline": str(_set_deadline(began, seconds)),
@@ -106,7 +106,7 @@ def _is_on(variable: str) -> bool:
 
 
 def _read_event() -> bytes:
-    """An event that is too large is still read to its end, so that the host's write succeeds."""
+    """Read the event. One that is too large is read and dropped, so the host's write succeeds."""
     chunks, size = [], 0
     while chunk := system.read(0, 1 << 20):
         size += len(chunk)
@@ -116,7 +116,7 @@ def _read_event() -> bytes:
 
 
 def _event_name(event: bytes) -> str:
-    """Found without parsing. Inside a JSON string the quotes would be escaped."""
+    """Find the event's name without parsing. Inside a JSON string its quotes would be escaped."""
     start = event.find(b'"hook_event_name"')
     parts = event[start : start + 80].split(b'"')
     return parts[3].decode("utf-8", "replace") if start >= 0 and len(parts) > 3 else ""

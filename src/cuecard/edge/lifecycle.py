@@ -23,11 +23,14 @@ _DENIED = (
 
 
 class NoManagerError(Exception):
-    """The message gives the cause and the next step."""
+    """No manager can be reached or started. The message gives the cause and the next step."""
 
 
 def ensure(home: Home, *, for_hook: bool = False) -> Endpoint:
-    """An endpoint that has just answered. A hook neither waits out a hang nor insists."""
+    """Return an endpoint that has just answered, starting or replacing the manager if needed.
+
+    For a hook, it neither replaces a hung manager nor repeats a start that has just failed.
+    """
     try:
         return _check_explicit(home) or _ensure(home, for_hook)
     except OSError as error:
@@ -40,7 +43,7 @@ def ensure(home: Home, *, for_hook: bool = False) -> Endpoint:
 
 
 def running(home: Home) -> Endpoint | None:
-    """The manager's endpoint if its process is alive. Starts nothing."""
+    """Return the manager's endpoint if its process is alive. Starts nothing."""
     endpoint = published(home.root)
     return endpoint if endpoint and is_locked(home.lock) else None
 
@@ -70,7 +73,7 @@ def stop(home: Home, *, grace_s: float = HUNG_AFTER_S) -> bool:
 
 
 def revive(home: Home) -> None:
-    """After a hook's missed deadline: replace the manager if, and only if, it is hung."""
+    """Replace the manager if, and only if, it is hung. A hook's missed deadline leads here."""
     endpoint = running(home)
     if not endpoint or try_lock(home.path("revive.lock")) is None:
         return
@@ -138,7 +141,7 @@ def _replace(home: Home, endpoint: Endpoint, grace_s: float) -> bool:
 
 
 def _has_ended(home: Home, endpoint: Endpoint) -> bool:
-    """Another client is replacing this very manager, so wait for that."""
+    """Wait for a manager that another client is replacing, and return whether it ended."""
     give_up = time.monotonic() + HUNG_AFTER_S
     while (current := running(home)) and current.pid == endpoint.pid:
         if time.monotonic() > give_up:
@@ -180,7 +183,7 @@ def _start_failure(home: Home) -> str:
 
 
 def _guess_failure(home: Home) -> str:
-    """On a full disk the manager cannot even write down why it ended."""
+    """Return the likely cause of a failed start that left no message, as on a full disk."""
     import shutil
 
     if shutil.disk_usage(home.root).free < 1 << 20:

@@ -5,7 +5,7 @@ import sys
 
 
 def try_lock(path: str) -> int | None:
-    """The descriptor that holds the lock, or None if another process has it."""
+    """Take the lock and return its descriptor, or None if another process has it."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         if sys.platform == "win32":

@@ -16,7 +16,7 @@ _HOST_PROMPTS = ("<task-notification>", "<hook_prompt", "Stop hook feedback:")
 
 
 def find_markers(prompt: str) -> list[tuple[str, str]]:
-    """`(action, role)` for each marker outside code, quoted lines and text that a host added."""
+    """Return `(action, role)` for each marker outside code, quotations and a host's own text."""
     if ("[cue:" not in prompt and "[rabi:" not in prompt) or prompt.startswith(_HOST_PROMPTS):
         return []
     return [
@@ -53,7 +53,10 @@ def _prose(text: str) -> str:
 
 
 def _without_code_spans(text: str) -> str:
-    """A span ends at the next run of as many backticks. A run with no partner is plain text."""
+    """Return the text without its code spans.
+
+    A span ends at the next run of as many backticks. A run with no partner is plain text.
+    """
     runs = list(_TICKS.finditer(text))
     last = {len(run[0]): index for index, run in enumerate(runs)}
     kept, start, open_length = [], 0, 0

@@ -1,4 +1,4 @@
-"""The one thing that the stub says by itself: that a marker had no effect."""
+"""Builds the stub's only reply of its own: that a marker may have had no effect."""
 
 import json
 

@@ -74,7 +74,7 @@ def main(root: str | None, arguments: list[str]) -> None:
 
 
 def _failure(line: bytes, reply: bytes, message: str) -> bytes:
-    """An error that carries the request's own id, or the host would wait for ever."""
+    """Return a JSON-RPC error with the request's id, without which the host waits for ever."""
     import json
 
     def parsed(data: bytes) -> dict[str, object] | None:

@@ -26,7 +26,7 @@ def allowed_environment() -> dict[str, str]:
 
 
 def spawn_manager(home: Home, python: str, lock: int) -> None:
-    """The manager inherits the lock, so that there is no moment at which a second could start."""
+    """Start a detached manager. It inherits the lock, so that a second can never start."""
     import subprocess
 
     command = [python, "-P", "-m", "cuecard.manager", home.root]
@@ -48,7 +48,7 @@ def spawn_manager(home: Home, python: str, lock: int) -> None:
 
 
 def spawn_reviver(home: Home) -> None:
-    """Leave the ten-second wait for a health reply to a process that no host waits for."""
+    """Start a process that replaces a hung manager, so that no host waits for that check."""
     if sys.platform == "win32":
         return
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]

@@ -1,4 +1,4 @@
-"""Just enough HTTP for one request. Importing `http.client` takes longer than a whole hook."""
+"""Sends one HTTP request. Importing `http.client` would take longer than a whole hook."""
 
 import _socket
 
@@ -13,7 +13,7 @@ def request(
     headers: dict[str, str] | None = None,
     timeout: float | None = None,
 ) -> tuple[int, bytes]:
-    """The status and body. Raises OSError unless the whole reply arrives."""
+    """Send a request, and return status and body. Raises OSError unless all of it arrives."""
     fields = {"Host": f"{endpoint.host}:{endpoint.port}", "Content-Type": "application/json"}
     fields |= {"Content-Length": str(len(body)), **(headers or {})}
     if endpoint.token:
