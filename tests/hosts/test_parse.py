@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cuecard import hosts
 from cuecard.errors import NotFoundError
-from cuecard.hosts.patches import parse_patch
+from cuecard.hosts.parsing import parse_patch
 from cuecard.schema.events import Edit
 from tests.hosts.samples import HOOK_PAYLOADS, load, parsed
 

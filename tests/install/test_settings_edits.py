@@ -1,15 +1,13 @@
 import json
 import tomllib
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuecard.edge.home import Home
-from cuecard.install.jsontext import JsonText
-from cuecard.install.layouts import targets
-from cuecard.install.receipt import Footprint, Place
+from cuecard.hosts import HOSTS
+from cuecard.hosts.settings.jsontext import Footprint, JsonText
 
 HOME = Home("/home/dev/it's 卡片/cuecard")
 GAPS = st.sampled_from(["", " ", "\n", "\n\t", "\n    ", ' // a, "b}\n', " /* ], */ "])
@@ -27,7 +25,8 @@ SETTINGS = st.fixed_dictionaries(
 
 
 def target(host, index=0):
-    return targets(Place(host=host, user=Path("/home/dev")), HOME, approve=True)[index]
+    place = HOSTS[host].place(None, {"HOME": "/home/dev"})
+    return HOSTS[host].targets(place, HOME, approve=True)[index]
 
 
 def spelled(value, gap):

@@ -10,9 +10,10 @@ import pytest
 from cuecard.edge.home import Home
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.hosts import HOSTS
-from cuecard.install.init import choose_places, install, project_root
-from cuecard.install.uninstall import installed_places, unwire
-from cuecard.install.userfile import UserFile
+from cuecard.hosts.settings.userfile import UserFile
+from cuecard.install.init import install
+from cuecard.install.places import choose_places, installed_places, project_root
+from cuecard.install.uninstall import remove_entries
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./mine.sh"}]}
 
@@ -28,7 +29,7 @@ class Machine:
         return install(self.home, choose_places(names, project, self.environ), **options)
 
     def uninstall(self):
-        return unwire(self.home, installed_places(self.home, self.project, self.environ))
+        return remove_entries(self.home, installed_places(self.home, self.project, self.environ))
 
     def write(self, name, content):
         path = self.user / name
@@ -78,13 +79,15 @@ def test_init_twice_then_uninstall_restores_every_byte(machine, scope, lived_in)
     first = machine.init(*HOSTS, project=project, approve=True)
     wired = machine.snapshot()
     assert first.errors == []
-    assert [host.mode for host in first.hosts] == ["auto"] * 6 + ["manual-suggest"] * 3
+    assert [host.mode for host in first.hosts] == [
+        "auto" if host.hooks else "manual-suggest" for host in HOSTS.values()
+    ]
     assert all("cuecard_" in Path(f).read_text() for host in first.hosts for f in host.files)
     assert all(wired[path][0] == mode for path, (mode, _) in before.items())
 
     for approve in (True, None):
         again = machine.init(*HOSTS, project=project, approve=approve)
-        assert [host.changed for host in again.hosts] == [[]] * 9
+        assert [host.changed for host in again.hosts] == [[]] * len(HOSTS)
     assert machine.snapshot() == wired
 
     assert machine.uninstall().errors == []

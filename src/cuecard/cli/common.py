@@ -23,7 +23,7 @@ def group(help: str | None = None) -> typer.Typer:
 
 
 def client(session: str | None = None) -> Client:
-    """In an agent's shell, the agent's rules apply and its session is the default."""
+    """Return a client. In an agent's shell it has the agent's rights and, by default, session."""
     shell = agent_shell(os.environ)
     return Client(session=session or (shell and shell[1]) or None, as_agent=shell is not None)
 
@@ -38,13 +38,13 @@ def emit(result: BaseModel | dict[str, Any], as_json: bool, text: str) -> None:
 
 
 def note(text: str) -> None:
-    """A remark beside the result. It goes to stderr, so that it never spoils a pipe."""
+    """Print a remark to stderr, where it never spoils a pipe."""
     if text:
         print(visible(text), file=sys.stderr)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> str:
-    """Aligned columns; only the last may be long."""
+    """Return the rows as aligned columns, of which only the last may be long, or else `empty`."""
     cells = [[" ".join(str("-" if c is None else c).split()) for c in row] for row in rows]
     if not cells:
         return empty
@@ -56,7 +56,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -
 
 
 def fields(values: dict[str, object]) -> str:
-    """One `name: value` line for each value that is set."""
+    """Return one `name: value` line for each value that is set."""
     shown = {name: value for name, value in values.items() if value not in (None, "", [], False)}
     width = max(map(len, shown), default=0) + 1
     return "\n".join(
@@ -66,6 +66,6 @@ def fields(values: dict[str, object]) -> str:
 
 
 def confirm(question: str, yes: bool) -> None:
-    """Asks only where someone can answer."""
+    """Ask the question and abort on no, unless `yes` is set or there is no terminal."""
     if not yes and sys.stdin.isatty():
         typer.confirm(question, abort=True, err=True)

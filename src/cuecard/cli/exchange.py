@@ -64,7 +64,7 @@ def export_to(
 
 
 def import_hints(folder: Path) -> list[str]:
-    """For `init`: the memory that other tools hold, and how to bring it in."""
+    """Return a line for each other tool's memory that is found, with the command to import it."""
     from cuecard.exchange.discovery import known_sources
 
     return [
@@ -75,7 +75,7 @@ def import_hints(folder: Path) -> list[str]:
 
 @contextmanager
 def _readable(path: str) -> Iterator[str]:
-    """The manager cannot read this process's standard input or pipes, so they go through a file."""
+    """Yield a path that the manager can read. Standard input and pipes are copied to a file."""
     is_pipe = path.startswith(("/dev/fd/", "/proc/self/")) or Path(path).is_fifo()
     if path not in ("-", "/dev/stdin") and not is_pipe:
         yield path

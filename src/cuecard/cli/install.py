@@ -52,8 +52,8 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Give the hosts Cuecard's hooks and MCP server, and set up audience reactions."""
-    from cuecard.install.init import choose_places, install, offers_approval
-    from cuecard.install.preparation import fetch_model, privacy_notice
+    from cuecard.install.init import fetch_model, install, offers_approval, privacy_notice
+    from cuecard.install.places import choose_places
 
     home = Home()
     places = choose_places(host or [], _project() if scope == "project" else None, os.environ)
@@ -88,8 +88,8 @@ def uninstall(
     as_json: Json = False,
 ) -> None:
     """Take Cuecard out of every host's settings. Your cards stay unless you purge them."""
-    from cuecard.install.purge import purge_home
-    from cuecard.install.uninstall import installed_places, unwire
+    from cuecard.install.places import installed_places
+    from cuecard.install.uninstall import purge_home, remove_entries
     from cuecard.reactions.keys import Keys
 
     home = Home()
@@ -97,7 +97,7 @@ def uninstall(
         if not yes and not sys.stdin.isatty():
             raise RefusedError("--purge deletes every card for good. Add --yes to confirm that.")
         confirm(f"Delete all cards, settings and backups in {home.root} for good?", yes)
-    result = unwire(home, installed_places(home, _project(), os.environ))
+    result = remove_entries(home, installed_places(home, _project(), os.environ))
     client().manager_stop()
     lines = [f"Removed Cuecard from {_short(path)}" for path in result.files]
     lines = lines or ["No host's settings needed a change."]
@@ -150,7 +150,7 @@ def plugin(folder: Path, as_json: Json = False) -> None:
 
 
 def _project() -> Path:
-    from cuecard.install.init import project_root
+    from cuecard.install.places import project_root
 
     return project_root(Path(client().cwd), os.environ)
 

@@ -8,11 +8,9 @@ import typer
 
 from cuecard.cli import (
     cards,
-    console,
     context,
     exchange,
     install,
-    knowledge,
     projects,
     reactions,
     review,
@@ -23,7 +21,6 @@ from cuecard.cli import (
 )
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
-from cuecard.storage.faults import explain
 
 app = typer.Typer(
     name="cuecard",
@@ -39,11 +36,10 @@ for commands in (
     runs.commands,
     exchange.commands,
     review.commands,
-    console.commands,
+    service.ui_commands,
     team.commands,
     reactions.commands,
     roles.commands,
-    knowledge.commands,
     projects.commands,
     service.commands,
 ):
@@ -76,4 +72,6 @@ def run() -> None:
     except CuecardError as error:
         sys.exit(" ".join(str(error).split("\n")))
     except OSError as error:
+        from cuecard.storage.faults import explain
+
         sys.exit(str(explain(error) or f"{error}. Fix that and try again."))

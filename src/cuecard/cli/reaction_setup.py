@@ -70,7 +70,7 @@ def set_up_reactions(
     dry_run: bool,
     yes: bool,
 ) -> None:
-    """Says what will be sent and to whom, and then stores it. With no choices it does nothing."""
+    """Say what will be sent and to whom, then store the choices. With none, do nothing."""
     if choices == Choices():
         return
     if choices.key in HOSTS:
@@ -79,7 +79,7 @@ def set_up_reactions(
     key = _checked(_read_key() if choices.key == "-" else choices.key)
     if key and not choices.provider and key.startswith("sk-ant-"):
         changes["provider"] = "anthropic"
-    settings = _settings(_present() | changes)
+    settings = _settings(_current_settings() | changes)
     if settings.provider == "host":
         if key:
             raise InvalidError("The provider `host` uses that program's own login. Give no key.")
@@ -101,10 +101,10 @@ def set_up_reactions(
 
 
 def disclosure_after(key: str) -> str:
-    """What `config set` has to tell the user once this setting has changed, if anything."""
+    """Return what `config set` has to tell the user after this setting changed, if anything."""
     if key not in _DECIDE_WHAT_IS_SENT:
         return ""
-    settings = _settings(_present())
+    settings = _settings(_current_settings())
     return disclosure(settings) if settings.has_model else ""
 
 
@@ -124,8 +124,9 @@ def _changes(choices: Choices, hosts: Sequence[str]) -> dict[str, Any]:
     return changes
 
 
-def _present() -> dict[str, Any]:
-    """Without a settings file no manager is started, so that a dry run leaves nothing behind."""
+def _current_settings() -> dict[str, Any]:
+    """Return the reaction settings that apply now."""
+    # Without a settings file no manager is started, so that a dry run leaves nothing behind.
     return client().config_get("reactions").value if os.path.exists(Home().settings) else {}
 
 
@@ -145,7 +146,7 @@ def _installed_host(settings: ReactionSettings) -> Any:
 
 
 def _offered_key(settings: ReactionSettings, yes: bool) -> str | None:
-    """A key that was piped in without `-`, or else one asked for where the provider needs it."""
+    """Return a key that was piped in without `-`, or ask for one if the provider needs it."""
     if not sys.stdin.isatty():
         line = _piped_line(_PIPED_KEY_WAIT_S)
         # `yes | cuecard init` pipes no key.
@@ -163,7 +164,7 @@ def _read_key() -> str:
 
 
 def _piped_line(wait_s: float) -> str:
-    """Never waits longer, although whoever started us may hold the pipe open for good."""
+    """Read a line of standard input for at most `wait_s`: the pipe may stay open for good."""
     if sys.platform == "win32":
         return sys.stdin.readline().strip() if wait_s == _PROMISED_KEY_WAIT_S else ""
     data, give_up = b"", time.monotonic() + wait_s

@@ -1,28 +1,44 @@
-"""`roles`, `role`, `bind`, `status`, `unbind` and `deliver`."""
+"""`roles`, `role`, `bind`, `status`, `unbind`, `deliver`, `memory`, `plan` and `skill`."""
 
+import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from cuecard.cli.cards import CardId, describe
 from cuecard.cli.common import Json, Yes, client, confirm, emit, fields, group, note, table
-from cuecard.schema.roles import Binding, Role
+from cuecard.errors import InvalidError
+from cuecard.schema.cards import Card
+from cuecard.schema.knowledge import PlanStatus, RoleKind, StepStatus
+from cuecard.schema.roles import Binding, ConsolidationWork, Role
 from cuecard.textfile import decode, read_text
 
 commands = group()
 role_commands = group("Add, change and remove roles.")
 commands.add_typer(role_commands, name="role")
+memory = group("A role's memories. `list --role R --kind memory` shows them.")
+plan = group("A role's plans. `list --role R --kind plan` shows them.")
+skill = group("A role's skills. `list --role R --kind skill` shows them.")
+commands.add_typer(memory, name="memory")
+commands.add_typer(plan, name="plan")
+commands.add_typer(skill, name="skill")
 
 RoleId = Annotated[str, typer.Argument(metavar="ID")]
 RoleName = Annotated[str, typer.Option("--role", help="The role; `cuecard roles` lists them.")]
 Session = Annotated[str, typer.Option(help="The exact id, from `sessions` or [cue:status].")]
 Revision = Annotated[int | None, typer.Option(help="Refuse if it has changed since.")]
 PersonaFile = Annotated[str, typer.Option(metavar="FILE", help="Its text; - for standard input.")]
-
-
-def file_text(name: str) -> str:
-    return decode(sys.stdin.buffer.read(), "The input") if name == "-" else read_text(Path(name))
+Title = Annotated[str | None, typer.Option(help="One line; a cue that holds it calls the card up.")]
+Focus = Annotated[str | None, typer.Option(help="The one subject of the card, in one line.")]
+Keywords = Annotated[
+    list[str] | None, typer.Option("--keyword", help="A word that calls it up. Repeatable.")
+]
+Content = Annotated[str | None, typer.Option(help="The text itself.")]
+Steps = Annotated[list[str] | None, typer.Option("--step", help="A step's title. Repeatable.")]
+Status = Annotated[PlanStatus | None, typer.Option(help="By default it follows from the steps.")]
+Next = Annotated[str | None, typer.Option("--next", help="The next action.")]
 
 
 @commands.command()
@@ -39,7 +55,7 @@ def roles(as_json: Json = False) -> None:
 @role_commands.command()
 def add(role: RoleId, persona: PersonaFile, as_json: Json = False) -> None:
     """Add a role."""
-    added = client().role_add(role, file_text(persona))
+    added = client().role_add(role, _file_text(persona))
     emit(added, as_json, f"Added {added.id}. Type [cue:use {added.id}] in a host to use it.")
 
 
@@ -58,7 +74,7 @@ def edit(
     role: RoleId, persona: PersonaFile, revision: Revision = None, as_json: Json = False
 ) -> None:
     """Replace a role's persona. Bound sessions get it on their next cue."""
-    changed = client().role_edit(role, file_text(persona), revision=revision)
+    changed = client().role_edit(role, _file_text(persona), revision=revision)
     emit(changed, as_json, "\n".join(_remarks(changed)) or f"Changed the persona of {changed.id}.")
 
 
@@ -122,8 +138,175 @@ def deliver(
     as_json: Json = False,
 ) -> None:
     """Build the context for a message that is sent to a role from outside a host."""
-    packet = client().deliver(role, file_text("-") if message == "-" else message)
+    packet = client().deliver(role, _file_text("-") if message == "-" else message)
     emit(packet, as_json, packet.text)
+
+
+def _add_text_commands(parent: typer.Typer, kind: RoleKind) -> None:
+    @parent.command(help=f"Add a {kind} to a role.")
+    def add(
+        role: RoleName,
+        title: Title = None,
+        focus: Focus = None,
+        keywords: Keywords = None,
+        content: Content = None,
+        as_json: Json = False,
+    ) -> None:
+        _emit_card(_add(role, kind, title, focus, keywords, content), as_json)
+
+    @parent.command(help=f"Change a {kind}. --keyword replaces the whole list.")
+    def edit(
+        card_id: CardId,
+        title: Title = None,
+        focus: Focus = None,
+        keywords: Keywords = None,
+        content: Content = None,
+        revision: Revision = None,
+        as_json: Json = False,
+    ) -> None:
+        card = client().knowledge_edit(
+            card_id, title=title, focus=focus, keywords=keywords, content=content, revision=revision
+        )
+        _emit_card(card, as_json)
+
+
+_add_text_commands(memory, "memory")
+_add_text_commands(skill, "skill")
+
+
+@memory.command()
+def reopen(card_id: CardId, as_json: Json = False) -> None:
+    """Show a memory, and open its edit window again."""
+    _emit_card(client().memory_reopen(card_id), as_json)
+
+
+@memory.command()
+def consolidate(
+    role: RoleName,
+    force: Annotated[bool, typer.Option("--force", help="Do not wait until it is due.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the memories that are due to be summed up."""
+    work = client().memory_consolidate(role, force=force)
+    then = (
+        f"Sum them up with `cuecard memory complete {work.consolidation.id} --result FILE`."
+        ' The file holds JSON: [{"title", "focus", "keywords", "content"}, ...].'
+    )
+    emit(work, as_json, "\n\n".join([*map(describe, work.inputs), then]))
+
+
+@memory.command()
+def complete(
+    work_id: Annotated[str, typer.Argument(metavar="ID", help="From `memory consolidate`.")],
+    result: Annotated[str, typer.Option(metavar="FILE", help="JSON; - for standard input.")],
+    as_json: Json = False,
+) -> None:
+    """Store the result of a consolidation."""
+    try:
+        given = json.loads(_file_text(result))
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"--result is not JSON ({error}). Give a list of memories.") from None
+    memories = given.get("memories", [given]) if isinstance(given, dict) else given
+    work = client().memory_complete(work_id, memories)
+    emit(work, as_json, _outcome(work))
+
+
+@memory.command()
+def consolidations(role: RoleName, as_json: Json = False) -> None:
+    """List a role's consolidations, newest first."""
+    found = client().memory_consolidations(role)
+    rows = [
+        (w.id, w.status, f"{w.requested_at:%Y-%m-%d}", len(w.inputs), len(w.outputs))
+        for w in found.consolidations
+    ]
+    emit(found, as_json, table(("id", "status", "opened", "in", "out"), rows, "None yet."))
+
+
+@plan.command("add")
+def add_plan(
+    role: RoleName,
+    title: Title = None,
+    focus: Focus = None,
+    keywords: Keywords = None,
+    content: Content = None,
+    steps: Steps = None,
+    status: Status = None,
+    next_action: Next = None,
+    as_json: Json = False,
+) -> None:
+    """Add a plan to a role. With no --step, its one step is its title."""
+    listed = [{"title": step} for step in steps or []]
+    if listed and status in ("in_progress", "paused"):
+        listed[0]["status"] = "in_progress"
+    plan_fields = {"steps": listed or None, "status": status, "next_action": next_action}
+    _emit_card(_add(role, "plan", title, focus, keywords, content, plan_fields), as_json)
+
+
+@plan.command("edit")
+def edit_plan(
+    card_id: CardId,
+    title: Title = None,
+    focus: Focus = None,
+    keywords: Keywords = None,
+    content: Content = None,
+    steps: Steps = None,
+    start: Annotated[str | None, typer.Option(help="The id of the step to begin.")] = None,
+    done: Annotated[
+        list[str] | None, typer.Option(help="A finished step's id. Repeatable.")
+    ] = None,
+    status: Status = None,
+    next_action: Next = None,
+    waiting_for: Annotated[str | None, typer.Option(help="What it waits for.")] = None,
+    blocked_by: Annotated[str | None, typer.Option(help="What blocks it.")] = None,
+    revision: Revision = None,
+    as_json: Json = False,
+) -> None:
+    """Change a plan. --step replaces the list; a step that keeps its title keeps its state."""
+    moves: dict[str, StepStatus] = dict.fromkeys(done or [], "done")
+    moves |= {start: "in_progress"} if start else {}
+    plan_fields = {
+        "steps": [{"title": step} for step in steps] if steps else None,
+        "step_status": moves,
+        "status": status,
+        "next_action": next_action,
+        "waiting_for": waiting_for,
+        "blocked_by": blocked_by,
+    }
+    card = client().knowledge_edit(
+        card_id, title=title, focus=focus, keywords=keywords, content=content, plan=plan_fields,
+        revision=revision,
+    )  # fmt: skip
+    _emit_card(card, as_json)
+
+
+def _add(
+    role: str,
+    kind: RoleKind,
+    title: str | None,
+    focus: str | None,
+    keywords: list[str] | None,
+    content: str | None,
+    plan_fields: dict[str, Any] | None = None,
+) -> Card:
+    """Add a card to a role. A missing field is sent empty, so that the manager names it."""
+    return client().knowledge_add(
+        role, kind, title=title or "", focus=focus or "", keywords=keywords or [],
+        content=content or "", plan=plan_fields,
+    )  # fmt: skip
+
+
+def _emit_card(card: Card, as_json: bool) -> None:
+    emit(card, as_json, describe(card))
+
+
+def _outcome(work: ConsolidationWork) -> str:
+    lines = [f"Stored [{card.id}] {card.summary}" for card in work.outputs]
+    lines += [f"[{card}] changed meanwhile, and stays." for card in work.consolidation.skipped]
+    return "\n".join(lines)
+
+
+def _file_text(name: str) -> str:
+    return decode(sys.stdin.buffer.read(), "The input") if name == "-" else read_text(Path(name))
 
 
 def _emit_binding(binding: Binding, as_json: bool) -> None:

@@ -1,6 +1,9 @@
-"""`manager ...`, `config ...`, `backup`, `restore` and `mcp`."""
+"""`ui`, `manager ...`, `config ...`, `backup`, `restore` and `mcp`."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,11 +13,28 @@ from cuecard.cli.common import Json, Yes, client, confirm, emit, fields, group, 
 from cuecard.cli.reaction_setup import disclosure_after
 from cuecard.schema.manager import ManagerStatus, Setting
 
+ui_commands = group()
 commands = group()
 manager = group("The resident process. It starts by itself when it is needed.")
 config = group("Read and change settings.")
 commands.add_typer(manager, name="manager")
 commands.add_typer(config, name="config")
+
+
+@ui_commands.command()
+def ui(
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the link.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Open the console in a browser."""
+    link = client().ui()
+    emit(link, as_json, link.url)
+    opens = not no_open and _has_a_browser()
+    if opens:
+        _open_browser(link.url)
+    if not as_json:
+        start = "Opening your browser." if opens else "Open it in a browser on this machine."
+        note(f"{start} The link works once, for a few minutes.")
 
 
 @manager.command()
@@ -105,3 +125,20 @@ def _show(state: ManagerStatus, as_json: bool) -> None:
         about["embeddings"] = embeddings.problem or f"ready, {embeddings.pending} cards to index"
     head = "The manager is running" + ("." if state.responding else " but does not answer.")
     emit(state, as_json, f"{head}\n{fields(about)}" if state.running else "The manager is stopped.")
+
+
+def _has_a_browser() -> bool:
+    """Return True if there is a display. A text browser would use the link up unseen."""
+    signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, signs))
+
+
+def _open_browser(url: str) -> None:
+    # In its own process, since browsers print to stdout and some launchers wait.
+    subprocess.Popen(
+        [sys.executable, "-I", "-m", "webbrowser", "-t", url],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -1,54 +1,31 @@
-"""The hosts, and the translation between their hook formats and our events."""
+"""The table of hosts, and the translation between their hook formats and our events."""
 
 import json
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from cuecard.errors import NotFoundError
-from cuecard.hosts import claude, codex, copilot, cursor, gemini, opencode
-from cuecard.hosts.callers import agent_shell, mcp_call_identity, real_caller
+from cuecard.hosts import claude, codex, copilot, cursor, gemini, mcp_only, opencode
+from cuecard.hosts.commands import SERVER
 from cuecard.hosts.fields import Fields
-from cuecard.hosts.tools import SERVER
-from cuecard.schema.events import Event, Moment, Reply
+from cuecard.hosts.host import Host
+from cuecard.schema.events import Event, Reply
 
 __all__ = ["HOSTS", "SERVER", "Host", "agent_shell", "find", "mcp_call_identity", "parse", "render"]
-
-
-class HookFormat(Protocol):
-    """What the module of a host with hooks provides."""
-
-    @property
-    def EVENTS(self) -> Mapping[str, Moment]:
-        """The events that `init` subscribes to, by the host's name for them."""
-
-    def parse(self, payload: Fields, name: str) -> Event | None: ...
-
-    def render(self, event: Event, reply: Reply) -> Mapping[str, Any]:
-        """`reply` holds only what this event can carry."""
-
-
-@dataclass(frozen=True, slots=True)
-class Host:
-    name: str
-    title: str
-    programs: tuple[str, ...] = ()
-    """Executables whose presence shows that the host is installed."""
-    hooks: HookFormat | None = None
-
 
 HOSTS: dict[str, Host] = {
     host.name: host
     for host in (
-        Host("claude", "Claude Code", ("claude",), claude),
-        Host("codex", "Codex", ("codex",), codex),
-        Host("gemini", "Gemini CLI", ("gemini",), gemini),
-        Host("cursor", "Cursor", ("cursor", "cursor-agent"), cursor),
-        Host("copilot", "Copilot CLI", ("copilot",), copilot),
-        Host("opencode", "OpenCode", ("opencode",), opencode),
-        Host("claude-desktop", "Claude Desktop"),
-        Host("chatgpt", "ChatGPT"),
-        Host("generic", "Any MCP client"),
+        claude.HOST,
+        codex.HOST,
+        gemini.HOST,
+        cursor.HOST,
+        copilot.HOST,
+        opencode.HOST,
+        mcp_only.CLAUDE_DESKTOP,
+        mcp_only.CHATGPT,
+        mcp_only.GENERIC,
     )
 }
 
@@ -65,15 +42,18 @@ def parse(
     event_name: str = "",
     markers: frozenset[str] = frozenset(),
 ) -> Event | None:
-    """Return None for events we do not act on. `markers` names variables that the hook saw set."""
+    """Return the event in a hook's payload, or None for one that we do not act on.
+
+    `markers` names the variables that the hook saw set.
+    """
     fields = Fields(payload)
-    hooks = HOSTS[real_caller(find(host).name, fields, markers)].hooks
+    hooks = HOSTS[_real_caller(find(host).name, fields, markers)].hooks
     event = hooks.parse(fields, fields.text("hook_event_name") or event_name) if hooks else None
     return event if event and event.session and event.cwd else None
 
 
 def render(event: Event, reply: Reply) -> str:
-    """Exactly what the hook prints: nothing, or one object that is valid for the caller."""
+    """Return what the hook prints: nothing, or one object that is valid for the caller."""
     hooks = HOSTS[event.host].hooks
     # Output at the end of a turn forces another model call in one host and is an error in another.
     if hooks is None or event.moment in ("stop", "session_end"):
@@ -85,3 +65,39 @@ def render(event: Event, reply: Reply) -> str:
         carried = Reply(context=context, notice=reply.notice)
     output = hooks.render(event, carried)
     return json.dumps(output, ensure_ascii=False) if output else ""
+
+
+def agent_shell(environ: Mapping[str, str]) -> tuple[str, str] | None:
+    """Return the host and session (perhaps empty) whose agent runs this command. Best effort."""
+    shells = [(host.name, host.shell) for host in HOSTS.values() if host.shell]
+    for name, shell in sorted(shells, key=lambda named: named[1].rank):
+        if any(environ.get(sign) for sign in shell.signs):
+            return name, Fields(environ).id(*shell.session)
+    return None
+
+
+def mcp_call_identity(meta: Mapping[str, Any]) -> tuple[str, str]:
+    """Return the session and call id in the `_meta` of a `tools/call`; either may be empty."""
+    fields = Fields(meta)
+    session = fields.id("sessionId") or fields.child("x-codex-turn-metadata").id("session_id")
+    return session, fields.id("claudecode/toolUseId", "callId")
+
+
+def _real_caller(named: str, payload: Fields, markers: frozenset[str]) -> str:
+    """Return the host that sent the payload, which may not be the one that the hook names.
+
+    Other hosts run Claude Code's hooks too, from its settings or from a plugin.
+    A marker alone proves nothing: Claude Code inherits it when started from that host's shell.
+    """
+    if named != "claude":
+        return named
+    if "cursor_version" in payload or "conversation_id" in payload:
+        return "cursor"
+    if "timestamp" in payload:
+        if "COPILOT_CLI" in markers or "stop_reason" in payload or "transcript_path" not in payload:
+            return "copilot"
+        if "GEMINI_SESSION_ID" in markers:
+            return "gemini"
+    transcript = os.path.basename(payload.text("transcript_path"))
+    counts_turns = "turn_id" in payload and "prompt_id" not in payload
+    return "codex" if counts_turns or transcript.startswith("rollout-") else named

@@ -3,12 +3,29 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from cuecard.edge.home import Home
+from cuecard.hosts.commands import (
+    HOOK_TIMEOUT_S,
+    SERVER,
+    hook_command,
+    server_command,
+)
 from cuecard.hosts.fields import Fields
-from cuecard.hosts.keys import keyed
-from cuecard.hosts.tools import exited, finished, tool_call
-from cuecard.schema.events import Event, Moment, Reply, StartSource, ToolCall, ToolKind, Traits
+from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell, Trust, is_inside_any
+from cuecard.hosts.parsing import common_call, common_event, exited, finished, keyed
+from cuecard.hosts.settings.jsontext import JsonFile, Pointer, read_json
+from cuecard.hosts.settings.targets import (
+    Entry,
+    HookEntries,
+    JsonTarget,
+    ServerEntry,
+    Target,
+    list_items,
+)
+from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
     "SessionStart": "session_start",
@@ -39,8 +56,12 @@ _TRAITS = Traits(
         "**/.claude/projects/*/memory/MEMORY.md",
     )
 )
-_SOURCES: Mapping[str, StartSource] = {"resume": "resume", "clear": "clear", "compact": "compact"}
 _EXIT_CODE = re.compile(r"Exit code (\d{1,9})\n?")
+_FOLDER = Folder(".claude", variable="CLAUDE_CONFIG_DIR")
+_ALLOWED = ("permissions", "allow")
+_OUR_TOOLS = f"mcp__{SERVER}"
+# Codex warns if more is asked for, and Claude Code would make the user wait for it on quitting.
+_SESSION_END_TIMEOUT_S = 2
 
 
 def parse(payload: Fields, name: str) -> Event | None:
@@ -71,33 +92,6 @@ def render(event: Event, reply: Reply) -> dict[str, Any]:
     return output
 
 
-def common_event(host: str, name: str, moment: Moment, payload: Fields, traits: Traits) -> Event:
-    """The fields that other hosts have copied from this one."""
-    return Event(
-        host=host,
-        name=name,
-        moment=moment,
-        session=payload.id("session_id"),
-        cwd=payload.path("cwd"),
-        traits=traits,
-        carries_context=moment not in ("stop", "session_end"),
-        can_deny=moment == "before_tool",
-        agent=payload.id("agent_id"),
-        turn=payload.id("prompt_id", "turn_id"),
-        source=_SOURCES.get(payload.text("source"), "startup"),
-        prompt=payload.text("prompt") if moment == "prompt" else "",
-        answer=payload.text("last_assistant_message"),
-    )
-
-
-def common_call(event: Event, payload: Fields, kinds: Mapping[str, ToolKind]) -> ToolCall | None:
-    if event.moment not in ("before_tool", "after_tool"):
-        return None
-    name, arguments = payload.id("tool_name"), payload.child("tool_input")
-    call = tool_call(name, arguments, kinds, event.cwd, payload.id("tool_use_id"))
-    return replace(call, result=payload.raw.get("tool_response"))
-
-
 def _succeeded(call: ToolCall, payload: Fields) -> ToolCall:
     if call.kind != "shell":
         return finished(call, payload.blocks("tool_response"), "passed")
@@ -124,3 +118,80 @@ def _failed(call: ToolCall, payload: Fields) -> ToolCall:
     if payload.flag("is_interrupt") or output.startswith("Command timed out"):
         return finished(call, output, "unknown", interrupted=True)
     return exited(call, output, int(code[1])) if code else finished(call, output, "failed")
+
+
+def hook_groups(events: Mapping[str, Moment], command: str) -> dict[str, dict[str, Any]]:
+    """Return each event's group of one handler, as Claude Code's settings hold it."""
+    groups = {}
+    for event, moment in events.items():
+        seconds = _SESSION_END_TIMEOUT_S if moment == "session_end" else HOOK_TIMEOUT_S
+        groups[event] = {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+    return groups
+
+
+class _AllowRule(Entry):
+    """The permission to call all of our tools without a question."""
+
+    def __init__(self, approve: bool | None) -> None:
+        self._approve = approve
+
+    def add(self, file: JsonFile) -> None:
+        if self._approve is False:
+            self.remove(file)
+        elif self._approve and not self._find(file):
+            file.append(_ALLOWED, _OUR_TOOLS)
+            file.claim((*_ALLOWED, _OUR_TOOLS))
+
+    def remove(self, file: JsonFile) -> None:
+        if file.made((*_ALLOWED, _OUR_TOOLS)):
+            for pointer in reversed(self._find(file)):
+                file.remove(pointer)
+
+    def _find(self, file: JsonFile) -> list[Pointer]:
+        return [item for item in list_items(file, _ALLOWED) if file.get(item) == _OUR_TOOLS]
+
+
+def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+    hooks = HookEntries(hook_groups(EVENTS, hook_command(home, "claude")))
+    servers = place.project / ".mcp.json" if place.project else _state_file(place)
+    return [
+        JsonTarget(HOST.settings_folder(place) / "settings.json", [hooks, _AllowRule(approve)]),
+        JsonTarget(servers, [ServerEntry({**server_command(home), "alwaysLoad": True})]),
+    ]
+
+
+def _state_file(place: Place) -> Path:
+    return place.folder(_FOLDER.variable, "") / ".claude.json"
+
+
+def _trust(place: Place, project: Path) -> Trust:
+    files = [project / ".claude" / name for name in ("settings.local.json", "settings.json")]
+    for path in (*files, HOST.user_folder(place) / "settings.json"):
+        if (disabled := read_json(path, "disableAllHooks")) is not None:
+            if disabled:
+                return Trust(blocked=f"{path} sets disableAllHooks. Remove that.")
+            break
+    folders = read_json(_state_file(place), "projects")
+    accepted = [
+        folder
+        for folder, state in (folders.items() if isinstance(folders, dict) else ())
+        if isinstance(state, dict) and state.get("hasTrustDialogAccepted")
+    ]
+    return Trust(folder_trusted=is_inside_any(project, accepted))
+
+
+HOST = Host(
+    name="claude",
+    title="Claude Code",
+    hooks=HookFormat(EVENTS, parse, render),
+    shell=Shell(signs=("CLAUDECODE",), session=("CLAUDE_CODE_SESSION_ID",), rank=2),
+    steps=("Start a new session, and accept the folder if Claude Code asks whether to trust it.",),
+    project_steps=(
+        "Start it in the project's top folder, and approve the cuecard server when asked.",
+    ),
+    programs=("claude",),
+    folder=_FOLDER,
+    project_folder=".claude",
+    settings=_settings,
+    trust=_trust,
+)

@@ -5,11 +5,22 @@ import os
 import stat
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
+from cuecard.edge.home import Home
 from cuecard.hosts import claude
+from cuecard.hosts.commands import (
+    hook_command,
+    server_command,
+)
 from cuecard.hosts.fields import Fields
-from cuecard.hosts.keys import keyed
-from cuecard.hosts.tools import exited, finished
+from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell, Trust
+from cuecard.hosts.parsing import common_call, common_event, exited, finished, keyed
+from cuecard.hosts.settings.targets import (
+    HookEntries,
+    Target,
+)
+from cuecard.hosts.settings.userfile import UserFile
 from cuecard.schema.events import Event, Moment, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -26,14 +37,12 @@ _TRAITS = Traits(subagents_inherit=True, loads=("**/AGENTS.md", "**/AGENTS.overr
 # The line that we want holds the command's whole output, so the first read may start inside it.
 _TAIL_BYTES = (64 * 1024, 4 * 1024 * 1024)
 
-render = claude.render
-
 
 def parse(payload: Fields, name: str) -> Event | None:
     if name not in EVENTS:
         return None
-    event = claude.common_event("codex", name, EVENTS[name], payload, _TRAITS)
-    call = claude.common_call(event, payload, _KINDS)
+    event = common_event("codex", name, EVENTS[name], payload, _TRAITS)
+    call = common_call(event, payload, _KINDS)
     if call and event.moment == "after_tool":
         call = _finished(call, payload)
     return keyed(replace(event, tool=call))
@@ -79,3 +88,49 @@ def _tail(path: str, size: int) -> bytes:
             return file.read(size)
     except OSError:
         return b""
+
+
+def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+    # Every command loads this row, and the TOML libraries are slow to import.
+    from cuecard.hosts.settings.codex_files import CodexConfig, CodexHooks
+
+    folder = HOST.settings_folder(place)
+    hooks = HookEntries(claude.hook_groups(EVENTS, hook_command(home, "codex")))
+    return [
+        CodexHooks(folder / "hooks.json", [hooks], HOST.user_folder(place) / "config.toml"),
+        CodexConfig(folder / "config.toml", server_command(home), approve),
+    ]
+
+
+def _trust(place: Place, project: Path) -> Trust:
+    from cuecard.hosts.settings import codex_files, tomltext
+
+    config = UserFile(HOST.user_folder(place) / "config.toml")
+    if tomltext.read(config.path, config.text, ("features",)).get("hooks") is False:
+        return Trust(blocked=f"{config.path} turns the hooks feature off. Remove that.")
+    if count := codex_files.count_untrusted(HOST.settings_folder(place) / "hooks.json", config):
+        return Trust(
+            blocked=f"Codex skips {count} untrusted hooks. Start `codex` and trust them (/hooks)."
+        )
+    level = tomltext.read(config.path, config.text, ("projects", str(project))).get("trust_level")
+    return Trust(folder_trusted=level == "trusted" or not place.project)
+
+
+HOST = Host(
+    name="codex",
+    title="Codex",
+    hooks=HookFormat(EVENTS, parse, claude.render),
+    shell=Shell(
+        signs=("CODEX_THREAD_ID", "CODEX_SANDBOX"), session=("CODEX_SESSION_ID", "CODEX_THREAD_ID")
+    ),
+    steps=(
+        "Start `codex` and trust the new hooks on its review screen (/hooks). "
+        "Until then it skips them without a message.",
+    ),
+    project_steps=("The project itself must be trusted too.",),
+    programs=("codex",),
+    folder=Folder(".codex", variable="CODEX_HOME"),
+    project_folder=".codex",
+    settings=_settings,
+    trust=_trust,
+)

@@ -5,12 +5,27 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
+from cuecard.edge.home import Home
 from cuecard.hosts import claude
+from cuecard.hosts.commands import (
+    HOOK_TIMEOUT_S,
+    hook_command,
+    server_command,
+)
 from cuecard.hosts.fields import Fields
-from cuecard.hosts.keys import keyed
-from cuecard.hosts.tools import exited, finished, tool_call
+from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell, Trust, is_inside_any
+from cuecard.hosts.parsing import common_event, exited, finished, keyed, tool_call
+from cuecard.hosts.settings.jsontext import read_json
+from cuecard.hosts.settings.targets import (
+    FormatVersion,
+    HookEntries,
+    JsonTarget,
+    ServerEntry,
+    Target,
+)
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -52,7 +67,7 @@ def parse(payload: Fields, name: str) -> Event | None:
     # A subagent is a session of its own, and begins with a prompt that the user did not write.
     if parent and moment == "prompt":
         moment = "subagent_start"
-    event = claude.common_event("copilot", name, moment, payload, _TRAITS)
+    event = common_event("copilot", name, moment, payload, _TRAITS)
     call = None
     if moment in ("before_tool", "after_tool"):
         call = tool_call(
@@ -76,7 +91,7 @@ def render(event: Event, reply: Reply) -> dict[str, Any]:
 
 
 def _arguments(payload: Fields) -> Fields:
-    """An object, that object as JSON text, or a bare patch."""
+    """Return a tool's arguments, which come as an object, as JSON text or as a bare patch."""
     text = payload.text("toolArgs", "tool_input")
     if not text:
         return payload.child("toolArgs", "tool_input")
@@ -99,8 +114,49 @@ def _finished(call: ToolCall, payload: Fields) -> ToolCall:
 
 
 def _milliseconds(payload: Fields) -> str:
-    """One shape gives the event's time as a number and the other as text."""
+    """Return the event's time, which one shape gives as a number and the other as text."""
     try:
         return str(round(datetime.fromisoformat(payload.text("timestamp")).timestamp() * 1000))
     except (ValueError, OverflowError, OSError):
         return str(payload.number("timestamp") or "")
+
+
+def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+    handlers = {
+        event: {
+            "type": "command",
+            "bash": hook_command(home, "copilot", event),
+            "timeoutSec": HOOK_TIMEOUT_S,
+        }
+        for event in EVENTS
+    }
+    hooks = HookEntries(handlers, command_key="bash")
+    folder = HOST.settings_folder(place)
+    servers = place.project / ".mcp.json" if place.project else folder / "mcp-config.json"
+    return [
+        JsonTarget(folder / "hooks" / "cuecard.json", [FormatVersion(), hooks]),
+        JsonTarget(servers, [ServerEntry(server_command(home))]),
+    ]
+
+
+def _trust(place: Place, project: Path) -> Trust:
+    folders = read_json(HOST.user_folder(place) / "config.json", "trustedFolders")
+    is_listed = isinstance(folders, list) and is_inside_any(project, folders)
+    return Trust(folder_trusted=is_listed or not place.project)
+
+
+HOST = Host(
+    name="copilot",
+    title="Copilot CLI",
+    hooks=HookFormat(EVENTS, parse, render, event_in_command=True),
+    shell=Shell(
+        signs=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"), session=("COPILOT_AGENT_SESSION_ID",)
+    ),
+    steps=("Start a new session.",),
+    project_steps=("The folder must be trusted.",),
+    programs=("copilot",),
+    folder=Folder(".copilot", variable="COPILOT_HOME"),
+    project_folder=".github",
+    settings=_settings,
+    trust=_trust,
+)

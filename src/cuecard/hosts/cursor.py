@@ -5,10 +5,23 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from cuecard.edge.home import Home
 from cuecard.hosts import claude
+from cuecard.hosts.commands import (
+    HOOK_TIMEOUT_S,
+    hook_command,
+    server_command,
+)
 from cuecard.hosts.fields import Fields, absolute, clean
-from cuecard.hosts.keys import keyed
-from cuecard.hosts.tools import exited, finished
+from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell
+from cuecard.hosts.parsing import common_call, common_event, exited, finished, keyed
+from cuecard.hosts.settings.targets import (
+    FormatVersion,
+    HookEntries,
+    JsonTarget,
+    ServerEntry,
+    Target,
+)
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -33,7 +46,7 @@ def parse(payload: Fields, name: str) -> Event | None:
     name = "beforeSubmitPrompt" if name == "UserPromptSubmit" else name[:1].lower() + name[1:]
     if name not in EVENTS:
         return None
-    event = claude.common_event("cursor", name, EVENTS[name], payload, _TRAITS)
+    event = common_event("cursor", name, EVENTS[name], payload, _TRAITS)
     root = next((absolute(clean(root)) for root in payload.items("workspace_roots")), "")
     event = replace(
         event,
@@ -45,7 +58,7 @@ def parse(payload: Fields, name: str) -> Event | None:
         source="compact" if name == "preCompact" else event.source,
         answer=payload.text("text"),
     )
-    call = claude.common_call(event, payload, _KINDS)
+    call = common_call(event, payload, _KINDS)
     if call and name == "postToolUse":
         call = _succeeded(call, payload)
     elif call and name == "postToolUseFailure":
@@ -70,3 +83,27 @@ def _succeeded(call: ToolCall, payload: Fields) -> ToolCall:
         return exited(call, text, None)
     output = "\n".join(filter(None, map(result.text, ("output", "stdout", "stderr"))))
     return exited(call, output, result.number("exitCode"))
+
+
+def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+    folder = HOST.settings_folder(place)
+    handler = {"command": hook_command(home, "cursor"), "timeout": HOOK_TIMEOUT_S}
+    hooks = HookEntries(dict.fromkeys(EVENTS, handler))
+    return [
+        JsonTarget(folder / "hooks.json", [FormatVersion(), hooks], "comments"),
+        JsonTarget(folder / "mcp.json", [ServerEntry(server_command(home))], "comments"),
+    ]
+
+
+HOST = Host(
+    name="cursor",
+    title="Cursor",
+    hooks=HookFormat(EVENTS, parse, render),
+    shell=Shell(signs=("CURSOR_AGENT",), rank=1),
+    steps=("Restart Cursor, and enable the cuecard server in its MCP settings.",),
+    project_steps=("The workspace must be trusted.",),
+    programs=("cursor", "cursor-agent"),
+    folder=Folder(".cursor"),
+    project_folder=".cursor",
+    settings=_settings,
+)

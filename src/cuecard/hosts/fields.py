@@ -9,7 +9,7 @@ _LONGEST_PATH = 4096
 
 
 class Fields:
-    """Each reader takes alternative names, and gives an empty value if none of them fits."""
+    """A JSON object. Each method tries several names, and returns an empty value if none fits."""
 
     def __init__(self, value: object) -> None:
         self.raw: Mapping[str, Any] = value if isinstance(value, Mapping) else {}
@@ -45,19 +45,19 @@ class Fields:
         return [Fields(item) for item in self.items(name)]
 
     def blocks(self, name: str) -> str:
-        """A value that is either text or a list of `{"text": ...}` blocks."""
+        """Return the text of a value that is either text or a list of `{"text": ...}` blocks."""
         return self.text(name) or "\n".join(block.text("text") for block in self.children(name))
 
 
 def clean(value: object) -> str:
-    """JSON can spell a lone surrogate, which neither SQLite nor a UTF-8 reply accepts."""
+    """Return `value` if it is text, without the lone surrogates that SQLite and UTF-8 refuse."""
     if not isinstance(value, str):
         return ""
     return value if value.isascii() else value.encode(errors="replace").decode()
 
 
 def absolute(path: str, base: str = "") -> str:
-    """Empty for anything that cannot name a file."""
+    """Return `path` made absolute from `base`, or an empty text if it cannot name a file."""
     if not path or "\0" in path or len(path) > _LONGEST_PATH:
         return ""
     joined = os.path.join(base, path)

@@ -1,15 +1,30 @@
 """Gemini CLI, which carries context only on a prompt and after a tool that did not error."""
 
+import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from cuecard.edge.home import Home
+from cuecard.edge.markers import find_markers
 from cuecard.hosts import claude
+from cuecard.hosts.commands import (
+    hook_command,
+    server_command,
+)
 from cuecard.hosts.fields import Fields
-from cuecard.hosts.gemini_log import is_unlogged
-from cuecard.hosts.keys import keyed
-from cuecard.hosts.tools import exited, finished
+from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell, Trust, is_inside_any
+from cuecard.hosts.parsing import common_call, common_event, exited, finished, keyed
+from cuecard.hosts.settings.jsontext import read_json
+from cuecard.hosts.settings.targets import (
+    HookEntries,
+    JsonTarget,
+    ServerEntry,
+    Target,
+)
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -32,14 +47,15 @@ _TRAITS = Traits(signals_compaction=False, names_subagents=False, loads=("**/GEM
 # The lines that follow a command's output, last first.
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 _CANCELLED = re.compile(r"Command was (automatically )?cancelled")
+_LONGEST_LOG = 16 * 1024 * 1024
 
 
 def parse(payload: Fields, name: str) -> Event | None:
     # With the trigger "auto" it fires before every model call, whether or not it compresses.
     if name not in EVENTS or (name == "PreCompress" and payload.text("trigger") != "manual"):
         return None
-    event = claude.common_event("gemini", name, EVENTS[name], payload, _TRAITS)
-    call = claude.common_call(event, payload, _KINDS)
+    event = common_event("gemini", name, EVENTS[name], payload, _TRAITS)
+    call = common_call(event, payload, _KINDS)
     response = payload.child("tool_response")
     carries = name == "BeforeAgent"
     if call and name == "AfterTool":
@@ -51,7 +67,7 @@ def parse(payload: Fields, name: str) -> Event | None:
         carries_context=carries,
         source="compact" if name == "PreCompress" else event.source,
         prompt=_without_hook_context(event.prompt),
-        may_continue=is_unlogged(payload.path("transcript_path"), event.session, event.prompt),
+        may_continue=_is_unlogged(payload.path("transcript_path"), event.session, event.prompt),
         answer=payload.text("prompt_response"),
         tool=call,
     )
@@ -96,3 +112,79 @@ def _shell_result(call: ToolCall, output: str, displayed: str) -> ToolCall:
         return finished(call, output, "unknown", interrupted=True)
     code = trailers.get("Exit Code", "0")
     return exited(call, output, int(code) if re.fullmatch(r"-?\d{1,9}", code) else None)
+
+
+def _is_unlogged(transcript: str, session: str, prompt: str) -> bool:
+    """Return True if the prompt's markers are missing from what the user last typed.
+
+    Gemini CLI sends a Stop hook's reason as a prompt. Only its log tells that from a typed one.
+    A headless run keeps no log, and has no second prompt from the user either.
+    """
+    markers = find_markers(prompt)
+    if not markers or session.encode() not in _start_of(transcript, 1024):
+        return False
+    log = os.path.join(os.path.dirname(os.path.dirname(transcript)), "logs.json")
+    try:
+        entries = Fields({"all": json.loads(_start_of(log, _LONGEST_LOG) or "[]")}).children("all")
+    except (ValueError, RecursionError):
+        return False
+    own = [entry for entry in entries if entry.text("sessionId") == session]
+    return all(find_markers(entry.text("message")) != markers for entry in own[-1:] + entries[-1:])
+
+
+def _start_of(path: str, size: int) -> bytes:
+    try:
+        if not os.path.isfile(path):
+            return b""
+        with open(path, "rb") as file:
+            return file.read(size)
+    except OSError:
+        return b""
+
+
+def hook_groups(command: str) -> dict[str, dict[str, Any]]:
+    """Return each event's group of one handler, as Gemini CLI's settings hold it."""
+    groups = claude.hook_groups(EVENTS, command)
+    for group in groups.values():
+        [handler] = group["hooks"]
+        # It counts in milliseconds, and prints the whole command of a hook that has no name.
+        handler |= {"timeout": handler["timeout"] * 1000, "name": "cuecard"}
+    groups["PreCompress"] = {"matcher": "manual", **groups["PreCompress"]}
+    return groups
+
+
+def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+    hooks = HookEntries(hook_groups(hook_command(home, "gemini")))
+    server = ServerEntry(server_command(home), approval={"trust": True}, approve=approve)
+    return [JsonTarget(HOST.settings_folder(place) / "settings.json", [hooks, server], "comments")]
+
+
+def _trust(place: Place, project: Path) -> Trust:
+    settings = HOST.settings_folder(place) / "settings.json"
+    if read_json(settings, "hooksConfig", "enabled") is False:
+        return Trust(blocked=f"{settings} sets hooksConfig.enabled to false. Remove that.")
+    own = HOST.user_folder(place)
+    if read_json(own / "settings.json", "security", "folderTrust", "enabled") is False:
+        return Trust()
+    levels = read_json(own / "trustedFolders.json")
+    trusted = [
+        folder if level == "TRUST_FOLDER" else str(Path(folder).parent)
+        for folder, level in (levels.items() if isinstance(levels, dict) else ())
+        if level in ("TRUST_FOLDER", "TRUST_PARENT")
+    ]
+    return Trust(folder_trusted=is_inside_any(project, trusted))
+
+
+HOST = Host(
+    name="gemini",
+    title="Gemini CLI",
+    hooks=HookFormat(EVENTS, parse, render),
+    shell=Shell(signs=("GEMINI_CLI",), session=("GEMINI_SESSION_ID",)),
+    steps=("Start a new session, and trust the folder if Gemini CLI asks.",),
+    project_steps=("Start it in the project's top folder.",),
+    programs=("gemini",),
+    folder=Folder("", variable="GEMINI_CLI_HOME", child=".gemini"),
+    project_folder=".gemini",
+    settings=_settings,
+    trust=_trust,
+)

@@ -1,13 +1,27 @@
 """OpenCode, through our plugin, which sends a callback's `input` and `output` as they are."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
-from cuecard.hosts import claude
+from cuecard.edge.home import Home
+from cuecard.errors import ConflictError
+from cuecard.hosts.commands import (
+    hook_words,
+    is_our_hook,
+    server_words,
+)
 from cuecard.hosts.fields import Fields
-from cuecard.hosts.keys import keyed
-from cuecard.hosts.tools import exited, finished, tool_call
+from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell
+from cuecard.hosts.parsing import common_event, exited, finished, keyed, tool_call
+from cuecard.hosts.settings.jsontext import Footprint
+from cuecard.hosts.settings.targets import (
+    JsonTarget,
+    ServerEntry,
+    Target,
+)
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -33,7 +47,7 @@ def parse(payload: Fields, name: str) -> Event | None:
     if name not in EVENTS:
         return None
     given, produced = payload.child("input"), payload.child("output")
-    event = claude.common_event("opencode", name, EVENTS[name], payload, _TRAITS)
+    event = common_event("opencode", name, EVENTS[name], payload, _TRAITS)
     # A subagent is a session of its own, for which the plugin names the root.
     own, root = given.id("sessionID"), payload.id("root_session")
     if root and event.moment == "stop":
@@ -68,3 +82,48 @@ def _finished(call: ToolCall, result: Fields) -> ToolCall:
     return finished(
         call, result.blocks("content"), "failed" if result.flag("isError") else "passed"
     )
+
+
+class _Plugin(Target):
+    """Our plugin's file, which runs the hook stub."""
+
+    def __init__(self, path: Path, hook: list[str]) -> None:
+        self.path = path
+        self._hook = hook
+
+    def add(self, text: str, footprint: Footprint) -> str:
+        if text and not is_our_hook(text):
+            raise ConflictError(f"{self.path} is not our plugin. Rename it, then try again.")
+        source = Path(__file__).with_name("opencode.js").read_text("utf-8")
+        return source.replace("__HOOK__", json.dumps(self._hook, ensure_ascii=False))
+
+    def remove(self, text: str, footprint: Footprint | None) -> str:
+        return "" if is_our_hook(text) else text
+
+
+def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+    folder = HOST.settings_folder(place)
+    config = (place.project or folder) / "opencode.jsonc"
+    server = ServerEntry({"type": "local", "command": server_words(home)}, under="mcp")
+    plain = config.with_suffix(".json")
+    return [
+        _Plugin(folder / "plugins" / "cuecard.js", hook_words(home, "opencode")),
+        JsonTarget(
+            config if config.exists() and not plain.exists() else plain,
+            [server],
+            "comments and trailing commas",
+        ),
+    ]
+
+
+HOST = Host(
+    name="opencode",
+    title="OpenCode",
+    hooks=HookFormat(EVENTS, parse, render),
+    shell=Shell(signs=("OPENCODE",)),
+    steps=("Restart OpenCode.",),
+    programs=("opencode",),
+    folder=Folder(".config", variable="XDG_CONFIG_HOME", child="opencode"),
+    project_folder=".opencode",
+    settings=_settings,
+)

@@ -1,1 +1,1 @@
-"""Wires Cuecard into the hosts' settings as a guest, checks the wiring, and takes it out again."""
+"""Adds Cuecard to the hosts' settings, checks that it works there, and removes it again."""

@@ -1,35 +1,39 @@
-"""Tells, for each host, whether our hooks are installed, run, are trusted and have fired."""
+"""`doctor`: tells for each host whether our hooks are installed, run, are trusted and fire."""
 
+import json
 import os
+import subprocess
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from cuecard.edge import __version__
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError
 from cuecard.hosts import HOSTS
-from cuecard.install import probes
-from cuecard.install.commands import hook_command
-from cuecard.install.layouts import targets
-from cuecard.install.receipt import Footprint, Place
-from cuecard.install.trust import check_trust
-from cuecard.install.uninstall import installed_places
-from cuecard.install.userfile import UserFile
+from cuecard.hosts.commands import hook_command, server_words
+from cuecard.hosts.host import Place
+from cuecard.hosts.settings.jsontext import Footprint
+from cuecard.hosts.settings.userfile import UserFile
+from cuecard.install.places import installed_places
 from cuecard.schema.install import DoctorFinding, DoctorReport
 from cuecard.schema.manager import Diagnosis
 
+_PROBE_TIMEOUT_S = 20
+
 
 def examine(home: Home, project: Path, diagnosis: Diagnosis) -> DoctorReport:
-    """The hosts' checks, and then the manager's own."""
+    """Check the hosts, and return those findings followed by the manager's own."""
     places = installed_places(home, project, os.environ)
     checks = [
-        *_hosts(home, places, project, diagnosis.hosts_fired),
+        *_check_hosts(home, places, project, diagnosis.hosts_fired),
         *(DoctorFinding(**finding.model_dump()) for finding in diagnosis.checks),
     ]
     return DoctorReport(ok=all(check.ok or check.advisory for check in checks), checks=checks)
 
 
-def _hosts(
+def _check_hosts(
     home: Home, places: Sequence[Place], project: Path, last_fired: Mapping[str, datetime] | None
 ) -> list[DoctorFinding]:
     relevant = [place for place in places if place.project in (None, project)]
@@ -37,27 +41,24 @@ def _hosts(
         detail = "No host is set up here. Run `cuecard init`."
         return [DoctorFinding(name="hosts", ok=False, detail=detail, advisory=True)]
     findings = [
-        finding for place in relevant for finding in _examine(home, place, project, last_fired)
+        finding for place in relevant for finding in _check_place(home, place, project, last_fired)
     ]
-    answers = probes.server_answers(home)
+    answers = _server_answers(home)
     detail = "It answers." if answers else f"It does not answer. {_why_silent(home)}"
     return [*findings, DoctorFinding(name="MCP server", ok=answers, detail=detail)]
 
 
-def _examine(
+def _check_place(
     home: Home, place: Place, project: Path, last_fired: Mapping[str, datetime] | None
 ) -> Iterator[DoctorFinding]:
     label = f"{place.host} (project)" if place.project else place.host
-    installed = _installed(home, place, f"{label}: installed")
+    installed = _check_installed(home, place, f"{label}: installed")
     yield installed
     if not installed.ok or not HOSTS[place.host].hooks:
         return
-    yield _runs(home, place, f"{label}: hook runs")
-    try:
-        if trusted := check_trust(place, f"{label}: trusted", project):
-            yield trusted
-    except CuecardError as error:
-        yield DoctorFinding(name=f"{label}: trusted", ok=False, detail=str(error))
+    yield _check_hook_runs(home, place, f"{label}: hook runs")
+    if trusted := _check_trust(place, f"{label}: trusted", place.project or project):
+        yield trusted
     if last_fired is None:
         detail = "Unknown, because the manager is not available."
     elif place.host in last_fired:
@@ -68,8 +69,8 @@ def _examine(
     yield DoctorFinding(name=f"{label}: has fired", ok=fired, detail=detail, advisory=True)
 
 
-def _installed(home: Home, place: Place, name: str) -> DoctorFinding:
-    wanted = targets(place, home)
+def _check_installed(home: Home, place: Place, name: str) -> DoctorFinding:
+    wanted = HOSTS[place.host].targets(place, home)
     for target in wanted:
         try:
             text = UserFile(target.path).text
@@ -88,16 +89,33 @@ def _installed(home: Home, place: Place, name: str) -> DoctorFinding:
     )
 
 
-def _runs(home: Home, place: Place, name: str) -> DoctorFinding:
+def _check_hook_runs(home: Home, place: Place, name: str) -> DoctorFinding:
     # These equal the installed commands, as was just checked. Any other command stays unrun,
     # because a cloned repository may have supplied it.
     hooks = HOSTS[place.host].hooks
-    events = list(hooks.EVENTS) if hooks and place.host == "copilot" else [""]
-    if all(probes.hook_answers(hook_command(home, place.host, event)) for event in events):
+    events = list(hooks.events) if hooks and hooks.event_in_command else [""]
+    if all(_hook_answers(hook_command(home, place.host, event)) for event in events):
         return DoctorFinding(
             name=name, ok=True, detail="The installed command reached the manager."
         )
     return DoctorFinding(name=name, ok=False, detail=f"It got no answer. {_why_silent(home)}")
+
+
+def _check_trust(place: Place, name: str, project: Path) -> DoctorFinding | None:
+    """Check the host's own records. Return None if it keeps none that we can read."""
+    read_trust = HOSTS[place.host].trust
+    if read_trust is None:
+        return None
+    try:
+        trust = read_trust(place, project)
+    except CuecardError as error:
+        return DoctorFinding(name=name, ok=False, detail=str(error))
+    if trust.blocked:
+        return DoctorFinding(name=name, ok=False, detail=trust.blocked)
+    if not trust.folder_trusted:
+        detail = f"{project} is not trusted yet. The host asks when it starts."
+        return DoctorFinding(name=name, ok=False, detail=detail, advisory=True)
+    return DoctorFinding(name=name, ok=True, detail="The host's records allow the hooks to run.")
 
 
 def _why_silent(home: Home) -> str:
@@ -107,3 +125,51 @@ def _why_silent(home: Home) -> str:
     if os.environ.get("CUECARD_DISABLE"):
         return "CUECARD_DISABLE is set, which mutes hooks. Unset it."
     return f"See the manager's check, and {home.log}."
+
+
+def _hook_answers(command: str) -> bool:
+    """Return True if a test event gets through the shell and the stub to the manager, and back."""
+    try:
+        result = subprocess.run(
+            ["sh", "-c", command],
+            input=json.dumps({"hook_event_name": "CuecardProbe"}).encode(),
+            capture_output=True,
+            timeout=_PROBE_TIMEOUT_S,
+            env=_host_environment(),
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return result.stdout.strip() == b"ok"
+
+
+def _server_answers(home: Home) -> bool:
+    """Return True if the relay, started as a host would start it, answers `initialize`."""
+    client = {"name": "cuecard-doctor", "version": __version__}
+    params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
+    try:
+        with subprocess.Popen(
+            server_words(home),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=_host_environment(),
+        ) as relay:
+            assert relay.stdin
+            assert relay.stdout
+            watchdog = threading.Timer(_PROBE_TIMEOUT_S, relay.kill)
+            watchdog.start()
+            try:
+                relay.stdin.write(json.dumps(request).encode() + b"\n")
+                relay.stdin.flush()
+                return "result" in json.loads(relay.stdout.readline())
+            finally:
+                watchdog.cancel()
+                relay.kill()
+    except (OSError, ValueError):
+        return False
+
+
+def _host_environment() -> dict[str, str]:
+    """Return our environment without CUECARD_HOME, since the commands must not need it."""
+    return {name: value for name, value in os.environ.items() if name != "CUECARD_HOME"}

@@ -1,49 +1,36 @@
-"""Adds our hooks and MCP server to the hosts' settings."""
+"""`init`: adds our hooks and MCP server to the hosts' settings, and fetches the model."""
 
-import os
-import shutil
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import json
+from collections.abc import Sequence
 
-from cuecard import hosts
 from cuecard.edge.home import Home
-from cuecard.errors import CuecardError, InvalidError
-from cuecard.install.layouts import targets, user_folder
-from cuecard.install.receipt import Footprint, Place, Receipt
-from cuecard.install.steps import user_steps
-from cuecard.install.userfile import UserFile
-from cuecard.projects.git import find_checkout
+from cuecard.errors import CuecardError
+from cuecard.hosts import HOSTS, SERVER
+from cuecard.hosts.commands import server_command
+from cuecard.hosts.host import Place
+from cuecard.hosts.settings.jsontext import Footprint
+from cuecard.hosts.settings.userfile import UserFile
+from cuecard.install.places import Receipt
+from cuecard.recall.model_files import download_model
 from cuecard.schema.install import Installation, WiredHost
+from cuecard.settings import SettingsFile
 
-
-def project_root(cwd: Path, environ: Mapping[str, str]) -> Path:
-    """The checkout that holds `cwd`, or else `cwd`. A repository of dotfiles does not count."""
-    checkout = find_checkout(str(cwd), os.path.realpath(environ.get("HOME") or Path.home()))
-    return Path(checkout.root) if checkout else cwd
-
-
-def choose_places(
-    names: Sequence[str], project: Path | None, environ: Mapping[str, str]
-) -> list[Place]:
-    """The hosts that are named or, if none is, those that are installed."""
-    places = [
-        Place.here(hosts.find(name).name, project, environ)
-        for name in dict.fromkeys(names or hosts.HOSTS)
-    ]
-    if project and project == places[0].user.resolve():
-        raise InvalidError("Your home folder is not a project. Go to one, or use --scope user.")
-    return places if names else [place for place in places if _is_present(place, environ)]
+RULES_SNIPPET = (
+    "At the start of a task, and after your context is compacted, call Cuecard's session_start. "
+    "Call learn when you find something that the next session should know. "
+    "Before you finish text that people will read, call ask."
+)
 
 
 def install(
     home: Home, places: Sequence[Place], *, approve: bool | None = None, dry_run: bool = False
 ) -> Installation:
-    """A host with a file that cannot be edited is left alone; the others are still wired."""
+    """Add our entries in each place. One with a file that cannot be edited is only reported."""
     receipt = Receipt.load(home)
     wired, errors = [], []
     for place in places:
         try:
-            wired.append(_wire(home, place, receipt, approve, dry_run))
+            wired.append(_install_in(home, place, receipt, approve, dry_run))
         except CuecardError as error:
             errors.append(str(error))
     return Installation(
@@ -54,10 +41,12 @@ def install(
 
 
 def offers_approval(home: Home, places: Sequence[Place]) -> bool:
-    """Whether some host can pre-approve our tools and has not done so."""
+    """Return True if some host can pre-approve our tools and has not done so."""
 
     def approval_differs(place: Place) -> bool:
-        for plain, approving in zip(targets(place, home), targets(place, home, True), strict=True):
+        host = HOSTS[place.host]
+        pairs = zip(host.targets(place, home), host.targets(place, home, True), strict=True)
+        for plain, approving in pairs:
             text = plain.add(UserFile(plain.path).text, Footprint())
             if approving.add(text, Footprint()) != text:
                 return True
@@ -70,19 +59,34 @@ def offers_approval(home: Home, places: Sequence[Place]) -> bool:
         return False
 
 
-def _is_present(place: Place, environ: Mapping[str, str]) -> bool:
-    host = hosts.HOSTS[place.host]
-    if place.project and not host.hooks:
-        return False
-    folder = user_folder(place)
-    on_path = any(shutil.which(name, path=environ.get("PATH", "")) for name in host.programs)
-    return on_path or bool(folder and folder.is_dir())
+def privacy_notice(home: Home) -> str:
+    days = SettingsFile(home.settings).get().activity.days
+    excerpts = (
+        f"For {days:g} days it also keeps short excerpts of prompts, commands, errors and answers,"
+        "\nand the names of edited files."
+        if days
+        else "It keeps no excerpts of your sessions."
+    )
+    return (
+        f"Cuecard stores cards on this machine, in {home.root}.\n{excerpts} Secrets are masked."
+        " Nothing is shared unless you opt in.\n`cuecard pause` stops recording in a project."
+    )
 
 
-def _wire(
+def fetch_model(home: Home, *, progress: bool) -> list[str]:
+    """Download the embedding model, and return any failure as a remark: recall works without it."""
+    try:
+        download_model(home, SettingsFile(home.settings).get().recall.model, progress)
+    except CuecardError as error:
+        return [str(error)]
+    return []
+
+
+def _install_in(
     home: Home, place: Place, receipt: Receipt, approve: bool | None, dry_run: bool
 ) -> WiredHost:
-    wanted = targets(place, home, approve)
+    host = HOSTS[place.host]
+    wanted = host.targets(place, home, approve)
     changes = []
     for target in wanted:
         file = UserFile(target.path)
@@ -101,12 +105,23 @@ def _wire(
             receipt.save(home)
         for file, text, _ in changes:
             file.replace(text, 0o644 if place.project else 0o600)
-    host = hosts.HOSTS[place.host]
     return WiredHost(
         name=host.name,
         title=host.title,
         mode="auto" if host.hooks else "manual-suggest",
         files=[str(target.path) for target in wanted],
         changed=[str(file.path) for file, _, _ in changes],
-        steps=user_steps(place, home),
+        steps=_user_steps(place, home),
     )
+
+
+def _user_steps(place: Place, home: Home) -> list[str]:
+    """Return what is left for the user to do in this host."""
+    host = HOSTS[place.host]
+    server = json.dumps({"mcpServers": {SERVER: server_command(home)}}, ensure_ascii=False)
+    steps = [step.replace("{server}", server) for step in host.steps]
+    if place.project:
+        steps += host.project_steps
+    if not host.hooks:
+        steps.append(f"It has no hooks, so add this to its instructions: {RULES_SNIPPET}")
+    return steps

@@ -1,15 +1,15 @@
-"""The same hooks and server as `init` writes, packaged as each host's kind of plugin."""
+"""Packages the hooks and the server that `init` writes as each host's kind of plugin."""
 
 import json
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from cuecard.edge import __version__
 from cuecard.edge.home import Home
 from cuecard.errors import ConflictError, RefusedError
-from cuecard.hosts import SERVER
-from cuecard.install.commands import hook_command, server_command
-from cuecard.install.layouts import grouped_hooks
+from cuecard.hosts import SERVER, claude, gemini
+from cuecard.hosts.commands import hook_command, server_command
 from cuecard.schema.install import Plugin, Plugins
 
 _ABOUT = {
@@ -21,7 +21,7 @@ _MARKETPLACE = ".claude-plugin/marketplace.json"
 
 
 def write_plugins(home: Home, folder: Path) -> Plugins:
-    """`folder` has to be new, empty, or written by this function before."""
+    """Write the plugins into `folder`, which has to be new, empty, or written here before."""
     files = _files(home)
     marketplace = folder / _MARKETPLACE
     try:
@@ -40,6 +40,7 @@ def _files(home: Home) -> dict[str, str]:
     source = resources.files(__package__) / "plugin_files"
     skill = (source / "SKILL.md").read_text("utf-8")
     server = server_command(home)
+    claude_groups = claude.hook_groups(claude.EVENTS, hook_command(home, "claude"))
     molecule = 'sh "${CLAUDE_DIR}/hooks/cuecard.sh" 2>/dev/null || true'
     return {
         _MARKETPLACE: _json(
@@ -47,15 +48,15 @@ def _files(home: Home) -> dict[str, str]:
         ),
         "claude/.claude-plugin/plugin.json": _json(**_ABOUT),
         "claude/.mcp.json": _json(mcpServers={SERVER: {**server, "alwaysLoad": True}}),
-        "claude/hooks/hooks.json": _hooks("claude", hook_command(home, "claude")),
+        "claude/hooks/hooks.json": _hooks(claude_groups),
         "gemini/gemini-extension.json": _json(**_ABOUT, mcpServers={SERVER: server}),
-        "gemini/hooks/hooks.json": _hooks("gemini", hook_command(home, "gemini")),
+        "gemini/hooks/hooks.json": _hooks(gemini.hook_groups(hook_command(home, "gemini"))),
         # Each JSON value is also a YAML value.
         "molecule/plugin.yaml": "".join(
             f"{key}: {json.dumps(value)}\n"
             for key, value in {**_ABOUT, "runtimes": ["claude_code"]}.items()
         ),
-        "molecule/settings-fragment.json": _hooks("claude", molecule),
+        "molecule/settings-fragment.json": _hooks(claude.hook_groups(claude.EVENTS, molecule)),
         "molecule/hooks/cuecard.sh": (source / "molecule_hook.sh").read_text("utf-8"),
         **{f"{kind}/skills/cuecard/SKILL.md": skill for kind in ("claude", "gemini", "molecule")},
     }
@@ -67,17 +68,19 @@ def _instructions(folder: Path) -> list[Plugin]:
         commands = [add, [host, "plugin", verb, f"{SERVER}@{SERVER}"]]
         return Plugin(name=host, path=str(folder / "claude"), install=commands)
 
-    gemini = str(folder / "gemini")
+    extension = str(folder / "gemini")
     return [
         from_marketplace("claude", "install"),
         from_marketplace("codex", "add"),
-        Plugin(name="gemini", path=gemini, install=[["gemini", "extensions", "install", gemini]]),
+        Plugin(
+            name="gemini", path=extension, install=[["gemini", "extensions", "install", extension]]
+        ),
         Plugin(name="molecule", path=str(folder / "molecule"), install=[]),
     ]
 
 
-def _hooks(host: str, command: str) -> str:
-    return _json(hooks={event: [group] for event, group in grouped_hooks(host, command).items()})
+def _hooks(groups: dict[str, dict[str, Any]]) -> str:
+    return _json(hooks={event: [group] for event, group in groups.items()})
 
 
 def _json(**fields: object) -> str:

@@ -1,42 +1,53 @@
-"""Takes our entries out of the hosts' settings."""
+"""`uninstall`: takes our entries out of the hosts' settings and, if asked, deletes our data."""
 
 import contextlib
 import os
-from collections.abc import Mapping
+import shutil
 from pathlib import Path
 
 from cuecard.edge.home import Home
-from cuecard.errors import CuecardError
-from cuecard.hosts import HOSTS, SERVER
-from cuecard.install import codex_trust
-from cuecard.install.layouts import targets
-from cuecard.install.receipt import Place, Receipt
-from cuecard.install.userfile import UserFile
+from cuecard.errors import CuecardError, RefusedError
+from cuecard.hosts import HOSTS
+from cuecard.hosts.host import Place
+from cuecard.hosts.settings.userfile import UserFile
+from cuecard.install.places import Receipt, names_us
 from cuecard.schema.install import Removal
 
+# By name, because CUECARD_HOME may be a folder that holds other things too.
+_OURS = (
+    "activity.db*",
+    "backups",
+    "bin/cuecard_*",
+    "bin/launcher",
+    "endpoint",
+    "index.db*",
+    "install.json",
+    "keys.json",
+    "manager.lock",
+    "manager.log*",
+    "manager.sock",
+    "models.json",
+    "replaced",
+    "revive.lock",
+    "scratch",
+    "settings.toml",
+    "start-failure",
+    "store.db*",
+    "team-servers.json",
+    "token",
+)
+# What `write_atomically` leaves when it is killed. That of keys.json holds a key.
+_HALF_WRITTEN = ".????????.tmp"
 
-def installed_places(home: Home, project: Path, environ: Mapping[str, str]) -> list[Place]:
-    """Those on the receipt, and the usual ones that name us, in case the receipt is gone."""
-    usual = [Place.here(host, folder, environ) for host in HOSTS for folder in (None, project)]
-    found = [
-        place
-        for place in usual
-        if any(_names_us(target.path) for target in targets(place, home)[:1])
-    ]
-    by_files: dict[tuple[object, ...], Place] = {}
-    for place in (*Receipt.load(home).places, *found):
-        paths = [target.path for target in targets(place, home)]
-        by_files.setdefault((place.host, *paths[:1]), place)
-    return list(by_files.values())
 
-
-def unwire(home: Home, places: list[Place]) -> Removal:
+def remove_entries(home: Home, places: list[Place]) -> Removal:
+    """Remove our entries from each place. One that fails stays on the receipt."""
     receipt = Receipt.load(home)
     removal = Removal(files=[], errors=[])
     failed = []
     for place in places:
         try:
-            _unwire_place(home, place, receipt, removal.files)
+            _remove_from(home, place, receipt, removal.files)
         except CuecardError as error:
             failed.append(place)
             removal.errors.append(str(error))
@@ -51,14 +62,30 @@ def unwire(home: Home, places: list[Place]) -> Removal:
     return removal
 
 
-def _names_us(path: Path) -> bool:
+def purge_home(home: Home) -> list[str]:
+    """Delete our files in the home, and return the names of the rest. Stop the manager first."""
+    root = Path(home.root)
+    patterns = [*_OURS, *(name + _HALF_WRITTEN for name in _OURS)]
+    paths = [path for pattern in patterns for path in root.glob(pattern)]
+    if Path(home.launcher) in paths:
+        paths += [*root.glob("bin/python"), *root.glob("bin/python.[0-9]*")]
     try:
-        return path.is_file() and f"{SERVER}_".encode() in path.read_bytes()
-    except OSError:
-        return False
+        for path in paths:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+    except OSError as error:
+        raise RefusedError(
+            f"Cannot delete {error.filename}: {error.strerror}. Fix that, then try again."
+        ) from None
+    for folder in (root / "bin", root):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+    return sorted(path.name for path in root.glob("*"))
 
 
-def _unwire_place(home: Home, place: Place, receipt: Receipt, changed: list[str]) -> None:
+def _remove_from(home: Home, place: Place, receipt: Receipt, changed: list[str]) -> None:
     def save(file: UserFile, text: str) -> None:
         if text != file.text:
             footprint = receipt.files.get(str(file.real))
@@ -67,15 +94,12 @@ def _unwire_place(home: Home, place: Place, receipt: Receipt, changed: list[str]
             file.replace(None if ours_alone else text)
             changed.append(str(file.path))
 
-    for target in targets(place, home):
-        if not _names_us(target.path):
+    for target in HOSTS[place.host].targets(place, home):
+        if not names_us(target.path):
             continue
         file = UserFile(target.path)
         text = target.remove(file.text, receipt.files.get(str(file.real)))
-        if place.host == "codex" and target.path == codex_trust.hooks_file(place):
-            config = codex_trust.user_config(place)
-            moved = codex_trust.after_removal(place, file.text, config)
-            save(file, text)
-            save(config, moved)
-        else:
-            save(file, text)
+        others = target.edits_after_removal(file.text)
+        save(file, text)
+        for other, other_text in others:
+            save(other, other_text)

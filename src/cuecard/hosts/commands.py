@@ -5,6 +5,12 @@ import shlex
 
 from cuecard.edge.home import Home
 
+SERVER = "cuecard"
+"""The name under which hosts know our MCP server."""
+
+HOOK_TIMEOUT_S = 10
+"""The time limit in hosts' settings. It is a last resort: the stub's own deadlines are shorter."""
+
 
 def hook_words(home: Home, host: str, event: str = "") -> list[str]:
     return [home.python, "-I", "-S", home.hook_script, host, *([event] if event else [])]
@@ -25,7 +31,7 @@ def server_command(home: Home) -> dict[str, object]:
 
 
 def is_our_hook(command: object) -> bool:
-    """Also true for the hook of a home that has since moved."""
+    """Return True if `command` runs our hook stub, even that of a home that has since moved."""
     return isinstance(command, str) and os.path.basename(Home().hook_script) in command
 
 

@@ -6,8 +6,14 @@ file. The standard parser reads a twin of the text in which comments are spaces.
 
 import json
 import re
-from dataclasses import dataclass
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from cuecard.errors import InvalidError
+from cuecard.hosts.settings.userfile import UserFile
+from cuecard.schema.base import Record
 
 Syntax = Literal["strict", "comments", "comments and trailing commas"]
 Pointer = tuple[str | int, ...]
@@ -19,8 +25,17 @@ _SEPARATORS = re.compile(r"[\s,:]*")
 _SPACE = " \t\r\n"
 
 
-@dataclass(frozen=True)
-class _Member:
+class Footprint(Record):
+    """What had to be made in one file to hold our entries."""
+
+    created: bool = False
+    made: set[str] = Field(default_factory=set)
+    """Members that were not there, as JSON lists of keys."""
+    paddings: dict[str, str] = Field(default_factory=dict)
+    """The white space of containers that were there, but empty."""
+
+
+class _Member(NamedTuple):
     key: str | int
     start: int
     value: int
@@ -28,7 +43,10 @@ class _Member:
 
 
 class JsonText:
-    """Raises `json.JSONDecodeError`, with the true line, for text that the host could not read."""
+    """JSON text that can be read and edited by pointer.
+
+    Raises `json.JSONDecodeError`, with the true line, for text that the host could not read.
+    """
 
     def __init__(self, text: str, syntax: Syntax) -> None:
         self._syntax = syntax
@@ -38,7 +56,7 @@ class JsonText:
         self._load(text)
 
     def get(self, pointer: Pointer) -> Any:
-        """None if it is missing."""
+        """Return the value at `pointer`, or None if it is missing."""
         node = self._data
         for step in pointer:
             if isinstance(node, dict):
@@ -57,7 +75,7 @@ class JsonText:
         return not self._plain.strip()
 
     def padding(self, pointer: Pointer) -> str | None:
-        """The white space inside an empty container; None if it holds anything, even a comment."""
+        """Return the white space inside an empty container; None if it holds even a comment."""
         found = self._find(pointer)
         inner = self.text[found.value + 1 : found.end - 1]
         return None if inner.strip(_SPACE) else inner
@@ -166,6 +184,91 @@ class JsonText:
     def _dump(self, value: object, margin: str) -> str:
         text = json.dumps(value, indent=self._indent, ensure_ascii=False)
         return text.replace("\n", self._newline + margin)
+
+
+class JsonFile:
+    """A host's JSON settings. It notes what it makes, so that removal leaves no empty containers.
+
+    Without a footprint, whatever our removals leave empty is taken to be ours.
+    """
+
+    def __init__(self, path: Path, text: str, syntax: Syntax, footprint: Footprint | None) -> None:
+        self._path = path
+        self._footprint = footprint
+        try:
+            self._json = JsonText(text, syntax)
+        except json.JSONDecodeError as error:
+            comment = syntax == "strict" and text[error.pos : error.pos + 2] in ("//", "/*")
+            cause = "its host reads no comments" if comment else error.msg.lower()
+            raise self._unusable(f"is not valid JSON (line {error.lineno}: {cause})") from None
+        except (RecursionError, ValueError):
+            raise self._unusable("is too deep or holds too long a number") from None
+        self.get = self._json.get
+
+    @property
+    def text(self) -> str:
+        return self._json.text
+
+    def put(self, pointer: Pointer, value: object) -> None:
+        if self.get(pointer) == value:
+            return
+        self._prepare(pointer[:-1], [] if isinstance(pointer[-1], int) else {})
+        if not self._has(pointer):
+            self.claim(pointer)
+        self._json.put(pointer, value)
+
+    def append(self, pointer: Pointer, value: object) -> None:
+        self._prepare(pointer, [])
+        self._json.put((*pointer, len(self.get(pointer))), value)
+
+    def remove(self, pointer: Pointer) -> None:
+        self._json.remove(pointer)
+        parent = pointer[:-1]
+        if not pointer or self._json.padding(parent) is None:
+            return
+        if self.made(parent) and (parent or self._footprint):
+            self.remove(parent)
+        else:
+            paddings = self._footprint.paddings if self._footprint else {}
+            self._json.pad(parent, paddings.get(json.dumps(parent), ""))
+
+    def claim(self, pointer: Pointer) -> None:
+        if self._footprint:
+            self._footprint.made.add(json.dumps(pointer))
+
+    def made(self, pointer: Pointer) -> bool:
+        return self._footprint is None or json.dumps(pointer) in self._footprint.made
+
+    def _has(self, pointer: Pointer) -> bool:
+        if not pointer:
+            return not self._json.blank
+        parent = self.get(pointer[:-1])
+        if isinstance(parent, list):
+            return isinstance(pointer[-1], int) and pointer[-1] < len(parent)
+        return isinstance(parent, dict) and pointer[-1] in parent
+
+    def _prepare(self, pointer: Pointer, empty: list[Any] | dict[str, Any]) -> None:
+        """Make sure that there is a container of this kind to add to."""
+        if not self._has(pointer):
+            if pointer:
+                self.put(pointer, empty)
+            else:
+                self._json.start()
+                self.claim(pointer)
+        elif not isinstance(self.get(pointer), type(empty)):
+            name = ".".join(map(str, pointer)) or "the top level"
+            kind = "a list" if isinstance(empty, list) else "an object"
+            raise self._unusable(f"needs {kind} for {name} (line {self._json.line(pointer)})")
+        elif self._footprint and (padding := self._json.padding(pointer)) is not None:
+            self._footprint.paddings[json.dumps(pointer)] = padding
+
+    def _unusable(self, cause: str) -> InvalidError:
+        return InvalidError(f"{self._path} {cause} and was left alone. Fix it, then try again.")
+
+
+def read_json(path: Path, *keys: str) -> Any:
+    """Return the value at `keys` in a host's file, or None if the file or the value is missing."""
+    return JsonFile(path, UserFile(path).text, "comments and trailing commas", None).get(keys)
 
 
 def _blanked(match: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ from cuecard.textfile import decode, detect_encoding
 
 
 class UserFile:
-    """`text` keeps its line ends, and is empty for a file that does not exist."""
+    """A file as it was when read. `text` keeps its line ends, and is empty if there is no file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -37,7 +37,7 @@ class UserFile:
                 raise RefusedError(f"{path} is read-only. Make it writable, then try again.")
 
     def replace(self, text: str | None, new_mode: int = 0o600) -> None:
-        """None deletes the file."""
+        """Write `text`, or with None delete the file. Refuses if it has changed since the read."""
         if self._read() != self._data:
             raise ConflictError(f"{self.path} is being changed by another program. Try again.")
         try:

@@ -14,7 +14,7 @@ Keys = tuple[str, ...]
 
 
 def read(path: Path, text: str, keys: Keys = ()) -> dict[str, Any]:
-    """The table at `keys`; empty if there is none."""
+    """Return the table at `keys`, or an empty one if there is none."""
     try:
         table: Any = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -29,7 +29,7 @@ def read(path: Path, text: str, keys: Keys = ()) -> dict[str, Any]:
 
 
 def put_table(path: Path, text: str, keys: Keys, values: Mapping[str, object]) -> str:
-    """Make the table hold `values`, and nothing else."""
+    """Return the text with a table at `keys` that holds `values` and nothing else."""
     present = read(path, text, keys)
     if present == values:
         return text

@@ -1,0 +1,1 @@
+"""Adds our entries to a host's settings files and removes them, keeping every other byte."""

@@ -1,0 +1,146 @@
+"""The kinds of settings file that we write to, and the kinds of entry that we keep in them.
+
+Every command loads these classes with the hosts' rows, so they are not dataclasses, which take a
+millisecond each to define.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cuecard.hosts.commands import SERVER, is_our_hook, is_our_server
+from cuecard.hosts.settings.jsontext import Footprint, JsonFile, Pointer, Syntax
+from cuecard.hosts.settings.userfile import UserFile
+
+
+class Target(ABC):
+    """A settings file, and what we keep in it."""
+
+    path: Path
+
+    @abstractmethod
+    def add(self, text: str, footprint: Footprint) -> str:
+        """Return the file's text with our entries, and note in `footprint` what that took."""
+
+    @abstractmethod
+    def remove(self, text: str, footprint: Footprint | None) -> str:
+        """Return the file's text without our entries."""
+
+    def edits_after_removal(self, text: str) -> list[tuple[UserFile, str]]:
+        """Return the new text of other files that must change when our entries leave `text`."""
+        return []
+
+
+class Entry(ABC):
+    """One thing that we keep in a JSON file."""
+
+    @abstractmethod
+    def add(self, file: JsonFile) -> None: ...
+
+    @abstractmethod
+    def remove(self, file: JsonFile) -> None: ...
+
+
+class JsonTarget(Target):
+    """A JSON file with some of our entries."""
+
+    def __init__(self, path: Path, entries: Sequence[Entry], syntax: Syntax = "strict") -> None:
+        self.path = path
+        self.entries = entries
+        self.syntax = syntax
+
+    def add(self, text: str, footprint: Footprint) -> str:
+        file = JsonFile(self.path, text, self.syntax, footprint)
+        for entry in self.entries:
+            entry.add(file)
+        return file.text
+
+    def remove(self, text: str, footprint: Footprint | None) -> str:
+        file = JsonFile(self.path, text, self.syntax, footprint)
+        for entry in reversed(self.entries):
+            entry.remove(file)
+        return file.text
+
+
+class HookEntries(Entry):
+    """Our hooks. `items` gives each event a handler, or a group that holds one."""
+
+    def __init__(
+        self, items: Mapping[str, Mapping[str, Any]], command_key: str = "command"
+    ) -> None:
+        self.items = items
+        self.command_key = command_key
+
+    def add(self, file: JsonFile) -> None:
+        for event, item in self.items.items():
+            ours = [pointer for pointer in self.find(file) if pointer[1] == event]
+            if not ours:
+                # Last, because Codex ties its trust in the user's hooks to their positions.
+                file.append(("hooks", event), item)
+            handler = item["hooks"][0] if "hooks" in item else item
+            for pointer in ours:
+                file.put((*pointer, self.command_key), handler[self.command_key])
+
+    def remove(self, file: JsonFile) -> None:
+        for pointer in reversed(list(self.find(file))):
+            alone_in_group = len(pointer) > 3 and len(file.get(pointer[:-1])) == 1
+            file.remove(pointer[:3] if alone_in_group else pointer)
+
+    def find(self, file: JsonFile) -> Iterator[Pointer]:
+        events = file.get(("hooks",))
+        for event in events if isinstance(events, dict) else ():
+            for item in list_items(file, ("hooks", event)):
+                for handler in (item, *list_items(file, (*item, "hooks"))):
+                    if is_our_hook(file.get((*handler, self.command_key))):
+                        yield handler
+
+
+class ServerEntry(Entry):
+    """Our MCP server. `approve` adds or removes the `approval` values; None leaves them."""
+
+    def __init__(
+        self,
+        values: Mapping[str, object],
+        under: str = "mcpServers",
+        approval: Mapping[str, object] | None = None,
+        approve: bool | None = None,
+    ) -> None:
+        self.values = values
+        self.under = under
+        self.approval = approval or {}
+        self.approve = approve
+
+    def add(self, file: JsonFile) -> None:
+        pointer = (self.under, SERVER)
+        present = file.get(pointer)
+        # One that the user registered by hand may carry options of theirs.
+        if present is not None and not is_our_server(present):
+            return
+        for key, value in {**self.values, **(self.approval if self.approve else {})}.items():
+            file.put((*pointer, key), value)
+        for key in self.approval if self.approve is False else ():
+            if file.get((*pointer, key)) is not None:
+                file.remove((*pointer, key))
+
+    def remove(self, file: JsonFile) -> None:
+        if is_our_server(file.get((self.under, SERVER))):
+            file.remove((self.under, SERVER))
+
+
+class FormatVersion(Entry):
+    """The format number that Cursor and Copilot CLI demand of a hooks file."""
+
+    def add(self, file: JsonFile) -> None:
+        if file.get(("version",)) is None:
+            file.put(("version",), 1)
+
+    def remove(self, file: JsonFile) -> None:
+        if file.get(("version",)) and not file.get(("hooks",)) and file.made(("version",)):
+            file.remove(("version",))
+
+
+def list_items(file: JsonFile, pointer: Pointer) -> list[Pointer]:
+    """Return a pointer to each item of the list at `pointer`."""
+    value = file.get(pointer)
+    return [(*pointer, index) for index in range(len(value) if isinstance(value, list) else 0)]
