@@ -6,7 +6,7 @@ from statistics import median
 
 from benchmarks.relay import Relay
 from benchmarks.support import RUNS, Installation, Prose, Row, installation, seconds
-from cuecard.install.commands import server_words
+from cuecard.hosts.commands import server_words
 
 # The daily backup may fall into it, and is counted.
 IDLE_S = 60
