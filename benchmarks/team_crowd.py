@@ -11,21 +11,20 @@ import psutil
 
 from benchmarks.support import Prose, Row
 from cuecard.cards.identity import new_id
-from cuecard.cards.store import CardStore
 from cuecard.clock import system_clock
+from cuecard.core import Core
 from cuecard.edge.home import Home
-from cuecard.pace import Pace
-from cuecard.projects.identity import Projects
 from cuecard.schema.cards import Card, project_shelf
-from cuecard.settings import SettingsFile
-from cuecard.storage.opening import open_store
-from cuecard.team import naming
-from cuecard.team.address import Address, parse_url
-from cuecard.team.connection import Connection
-from cuecard.team.link import HEARTBEAT_S
-from cuecard.team.migrate import migrate
+from cuecard.team.address import (
+    Address,
+    SharedShelf,
+    parse_url,
+    shelf_named,
+)
+from cuecard.team.connection import Connection, migrate
 from cuecard.team.server import Server
 from cuecard.team.service import Team
+from cuecard.team.sync_thread import HEARTBEAT_S
 from tests.team.postgres import Postgres
 
 _CLIENTS = 200
@@ -35,14 +34,11 @@ _GIVE_UP_S = 600
 
 
 class Simulated:
-    def __init__(self, folder: Path, address: Address, shelf: naming.SharedShelf) -> None:
-        home = Home(folder)
-        home.create()
-        self.cards = CardStore(open_store(home), system_clock)
-        settings = SettingsFile(home.settings)
-        projects = Projects(self.cards.database, system_clock, settings)
-        self.project = projects.locate(str(folder)).project
-        self.team = Team(home, self.cards, projects, settings, Pace(), lambda *_: None)
+    def __init__(self, folder: Path, address: Address, shelf: SharedShelf) -> None:
+        self.core = Core(Home(folder), system_clock)
+        self.cards = self.core.cards
+        self.project = self.core.projects.locate(str(folder)).project
+        self.team = Team(self.core)
         self.team.add(address, project_shelf(self.project), self.project, shelf.name, folder.name)
         self.team.start()
         self.team.exchange(address.shown, self.project)
@@ -56,7 +52,9 @@ class Simulated:
 
     def close(self) -> None:
         self.team.close()
-        self.cards.database.close()
+        self.core.recall.close()
+        self.core.activity.close()
+        self.core.store.close()
 
 
 def rows() -> Iterator[Row]:
@@ -73,7 +71,7 @@ def rows() -> Iterator[Row]:
 
 def _crowd(stack: ExitStack, postgres: Postgres, team_size: int) -> list[Simulated]:
     address = parse_url(postgres.url(postgres.new_database()))
-    shelves = [naming.named(f"team{number // team_size}") for number in range(_CLIENTS)]
+    shelves = [shelf_named(f"team{number // team_size}") for number in range(_CLIENTS)]
     with closing(Connection(address)) as connection:
         migrate(connection)
         server = Server(connection, lambda: None)

@@ -119,7 +119,7 @@ class App:
         """Resolve a caller whose workspace is known already, or is not needed."""
         settings, project = self.core.settings, place.project if place else None
         if place:
-            self.team.service.notice(place)
+            self.team.service.join_if_shared(place)
         is_paused = settings.is_paused(project) if project else settings.get().paused
         role = self.roles.bindings.role_of(caller.session) if caller.session else None
         return Call(self.core, caller, place, settings.get(project), is_paused, role)

@@ -10,7 +10,7 @@ from cuecard.errors import ConflictError, RefusedError
 from cuecard.learnings import api as learnings
 from cuecard.schema.capture import Decision
 from cuecard.schema.cards import CardEdit, Check, Learn
-from cuecard.team.merging import proposal_draft
+from cuecard.team.reconcile import proposal_draft
 from tests.support.program import CUECARD, through_manager
 from tests.support.sessions import FakeSession
 

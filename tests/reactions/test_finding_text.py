@@ -1,6 +1,6 @@
 import pytest
 
-from cuecard.reactions.messages import messages_in
+from cuecard.reactions.changes import messages_in
 from cuecard.reactions.pieces import pieces_of, triggers_for
 from cuecard.schema.events import ToolCall
 from cuecard.schema.projects import Workspace

@@ -1,7 +1,7 @@
 import pytest
 
 from cuecard.errors import UnavailableError
-from cuecard.reactions.keys import KEYRING, Keys
+from cuecard.reactions.gateway import KEYRING, Keys
 from tests.support.program import files_holding
 
 keyring = pytest.importorskip("keyring")

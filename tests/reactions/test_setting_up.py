@@ -21,7 +21,7 @@ def test_a_briefing_without_triggers_loads_no_panel_and_no_finder(quiet, project
     command = [sys.executable, "-c", ORDINARY_START, project]
     loaded = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True).split()
     ours = {name.split(".")[2] for name in loaded if name.startswith("cuecard.reactions.")}
-    assert ours == {"audiences", "history", "subjects"}
+    assert ours == {"audiences", "history", "hooks"}
 
 
 def test_config_set_says_what_is_sent_and_when_a_project_outranks_it(quiet, cuecard, endpoint):

@@ -208,6 +208,31 @@ def test_an_amended_message_replaces_the_first(app, session, model):
     assert "stuff" not in note
 
 
+def test_a_cap_that_is_reached_during_a_hook_is_told_to_the_user_too(
+    app, project, session, model, monkeypatch
+):
+    opt_in(app, project, cap=0)
+    capability = app.core.capability(ReactionsCapability)
+    observe, send, replies = capability.observe, in_process(app), []
+
+    def observe_then_reach_cap(hook):
+        reply = observe(hook)
+        capability.history.take_from_cap(hook.event.session, 0)
+        return reply
+
+    def recording(*event):
+        replies.append(send(*event))
+        return replies[-1]
+
+    monkeypatch.setattr(capability, "observe", observe_then_reach_cap)
+    writer = FakeSession(recording, project, id=session.id)
+    for number in range(3):
+        writer.prompt(f"Go on with step {number}")
+    (said,) = [json.loads(reply) for reply in replies if "cap of 0" in reply]
+    assert "cap of 0" in said["systemMessage"]
+    assert "cap of 0" in said["hookSpecificOutput"]["additionalContext"]
+
+
 def test_the_cap_holds_under_concurrency_and_a_restart_and_is_said_once(
     app, home, clock, project, session, model, ask
 ):

@@ -7,9 +7,9 @@ import pytest
 
 from cuecard.editing import api as editing
 from cuecard.schema.capture import Decision
-from cuecard.team.failures import OfflineError
+from cuecard.team.address import OfflineError
+from cuecard.team.content import LINEAGE_LENGTH
 from cuecard.team.server import Server
-from cuecard.team.versions import LINEAGE_LENGTH
 from tests.support.program import files_holding
 from tests.support.waiting import ManualClock, eventually
 from tests.team.members import settle

@@ -13,8 +13,8 @@ from cuecard.schema.briefing import SessionStart
 from cuecard.schema.projects import Link
 from cuecard.storage.restore import restore_store
 from cuecard.team import api as team
-from cuecard.team import connection, link
-from cuecard.team.failures import OfflineError
+from cuecard.team import connection, sync_thread
+from cuecard.team.address import OfflineError
 from cuecard.upkeep import api as upkeep
 from cuecard.upkeep import projects
 from tests.support.repositories import make_repository
@@ -54,7 +54,7 @@ def test_a_hung_server_holds_up_no_hook_no_briefing_and_no_exit(
     ada, bo, card, postgres, monkeypatch
 ):
     monkeypatch.setattr(connection, "ANSWER_WITHIN_S", 3600)
-    monkeypatch.setattr(link, "SILENT_AFTER_S", 0.1)
+    monkeypatch.setattr(sync_thread, "SILENT_AFTER_S", 0.1)
     bo.connect(f"{bo.url}&connect_timeout=3600")
     bo.restart()
     postgres.freeze()

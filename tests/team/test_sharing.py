@@ -159,8 +159,8 @@ def test_a_paused_project_exchanges_nothing_until_it_resumes(ada, bo, on_server)
     bo.learn("Written in the pause")
     ada.learn("Sent in the pause")
     ada.sync()
-    link = bo.app.team.service.duty(bo.status().server).link
-    assert link.wait(link.request())
+    thread = bo.app.team.service.sync_of(bo.status().server).thread
+    assert thread.wait(thread.request())
     with pytest.raises(RefusedError, match="paused"):
         bo.sync()
     assert (bo.status().status, bo.summaries()) == ("paused", ["Written in the pause"])

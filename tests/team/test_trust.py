@@ -116,7 +116,8 @@ def test_the_manuals_writing_role_can_do_everything_but_own_the_tables(member, a
     bo.forget(card, purge=True)
     assert bo.sync().pushed == 1
     assert (
-        bo.connect(bo.app.team.service.duty(bo.status().server).url, project="new").status == "ok"
+        bo.connect(bo.app.team.service.sync_of(bo.status().server).url, project="new").status
+        == "ok"
     )
 
 

@@ -90,7 +90,7 @@ def uninstall(
     """Take Cuecard out of every host's settings. Your cards stay unless you purge them."""
     from cuecard.install.places import installed_places
     from cuecard.install.uninstall import purge_home, remove_entries
-    from cuecard.reactions.keys import Keys
+    from cuecard.reactions.gateway import Keys
 
     home = Home()
     if purge:

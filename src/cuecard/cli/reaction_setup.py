@@ -18,7 +18,7 @@ from cuecard.cli.common import client, confirm
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError, invalid
 from cuecard.hosts import HOSTS
-from cuecard.reactions.destinations import disclosure, host_program, key_owners, needs_key
+from cuecard.reactions.models import disclosure, host_program, key_owners, needs_key
 from cuecard.schema.reactions import HOST_PROGRAMS, TRIGGERS, ReactionSettings
 
 _KEY = re.compile(r"[!-~]{1,4000}")

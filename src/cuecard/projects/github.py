@@ -1,9 +1,12 @@
 """Open issues and pull requests, from `gh`. They are cached, and refreshed in the background."""
 
 import json
+import logging
 import threading
 import time
+from concurrent.futures import Future
 from dataclasses import asdict
+from functools import partial
 
 from cachetools import LRUCache
 
@@ -12,6 +15,9 @@ from cuecard.masking import excerpt
 from cuecard.projects.programs import output_of
 from cuecard.schema.projects import OpenItems, Workspace
 from cuecard.storage.database import Database
+from cuecard.threads import run_aside, wait_for
+
+log = logging.getLogger(__name__)
 
 FIRST_WAIT_S = 0.9
 _FRESH_S = 300
@@ -47,16 +53,12 @@ class GitHub:
                 tried = self._tried.get((workspace.project, kind))
                 if tried is None or now - tried > _FRESH_S:
                     self._tried[workspace.project, kind] = now
-                    thread = threading.Thread(
-                        target=self._fetch, args=(workspace, kind), daemon=True
-                    )
-                    thread.start()
-                    first_tries += [thread] if tried is None and not cached else []
+                    fetch = run_aside(partial(self._fetch, workspace, kind), "gh")
+                    fetch.add_done_callback(_log_failure)
+                    first_tries += [fetch] if tried is None and not cached else []
         if not first_tries:
             return cached
-        give_up = time.monotonic() + min(wait_s, FIRST_WAIT_S)
-        for thread in first_tries:
-            thread.join(max(0, give_up - time.monotonic()))
+        wait_for(first_tries, time.monotonic() + min(wait_s, FIRST_WAIT_S))
         return self._cached(workspace.project, now)
 
     def _cached(self, project: str, now: float) -> dict[str, OpenItems]:
@@ -69,6 +71,11 @@ class GitHub:
         if items:
             row = (workspace.project, kind, self._clock().timestamp(), json.dumps(asdict(items)))
             self._activity.execute("INSERT OR REPLACE INTO github VALUES (?, ?, ?, ?)", row)
+
+
+def _log_failure(fetch: Future[None]) -> None:
+    if error := fetch.exception():
+        log.error("Open issues and pull requests were not refreshed", exc_info=error)
 
 
 def _list_open(root: str, kind: str) -> OpenItems | None:

@@ -19,7 +19,7 @@ def audience_for(trigger: Trigger) -> str:
     return CONTRIBUTORS if trigger in ("commit", "pr") else USERS
 
 
-def normal_name(name: str) -> str:
+def normalise_name(name: str) -> str:
     return " ".join(mask(name).split()).casefold() or USERS
 
 
@@ -28,8 +28,8 @@ class AudienceStore:
         self._store = store
 
     def get(self, project: str, name: str) -> Audience:
-        """A name that is not stored is its own description."""
-        key = (project, normal_name(name))
+        """Return the audience. For a name that is not stored, the name is the description."""
+        key = (project, normalise_name(name))
         row = self._store.row("SELECT * FROM audiences WHERE project = ? AND name = ?", key)
         rows = self._store.rows(f"SELECT body FROM audience_personas {_OF} ORDER BY position", key)
         return Audience(
@@ -45,7 +45,7 @@ class AudienceStore:
         return [name for (name,) in self._store.rows(sql, (project,))]
 
     def cards(self, project: str, name: str) -> dict[str, list[str]]:
-        """By description, the cards that each of the user's personas may repeat."""
+        """Return the cards that each of the user's personas may repeat, by its description."""
         rows = self._store.rows(f"SELECT body, cards FROM audience_personas {_OF}", (project, name))
         return {json.loads(body)["description"]: json.loads(cards) for body, cards in rows}
 
@@ -56,7 +56,7 @@ class AudienceStore:
     def put_personas(
         self, project: str, name: str, personas: Sequence[tuple[Persona, list[str]]]
     ) -> None:
-        """Each with the cards whose purge removes it."""
+        """Replace the audience's personas. Each comes with the cards whose purge removes it."""
         rows = [
             (project, name, n, json.dumps(cards), json.dumps(mask_all(persona.model_dump())))
             for n, (persona, cards) in enumerate(personas)
@@ -72,7 +72,7 @@ class AudienceStore:
             self._store.execute(sql, (project, name))
 
     def move(self, source: str, target: str) -> None:
-        """An audience that both projects have stays as the target has it."""
+        """Move a project's audiences to another, except those that the target has already."""
         for name in set(self.names(source)) - set(self.names(target)):
             for table, column in (("audiences", "name"), ("audience_personas", "audience")):
                 sql = f"UPDATE {table} SET project = ? WHERE project = ? AND {column} = ?"

@@ -1,22 +1,37 @@
-"""The one way out to a model. It masks, honours a pause, retries and counts tokens."""
+"""Every call to a model passes here, to get its key and be masked, retried and counted."""
 
+import json
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
+from cuecard.edge.files import remove, write_atomically
 from cuecard.edge.home import Home
 from cuecard.masking import mask
-from cuecard.reactions import destinations
-from cuecard.reactions.children import Children
+from cuecard.projects.programs import end_programs
+from cuecard.reactions import models
 from cuecard.reactions.history import History
 from cuecard.reactions.host_cli import HostCli
-from cuecard.reactions.keys import Keys
-from cuecard.reactions.models import Answer, Model, Question, SetupError, TryAgainError
+from cuecard.reactions.models import (
+    STOPPING,
+    Answer,
+    Model,
+    Question,
+    SetupError,
+    TryAgainError,
+)
 from cuecard.schema.reactions import ReactionSettings
 from cuecard.settings import SettingsFile
+from cuecard.threads import run_aside, wait_for
+
+KEYRING = "the system keyring"
+# A locked keyring waits for a dialog that nobody may be there to see.
+_KEYRING_WAIT_S = 10
 
 _ATTEMPTS = 3
 _FIRST_WAIT_S = 0.5
@@ -25,47 +40,121 @@ _BYTES_PER_TOKEN = 4
 _HOST_SLOWNESS = 3
 
 
+class Keys:
+    """Keeps each server's key in the system keyring, or in a private file if there is none."""
+
+    def __init__(self, home: Home) -> None:
+        self._path = Path(home.path("keys.json"))
+        self._service = f"cuecard {home.root}"
+        self._lock = threading.Lock()
+        self._unlocked: dict[str, str] = {}
+
+    def get(self, server: str) -> str:
+        with self._lock:
+            key = self._entries().get(server, "")
+            if key == KEYRING:
+                key = self._unlocked.get(server) or _with_keyring(
+                    lambda keyring: keyring.get_password(self._service, server)
+                )
+                if not key:
+                    raise SetupError(
+                        "The key is in the system keyring, which cannot be read. Unlock it and"
+                        " add the extra `models`, or give the key again with `cuecard init KEY`."
+                    )
+                self._unlocked[server] = key
+            return key
+
+    def save(self, server: str, key: str) -> str:
+        """Save the server's key, and return where it is kept."""
+
+        def store(keyring: Any) -> Any:
+            keyring.set_password(self._service, server, key)
+            return keyring.get_password(self._service, server)
+
+        with self._lock:
+            in_keyring = _with_keyring(store) == key
+            self._unlocked.pop(server, None)
+            entries = self._entries() | {server: KEYRING if in_keyring else key}
+            write_atomically(self._path, json.dumps(entries).encode())
+        return KEYRING if in_keyring else str(self._path)
+
+    def forget(self) -> None:
+        """Delete every server's key."""
+        with self._lock:
+            stored = [server for server, key in self._entries().items() if key == KEYRING]
+            if stored:
+                _with_keyring(lambda ring: [ring.delete_password(self._service, s) for s in stored])
+            self._unlocked.clear()
+            remove(self._path)
+
+    def _entries(self) -> dict[str, str]:
+        try:
+            return {name: str(key) for name, key in json.loads(self._path.read_bytes()).items()}
+        except (OSError, ValueError, AttributeError):
+            return {}
+
+
+def _with_keyring(action: Callable[[Any], object]) -> str:
+    """Return the text that `action` gives. Empty if the keyring is missing, fails or stalls."""
+
+    def run() -> object:
+        import keyring
+
+        return action(keyring)
+
+    call = run_aside(run, "keyring")
+    if not wait_for([call], time.monotonic() + _KEYRING_WAIT_S) or call.exception():
+        return ""
+    result = call.result()
+    return result if isinstance(result, str) else ""
+
+
 class Gateway:
-    def __init__(self, home: Home, settings: SettingsFile, history: History) -> None:
-        self.keys = Keys(home)
+    """Gives out model clients, and stops their calls when the manager closes."""
+
+    def __init__(self, home: Home, settings: SettingsFile, history: History, keys: Keys) -> None:
         self.stopping = threading.Event()
         self._scratch = home.path("scratch")
-        self.settings = settings
+        self._settings = settings
         self._history = history
-        self._children = Children()
+        self._keys = keys
         self._endpoints: dict[tuple[str, str, str, str], Model] = {}
         self._open = threading.RLock()
 
-    def line(self, project: str) -> "Line":
-        settings = self.settings.get(project).reactions
-        return Line(self, project, settings, self._model(settings))
+    def client_for(self, project: str) -> "ModelClient":
+        settings = self._settings.get(project).reactions
+        return ModelClient(self, project, settings, self._model(settings))
+
+    def require_unpaused(self, project: str) -> None:
+        if self._settings.is_paused(project):
+            raise SetupError("Cuecard is paused here, so nothing is sent. Run `cuecard resume`.")
 
     @contextmanager
     def while_open(self) -> Iterator[None]:
-        """For a late call's use of the databases, which close soon after we do."""
+        """Keep the manager from closing its databases meanwhile. Raises if it is closing."""
         with self._open:
             if self.stopping.is_set():
-                raise SetupError("The manager is stopping. Try again.")
+                raise SetupError(STOPPING)
             yield
 
-    def spend(self, project: str, answer: Answer) -> None:
+    def record_tokens(self, project: str, answer: Answer) -> None:
         with self.while_open():
-            self._history.spend(project, answer.input_tokens, answer.output_tokens)
+            self._history.record_tokens(project, answer.input_tokens, answer.output_tokens)
 
     def close(self) -> None:
         with self._open:
             self.stopping.set()
-        self._children.close()
+        end_programs()
 
     def _model(self, settings: ReactionSettings) -> Model:
         if settings.provider == "host":
-            program = destinations.host_program(settings)
-            return HostCli(program, settings.model, self._children, self._scratch)
+            program = models.host_program(settings)
+            return HostCli(program, settings.model, self.stopping, self._scratch)
         from cuecard.reactions.endpoints import Anthropic, OpenAiCompatible
 
-        url = destinations.base_url(settings)
-        key = next(filter(None, map(self.keys.get, destinations.key_owners(settings))), "")
-        if not key and destinations.needs_key(settings):
+        url = models.base_url(settings)
+        key = next(filter(None, map(self._keys.get, models.key_owners(settings))), "")
+        if not key and models.needs_key(settings):
             raise SetupError(
                 f"{url} needs a key. Give one with `cuecard init KEY`, or set reactions.base_url."
             )
@@ -75,16 +164,16 @@ class Gateway:
         return self._endpoints.setdefault(identity, kind(url, settings.model, key))
 
 
-class Line:
-    """One project's model, for the calls of one reaction."""
+class ModelClient:
+    """Calls one project's model for one reaction, and adds up the tokens."""
 
     def __init__(
         self, gateway: Gateway, project: str, settings: ReactionSettings, model: Model
     ) -> None:
         self.project = project
-        self.name = destinations.model_name(settings)
+        self.name = models.model_name(settings)
         self.is_host = settings.provider == "host"
-        self.patience_s = settings.deadline_seconds * (_HOST_SLOWNESS if self.is_host else 1)
+        self.timeout_s = settings.deadline_seconds * (_HOST_SLOWNESS if self.is_host else 1)
         self.stopping = gateway.stopping
         self._gateway = gateway
         self._model = model
@@ -95,24 +184,24 @@ class Line:
         return sum(self._spent)
 
     def ask(self, question: Question, deadline: float) -> str:
+        """Mask the question, send it, record its cost, and return the reply's text."""
         question = replace(question, system=mask(question.system), user=mask(question.user))
-        answer = self._persist(question, deadline)
+        answer = self._answer_with_retries(question, deadline)
         if not answer.input_tokens + answer.output_tokens:
             given = len((question.system + question.user).encode()) // _BYTES_PER_TOKEN
             answer = Answer(answer.text, given, len(answer.text) // _BYTES_PER_TOKEN)
         self._spent.append(answer.input_tokens + answer.output_tokens)
-        self._gateway.spend(self.project, answer)
+        self._gateway.record_tokens(self.project, answer)
         return answer.text
 
-    def _persist(self, question: Question, deadline: float, attempt: int = 1) -> Answer:
-        if self._gateway.settings.is_paused(self.project):
-            raise SetupError("Cuecard is paused here, so nothing is sent. Run `cuecard resume`.")
+    def _answer_with_retries(self, question: Question, deadline: float, attempt: int = 1) -> Answer:
+        self._gateway.require_unpaused(self.project)
         try:
             return self._model.answer(question, deadline)
         except TryAgainError as error:
-            # The readers were turned away together, and should not come back together.
+            # The readers failed at the same time, and should not all retry at the same time.
             wait = (error.after_s or _FIRST_WAIT_S * 2 ** (attempt - 1)) + random.uniform(0, 0.2)
             too_late = time.monotonic() + wait >= deadline
             if attempt == _ATTEMPTS or too_late or self.stopping.wait(wait):
                 raise
-        return self._persist(question, deadline, attempt + 1)
+        return self._answer_with_retries(question, deadline, attempt + 1)

@@ -1,21 +1,42 @@
-"""Past reactions and their cost, those that wait for a session, and each session's cap."""
+"""Stores past reactions and their cost, those that wait for a session, and each session's cap."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from pydantic import Field
+
 from cuecard.clock import Clock, from_epoch
-from cuecard.reactions.subjects import Subject
+from cuecard.schema.base import Record
 from cuecard.schema.reactions import PastReaction, Reaction, Spending, Status, Trigger
 from cuecard.storage.database import IN_LIST, Database
 
 _KEPT_PER_PROJECT = 1000
 
 
+class Subject(Record):
+    """The text that a trigger's reaction is about, in a form that shows whether it changed."""
+
+    trigger: Trigger
+    place: str = ""
+    """The file, from the project's root. Empty for a commit or a pull request."""
+    path: str = ""
+    stamp: str = ""
+    """The file's state when its text was last known to be there."""
+    pieces: list[str] = Field(default_factory=list)
+    """The digests of the pieces that were asked about."""
+
+
+def digest(text: str) -> str:
+    """Return a hash of the text that ignores how it is wrapped."""
+    return hashlib.sha256(" ".join(text.split()).encode("utf-8", "replace")).hexdigest()[:20]
+
+
 @dataclass(frozen=True, slots=True)
-class Open:
+class Undelivered:
     """A trigger's reaction that has not reached its session yet."""
 
     id: int
@@ -23,11 +44,11 @@ class Open:
     subject: Subject
     is_ready: bool
     reaction: Reaction | None
-    """None in a ready one means that there is no model, and `ask` is only suggested."""
+    """None even when ready if there is no model, so that `ask` is only suggested."""
 
 
 @dataclass(frozen=True, slots=True)
-class Dues:
+class PendingNotices:
     """What a session has yet to be told, once."""
 
     cap: bool = False
@@ -45,7 +66,7 @@ class History:
             sql = "INSERT INTO reactions (at, project, session, status, excerpt) VALUES (?,?,?,?,?)"
             return connection.execute(sql, row).lastrowid or 0
 
-    def tie_to(self, number: int, agent: str, subject: Subject, digest: str) -> None:
+    def set_subject(self, number: int, agent: str, subject: Subject, digest: str) -> None:
         self._activity.execute(
             "UPDATE reactions SET agent = ?, trigger = ?, place = ?, subject = ?, digest = ?"
             " WHERE id = ?",
@@ -68,23 +89,23 @@ class History:
         self._activity.execute(sql, (keep_text, number))
 
     def was_asked(self, project: str, session: str, digest: str) -> bool:
-        """In this session. A failure does not count, nor does an answer that was dropped."""
+        """Return True if this session asked about the text. Failed and dropped ones don't count."""
         sql = (
             "SELECT 1 FROM reactions WHERE project = ? AND digest = ? AND session = ?"
             " AND status != 'failed' AND NOT (status = 'dropped' AND body != '')"
         )
         return self._activity.value(sql, (project, digest, session)) is not None
 
-    def known(self, project: str, digest: str) -> tuple[Reaction, list[str]] | None:
-        """What was heard before about the same text, and the cards behind it."""
+    def earlier_answer(self, project: str, digest: str) -> tuple[Reaction, list[str]] | None:
+        """Return an earlier reaction to the same text, and the cards that it may repeat."""
         sql = "SELECT body, cards FROM reactions WHERE project = ? AND digest = ? AND body != ''"
         row = self._activity.row(sql, (project, digest))
         return (Reaction.model_validate_json(row[0]), json.loads(row[1])) if row else None
 
-    def open_in(self, session: str) -> list[Open]:
+    def undelivered(self, session: str) -> list[Undelivered]:
         sql = "SELECT * FROM reactions WHERE session = ? AND status IN ('asking', 'waiting')"
         return [
-            Open(
+            Undelivered(
                 row["id"],
                 row["agent"],
                 Subject.model_validate_json(row["subject"]),
@@ -99,7 +120,10 @@ class History:
         return [_past(row) for row in self._activity.rows(sql, (project, limit, offset))]
 
     def take_from_cap(self, session: str, cap: int) -> bool:
-        """The first refusal makes a note about the cap due."""
+        """Count one reaction against the session's cap. Return False if the cap is reached.
+
+        The first refusal makes a notice about the cap pending.
+        """
         with self._activity.write() as connection:
             connection.execute(
                 "INSERT OR IGNORE INTO reaction_allowances (session)"
@@ -120,21 +144,22 @@ class History:
             (error, session),
         )
 
-    def dues(self, session: str) -> Dues:
+    def pending_notices(self, session: str) -> PendingNotices:
         row = self._activity.row("SELECT * FROM reaction_allowances WHERE session = ?", (session,))
         if row is None:
-            return Dues()
-        return Dues(row["cap_note"] == "due", row["failure"] * (row["failure_note"] == "due"))
+            return PendingNotices()
+        failure = row["failure"] if row["failure_note"] == "due" else ""
+        return PendingNotices(row["cap_note"] == "due", failure)
 
-    def cap_was_said(self, session: str) -> None:
+    def mark_cap_told(self, session: str) -> None:
         sql = "UPDATE reaction_allowances SET cap_note = 'said' WHERE session = ?"
         self._activity.execute(sql, (session,))
 
-    def failure_was_said(self, session: str) -> None:
+    def mark_failure_told(self, session: str) -> None:
         sql = "UPDATE reaction_allowances SET failure_note = 'said' WHERE session = ?"
         self._activity.execute(sql, (session,))
 
-    def spend(self, project: str, input_tokens: int, output_tokens: int) -> None:
+    def record_tokens(self, project: str, input_tokens: int, output_tokens: int) -> None:
         self._activity.execute(
             "INSERT INTO reaction_spending VALUES (?, 1, ?, ?) ON CONFLICT DO UPDATE SET"
             " calls = calls + 1, input_tokens = input_tokens + excluded.input_tokens,"
@@ -151,7 +176,7 @@ class History:
         return Spending(**dict(row)) if row else Spending()
 
     def fail_unfinished(self) -> None:
-        """For those that an earlier manager was still waiting on."""
+        """Mark as failed the reactions that an earlier manager was still waiting for."""
         if self._activity.value("SELECT 1 FROM reactions WHERE status = 'asking'"):
             self._activity.execute(
                 "UPDATE reactions SET status = 'failed', error = 'The manager stopped meanwhile.'"
@@ -169,7 +194,7 @@ class History:
         )
 
     def forget_cards(self, ids: Iterable[str]) -> None:
-        """Pools built on a card, and what their readers said, may repeat it."""
+        """Delete the pools and reactions that were built on these cards, and may repeat them."""
         for table in ("pools", "reactions"):
             self._activity.execute(
                 f"DELETE FROM {table} WHERE EXISTS (SELECT 1 FROM json_each(cards)"

@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 from cuecard.reactions import questions
-from cuecard.reactions.gateway import Line
-from cuecard.reactions.parallel import gather
-from cuecard.reactions.questions import Reading
-from cuecard.reactions.replies import Opinion, find_quote, read_opinion, read_panel
+from cuecard.reactions.gateway import ModelClient
+from cuecard.reactions.models import gather
+from cuecard.reactions.questions import Material, Opinion, find_quote, read_opinion, read_panel
 from cuecard.schema.reactions import Leaning, Persona, Reaction, Reader, Winner
 
 WINNERS: dict[Leaning, Winner] = {"positive": "artifact", "negative": "versus", "mixed": "tie"}
@@ -20,31 +19,38 @@ _BOTH_ORDERS: dict[tuple[str, ...], Leaning] = {
     ("second", "first"): "negative",
 }
 _OBJECTIONS = 2
-Seats = Sequence[Persona | None]
+Panel = Sequence[Persona | None]
 """None is the typical reader."""
 
 
-def convene(
-    line: Line, reading: Reading, personas: Sequence[Persona], *, drop_misquotes: bool = True
+def ask_readers(
+    client: ModelClient,
+    material: Material,
+    personas: Sequence[Persona],
+    *,
+    drop_misquotes: bool = True,
 ) -> Reaction:
-    """Raises the first reader's failure if none of them answers."""
-    seats: Seats = [None, *personas]
-    orders = [reading]
-    if len(reading.texts) > 1:
-        orders.append(replace(reading, texts=reading.texts[::-1]))
+    """Ask the typical reader and each persona, and return their combined reaction.
+
+    Raises the first reader's failure if none of them answers.
+    """
+    panel: Panel = [None, *personas]
+    orders = [material]
+    if len(material.texts) > 1:
+        orders.append(replace(material, texts=material.texts[::-1]))
     answers, failures = [], []
-    for seat, *results in zip(seats, *_hear(line, orders, seats), strict=True):
+    for persona, *results in zip(panel, *_collect_opinions(client, orders, panel), strict=True):
         failures += [result for result in results if isinstance(result, Exception)]
         opinions = [result for result in results if isinstance(result, Opinion)]
         if len(opinions) == len(orders):
             answers.append(
-                (_reader(seat, opinions, reading), drop_misquotes and bool(opinions[0].quote))
+                (_reader(persona, opinions, material), drop_misquotes and bool(opinions[0].quote))
             )
     if not answers:
         raise failures[0]
     readers, notes = _without_invented_quotes(answers)
-    if missing := len(seats) - len(answers):
-        notes.append(f"{missing} of {len(seats)} readers did not answer. {failures[0]}")
+    if missing := len(panel) - len(answers):
+        notes.append(f"{missing} of {len(panel)} readers did not answer. {failures[0]}")
     leaning = readers[0].leaning if readers[0].typical else majority(readers)
     if not readers[0].typical:
         notes.append("The typical reader is missing, so the leaning is that of the personas.")
@@ -52,10 +58,10 @@ def convene(
         leaning=leaning,
         why=_why(readers, leaning),
         readers=readers,
-        asked=len(seats),
+        asked=len(panel),
         dissent=sum(reader.leaning != leaning for reader in readers),
         winner=WINNERS[leaning] if len(orders) > 1 else None,
-        model=line.name,
+        model=client.name,
         notes=notes,
     )
 
@@ -66,7 +72,7 @@ def majority(readers: Sequence[Reader]) -> Leaning:
 
 
 def objections(readers: Sequence[Reader]) -> list[Reader]:
-    """The personas who were not pleased, harshest first, without repeats."""
+    """Return the personas who were not pleased, harshest first, without repeated reasons."""
     displeased = [r for r in readers if not r.typical and r.leaning != "positive"]
     displeased.sort(key=lambda reader: _HARSHEST_FIRST.index(reader.leaning))
     by_reason: dict[str, Reader] = {}
@@ -75,28 +81,32 @@ def objections(readers: Sequence[Reader]) -> list[Reader]:
     return list(by_reason.values())[:_OBJECTIONS]
 
 
-def _hear(line: Line, orders: Sequence[Reading], seats: Seats) -> list[list[Opinion | Exception]]:
-    """For each order, what each seat said."""
-    deadline = time.monotonic() + line.patience_s
-    comparing, size = len(orders) > 1, len(seats)
+def _collect_opinions(
+    client: ModelClient, orders: Sequence[Material], panel: Panel
+) -> list[list[Opinion | Exception]]:
+    """Return each reader's opinion or error, for each order of the texts."""
+    deadline = time.monotonic() + client.timeout_s
+    comparing, size = len(orders) > 1, len(panel)
 
-    def together(reading: Reading) -> list[Opinion | Exception]:
-        reply = line.ask(questions.panel_question(reading, seats), deadline)
+    def together(material: Material) -> list[Opinion | Exception]:
+        reply = client.ask(questions.panel_question(material, panel), deadline)
         return read_panel(reply, comparing, size)
 
-    def alone(reading: Reading, seat: Persona | None) -> Opinion:
-        return read_opinion(line.ask(questions.reader_question(reading, seat), deadline), comparing)
+    def alone(material: Material, persona: Persona | None) -> Opinion:
+        return read_opinion(
+            client.ask(questions.reader_question(material, persona), deadline), comparing
+        )
 
-    if line.is_host:
-        runs = gather([partial(together, order) for order in orders], deadline, line.stopping)
+    if client.is_host:
+        runs = gather([partial(together, order) for order in orders], deadline, client.stopping)
         return [[run] * size if isinstance(run, Exception) else run for run in runs]
     # The typical reader goes first, for a server that answers one call at a time.
-    calls = [partial(alone, order, seat) for seat in seats for order in orders]
-    results = gather(calls, deadline, line.stopping)
+    calls = [partial(alone, order, persona) for persona in panel for order in orders]
+    results = gather(calls, deadline, client.stopping)
     return [results[n :: len(orders)] for n in range(len(orders))]
 
 
-def _reader(seat: Persona | None, opinions: Sequence[Opinion], reading: Reading) -> Reader:
+def _reader(persona: Persona | None, opinions: Sequence[Opinion], material: Material) -> Reader:
     verdicts, reason = tuple(opinion.verdict for opinion in opinions), opinions[0].reason
     if len(verdicts) == 1:
         leaning = next(known for known in _HARSHEST_FIRST if known == verdicts[0])
@@ -105,19 +115,22 @@ def _reader(seat: Persona | None, opinions: Sequence[Opinion], reading: Reading)
         if leaning == "mixed" and set(verdicts) != {"tie"}:
             reason = "The choice changed when the versions were swapped, so it is a tie."
     return Reader(
-        name=seat.name if seat else "Typical reader",
-        typical=seat is None,
-        quote=find_quote(opinions[0].quote, reading.texts),
+        name=persona.name if persona else "Typical reader",
+        typical=persona is None,
+        quote=find_quote(opinions[0].quote, material.texts),
         reason=reason,
         leaning=leaning,
-        sources=seat.sources if seat else [],
+        sources=persona.sources if persona else [],
     )
 
 
 def _without_invented_quotes(
     answers: Sequence[tuple[Reader, bool]],
 ) -> tuple[list[Reader], list[str]]:
-    """`answers` say whether each reader gave a quote that has to be right."""
+    """Return the readers whose quote is in the text, and notes on those left out.
+
+    Each reader comes with whether its quote has to be checked.
+    """
     readers = [reader for reader, _ in answers]
     if not any(reader.quote for reader in readers):
         return readers, ["No reader quoted the text correctly, so trust these reasons less."]

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from cuecard.markdown import paragraphs, split_front_matter
 from cuecard.schema.reactions import Trigger
 from cuecard.wordlists import word_set
 
@@ -55,7 +56,7 @@ _LONGEST_LINE = 2000
 
 
 def triggers_for(place: str, allowed: Sequence[Trigger]) -> list[Trigger]:
-    """Those of `allowed` that watch this file. `place` is its path from the project's root."""
+    """Return the `allowed` triggers that watch a file, given by its path from the root."""
     *folders, name = place.lower().split("/")
     stem, _, extension = name.rpartition(".")
     if name in _AGENT_FILES or _TEST_FILE.search(name):
@@ -74,11 +75,12 @@ def triggers_for(place: str, allowed: Sequence[Trigger]) -> list[Trigger]:
 
 
 def pieces_of(trigger: Trigger, place: str, text: str) -> list[str]:
+    """Return the pieces of a file's text that the trigger asks about, in order."""
     *folders, name = place.lower().split("/")
     stem, _, extension = name.rpartition(".")
     found: Iterable[str]
     if trigger == "docs":
-        found = _paragraphs(text)
+        found = paragraphs(split_front_matter(text)[1])
     elif trigger == "errors":
         found = _error_messages(text)
     elif _is_catalogue(folders, stem, extension) and not text.lstrip().startswith("<"):
@@ -99,24 +101,8 @@ def _has_words(text: str) -> bool:
     return sum(map(str.isalpha, _EXPRESSION.sub("", text))) >= 2
 
 
-def _paragraphs(text: str) -> Iterator[str]:
-    """Without front matter and fenced code. Each item of a list or row of a table stands alone."""
-    if text.startswith("---\n"):
-        text = text.partition("\n---\n")[2] or text
-    lines: list[str] = []
-    fenced = False
-    for line in [*text.split("\n"), ""]:
-        is_fence = line.lstrip().startswith(("```", "~~~"))
-        fenced ^= is_fence
-        is_prose = bool(line.strip()) and not fenced and not is_fence
-        if not is_prose or line.startswith(("- ", "* ", "|", "#")) or "".join(lines[:1])[:1] == "#":
-            yield "\n".join(lines)
-            lines = []
-        lines += [line] if is_prose else []
-
-
 def _error_messages(text: str) -> Iterator[str]:
-    """The sentences in each statement that raises or reports an error."""
+    """Yield the sentences in each statement that raises or reports an error."""
     lines = [line.strip() for line in text.split("\n") if len(line) < _LONGEST_LINE]
     number = 0
     while number < len(lines):
@@ -185,5 +171,5 @@ def _unescaped(found: re.Match[str]) -> str:
 
 
 def _is_phrase(text: str) -> bool:
-    """Several words, or a script that has no spaces."""
+    """Return True for several words, or for text in a script that has no spaces."""
     return _has_words(text) and (" " in text.strip() or not text.isascii())

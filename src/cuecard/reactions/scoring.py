@@ -17,7 +17,7 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 def read_pairs(path: Path) -> list[Pair]:
-    """JSON Lines, or one JSON array. All are checked before any costs a token."""
+    """Read pairs from JSON Lines or one JSON array. All are checked before any costs a token."""
     pairs = []
     for where, value in _values(path):
         try:
@@ -46,7 +46,7 @@ def evaluate(pairs: Sequence[Pair], votes: Sequence[Votes]) -> Evaluation:
 
 
 def _values(path: Path) -> Iterator[tuple[str, object]]:
-    """Each with the words that lead the user to it."""
+    """Yield each JSON value in the file with its place, such as `line 3`, for error messages."""
     text, decoder = read_text(path), json.JSONDecoder()
     line, start, end = 1, 0, 0
     while found := _NOT_SPACE.search(text, end):

@@ -2,140 +2,190 @@
 
 from dataclasses import dataclass
 
+from cuecard.core import Core
 from cuecard.masking import excerpt, mask
 from cuecard.reactions import panel
-from cuecard.reactions.audiences import AudienceStore, normal_name
-from cuecard.reactions.evidence import Evidence, card_ids
-from cuecard.reactions.gateway import Gateway, Line
+from cuecard.reactions.audiences import BUILT_IN, AudienceStore, normalise_name
+from cuecard.reactions.gateway import Gateway, ModelClient
 from cuecard.reactions.history import History
 from cuecard.reactions.models import ModelError, SetupError
-from cuecard.reactions.pools import Pools
-from cuecard.reactions.questions import Reading, agent_instructions
+from cuecard.reactions.pools import Evidence, Pools, card_ids
+from cuecard.reactions.questions import Material, agent_instructions
 from cuecard.schema.projects import Workspace
 from cuecard.schema.reactions import Ask, Audience, Pair, Persona, Reaction, Votes
-from cuecard.settings import SettingsFile
-from cuecard.storage.database import Database
 
-NO_MODEL = (
+_NO_MODEL = (
     "No model is set, so nobody has read the text. Choose one with `cuecard init --provider host`,"
     " or set reactions.base_url and reactions.model."
 )
-EVALUATION = "evaluation: "
+_EVALUATION = "evaluation: "
 """Starts the name of a pool that was built for labelled pairs."""
 _STOCK_NOTE = "The model built no personas from this project, so general readers stood in."
 
 
 @dataclass(frozen=True, slots=True)
-class Seated:
+class ChosenPersonas:
     personas: list[Persona]
     cards: list[str]
-    """Those that the personas may repeat."""
+    """The cards that the personas may repeat."""
     warm: bool
     stock: bool = False
 
 
-@dataclass(frozen=True)
 class Reactions:
-    settings: SettingsFile
-    activity: Database
-    gateway: Gateway
-    evidence: Evidence
-    audiences: AudienceStore
-    pools: Pools
-    history: History
+    """Gets reactions, and keeps a project's audiences."""
+
+    def __init__(
+        self,
+        core: Core,
+        gateway: Gateway,
+        evidence: Evidence,
+        audiences: AudienceStore,
+        pools: Pools,
+        history: History,
+    ) -> None:
+        self._settings, self._store, self._activity = core.settings, core.store, core.activity
+        self._gateway, self._evidence = gateway, evidence
+        self._audiences, self._pools, self._history = audiences, pools, history
 
     def ask(self, workspace: Workspace, session: str | None, request: Ask) -> Reaction:
-        """By hand: never capped, and always on the present evidence."""
+        """Answer an explicit `ask`. It is never capped, and always uses the present evidence."""
         project = workspace.project
-        if not self.settings.get(project).reactions.has_model:
-            audience = self.described(project, request.audience)
-            how = agent_instructions(_reading(audience, request), audience.personas)
-            return Reaction(leaning=None, why=NO_MODEL, audience=audience.name, instructions=how)
-        reaction, cards = self.hear(workspace, request)
-        if self.settings.get(project).activity.days:
-            with self.gateway.while_open(), self.activity.write():
-                number = self.history.add(project, session, "answered", excerpt(request.artifact))
-                self.keep(number, reaction, cards)
+        if not self._settings.get(project).reactions.has_model:
+            audience = self.describe_audience(project, request.audience)
+            how = agent_instructions(_material(audience, request), audience.personas)
+            return Reaction(leaning=None, why=_NO_MODEL, audience=audience.name, instructions=how)
+        reaction, cards = self.get_reaction(workspace, request)
+        if self._settings.get(project).activity.days:
+            with self._gateway.while_open(), self._activity.write():
+                number = self._history.add(project, session, "answered", excerpt(request.artifact))
+                self.save_answer(number, reaction, cards)
         return reaction
 
-    def hear(
+    def get_reaction(
         self, workspace: Workspace, request: Ask, *, triggered: bool = False
     ) -> tuple[Reaction, list[str]]:
-        """The reaction, and the cards that it may repeat."""
-        line = self.gateway.line(workspace.project)
-        audience = self.described(workspace.project, request.audience)
-        seated = self.seat(line, workspace, audience, recent_will_do=triggered)
-        reaction = panel.convene(line, _reading(audience, request), seated.personas)
-        reaction.warm, reaction.audience, reaction.tokens = seated.warm, audience.name, line.tokens
-        reaction.notes += [_STOCK_NOTE] if seated.stock else []
-        return reaction, seated.cards
+        """Ask the audience, and return its reaction and the cards that this may repeat."""
+        client = self._gateway.client_for(workspace.project)
+        audience = self.describe_audience(workspace.project, request.audience)
+        chosen = self.choose_personas(client, workspace, audience, accept_recent=triggered)
+        reaction = panel.ask_readers(client, _material(audience, request), chosen.personas)
+        reaction.warm, reaction.audience, reaction.tokens = (
+            chosen.warm,
+            audience.name,
+            client.tokens,
+        )
+        reaction.notes += [_STOCK_NOTE] if chosen.stock else []
+        return reaction, chosen.cards
 
-    def keep(self, number: int, reaction: Reaction, cards: list[str]) -> None:
-        """Unless one of the cards was purged while the readers were at work."""
-        with self.activity.write():
-            if self.evidence.all_exist(cards):
-                self.history.answer(number, reaction, cards)
+    def save_answer(self, number: int, reaction: Reaction, cards: list[str]) -> None:
+        """Store the reaction, unless one of its cards was purged while the model was asked."""
+        with self._activity.write():
+            if self._evidence.all_exist(cards):
+                self._history.answer(number, reaction, cards)
             else:
-                self.history.end(number, "dropped")
+                self._history.end(number, "dropped")
 
-    def seat(
-        self, line: Line, workspace: Workspace, audience: Audience, *, recent_will_do: bool = False
-    ) -> Seated:
+    def choose_personas(
+        self,
+        client: ModelClient,
+        workspace: Workspace,
+        audience: Audience,
+        *,
+        accept_recent: bool = False,
+    ) -> ChosenPersonas:
+        """Return the user's personas for the audience, or else those of its pool."""
         if audience.edited:
-            behind = self.audiences.cards(workspace.project, audience.name)
-            moved = self.evidence.in_other_scopes([c for cards in behind.values() for c in cards])
-            personas = [p for p in audience.personas if moved.isdisjoint(behind[p.description])]
-            return Seated(personas, [c for p in personas for c in behind[p.description]], True)
-        pool, warm = self.pools.recent(line, audience) if recent_will_do else None, True
+            cards_of = self._audiences.cards(workspace.project, audience.name)
+            moved = self._evidence.in_other_scopes(
+                [c for cards in cards_of.values() for c in cards]
+            )
+            personas = [p for p in audience.personas if moved.isdisjoint(cards_of[p.description])]
+            return ChosenPersonas(
+                personas, [c for p in personas for c in cards_of[p.description]], True
+            )
+        pool, warm = self._pools.recent(client, audience) if accept_recent else None, True
         if pool is None:
-            evidence = self.evidence.collect(workspace, audience.files)
-            pool, warm = self.pools.current(line, audience, evidence)
-        return Seated(pool.personas, pool.cards, warm, pool.stock)
+            evidence = self._evidence.collect(workspace, audience.files)
+            pool, warm = self._pools.current(client, audience, evidence)
+        return ChosenPersonas(pool.personas, pool.cards, warm, pool.stock)
 
-    def described(self, project: str, name: str) -> Audience:
-        """With the personas that would read a text now, if they are built."""
-        audience = self.audiences.get(project, name)
-        pool = self.pools.stored(project, audience.name)
+    def describe_audience(self, project: str, name: str) -> Audience:
+        """Return the audience with the personas that would read a text now, if they are built."""
+        audience = self._audiences.get(project, name)
+        pool = self._pools.stored(project, audience.name)
         if pool is None or audience.edited:
             return audience
         built = pool.model_dump(include={"model", "built_at"}) | {"personas": pool.personas}
         # A description that is used as a name means the same in any case or spacing.
-        if normal_name(audience.description) == normal_name(pool.description):
+        if normalise_name(audience.description) == normalise_name(pool.description):
             built["description"] = pool.description
         return audience.model_copy(update=built)
 
-    def set_personas(self, project: str, name: str, personas: list[Persona]) -> None:
-        """Words that a model wrote stay tied to all the cards that it was shown."""
-        behind = self.audiences.cards(project, name)
-        if pool := self.pools.stored(project, name):
-            behind |= {persona.description: pool.cards for persona in pool.personas}
-        tied = [(p, behind.get(p.description) or card_ids(p.sources)) for p in personas]
-        self.audiences.put_personas(project, name, tied)
+    def audience_names(self, project: str) -> list[str]:
+        """Return the built-in audiences, the stored ones, and those that only have a pool."""
+        pooled = [name for name in self._pools.names(project) if not name.startswith(_EVALUATION)]
+        return list(dict.fromkeys([*BUILT_IN, *self._audiences.names(project), *pooled]))
+
+    def save_audience(
+        self, project: str, audience: Audience, personas: list[Persona] | None
+    ) -> None:
+        """Store the audience. If `personas` differ from its own, they become the user's."""
+        with self._store.write():
+            self._audiences.put(project, audience)
+            if personas is not None and personas != audience.personas:
+                self._set_personas(project, audience.name, personas)
+
+    def remove_audience(self, project: str, name: str) -> None:
+        self._audiences.remove(project, name)
+        self._pools.remove(project, name)
+
+    def rebuild_pool(self, workspace: Workspace, name: str) -> Audience:
+        """Build the audience's pool anew from the present evidence, and return the audience."""
+        project = workspace.project
+        if not self._settings.get(project).reactions.has_model:
+            raise SetupError(_NO_MODEL)
+        audience = self.describe_audience(project, name)
+        client = self._gateway.client_for(project)
+        self._pools.remove(project, audience.name)
+        if self.choose_personas(client, workspace, audience).stock:
+            raise SetupError("The model gave no personas in time. Try again, or use another model.")
+        return self.describe_audience(project, audience.name)
+
+    def _set_personas(self, project: str, name: str, personas: list[Persona]) -> None:
+        """Store the user's personas. One that a model wrote stays tied to the cards it saw."""
+        cards_of = self._audiences.cards(project, name)
+        if pool := self._pools.stored(project, name):
+            cards_of |= {persona.description: pool.cards for persona in pool.personas}
+        tied = [(p, cards_of.get(p.description) or card_ids(p.sources)) for p in personas]
+        self._audiences.put_personas(project, name, tied)
 
     def judge(self, project: str, pair: Pair) -> Votes:
-        """The pair's readers are not this project's, so its evidence is left out."""
-        if not self.settings.get(project).reactions.has_model:
-            raise SetupError(NO_MODEL)
-        line = self.gateway.line(project)
+        """Return the votes on a labelled pair. The project's evidence is left out."""
+        if not self._settings.get(project).reactions.has_model:
+            raise SetupError(_NO_MODEL)
+        client = self._gateway.client_for(project)
         description = mask(pair.audience) or "General readers"
-        audience = Audience(name=EVALUATION + description, description=description)
-        pool, _ = self.pools.current(line, audience, {})
-        reading = Reading(description, pair.question, (mask(pair.a), mask(pair.b)))
+        audience = Audience(name=_EVALUATION + description, description=description)
+        pool, _ = self._pools.current(client, audience, {})
+        material = Material(description, pair.question, (mask(pair.a), mask(pair.b)))
         try:
-            readers = panel.convene(line, reading, pool.personas, drop_misquotes=False).readers
+            readers = panel.ask_readers(
+                client, material, pool.personas, drop_misquotes=False
+            ).readers
         except SetupError:
             raise
         except ModelError as error:
-            return Votes(model=line.name, tokens=line.tokens, error=str(error))
+            return Votes(model=client.name, tokens=client.tokens, error=str(error))
         personas = [reader for reader in readers if not reader.typical]
         return Votes(
             panel=panel.WINNERS[panel.majority(personas)] if personas else None,
             no_persona=panel.WINNERS[readers[0].leaning] if readers[0].typical else None,
-            model=line.name,
-            tokens=line.tokens,
+            model=client.name,
+            tokens=client.tokens,
         )
 
 
-def _reading(audience: Audience, request: Ask) -> Reading:
+def _material(audience: Audience, request: Ask) -> Material:
     texts = tuple(mask(text) for text in (request.artifact, request.versus) if text)
-    return Reading(audience.description, mask(request.goal), texts)
+    return Material(audience.description, mask(request.goal), texts)

@@ -1,22 +1,27 @@
 """Watches hooks for text that people will read, and delivers the reactions when they arrive."""
 
 import threading
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from cuecard.context.cues import Cue
 from cuecard.context.sections import Block, Item, SectionInput
 from cuecard.context.text import one_line, quote_line
 from cuecard.core import HookCall
-from cuecard.reactions.background import Background
-from cuecard.reactions.changes import is_current, paths_written_by, place_of, written
-from cuecard.reactions.files import text_of
-from cuecard.reactions.history import History, Open
-from cuecard.reactions.messages import may_hold_message
+from cuecard.reactions.background import Background, Source
+from cuecard.reactions.changes import (
+    is_current,
+    may_hold_message,
+    paths_written_by,
+    place_of,
+    text_of,
+    written,
+)
+from cuecard.reactions.history import History, Undelivered
 from cuecard.reactions.panel import objections
 from cuecard.reactions.pieces import triggers_for
-from cuecard.reactions.triggered import Source
 from cuecard.schema.events import Reply, ToolCall
 from cuecard.schema.reactions import Reaction, Trigger
 
@@ -36,20 +41,23 @@ _AT_ONCE = 3
 class _Snapshot(NamedTuple):
     text: str | None
     is_fresh: bool
-    """Taken just before a tool call, and not after an earlier one."""
+    """True if it was taken just before a tool call, and not after an earlier one."""
 
 
-class TriggerWatch:
-    """Notes what a tool call wrote. The reaction comes in the background, so no hook waits."""
+class Triggers:
+    """Notes what tool calls wrote, and delivers the reactions later, so that no hook waits."""
 
     def __init__(self, background: Background, history: History) -> None:
         self._background = background
         self._history = history
         self._lock = threading.Lock()
-        self._snapshots: dict[tuple[str, str], _Snapshot] = {}
+        self._snapshots: LRUCache[tuple[str, str], _Snapshot] = LRUCache(_SNAPSHOTS)
         """Files as they were before a tool call, which a host that overwrites one omits."""
+        self._cap_shown: set[str] = set()
+        """The sessions whose user has been told of the cap, and whose agent has not."""
 
-    def __call__(self, hook: HookCall) -> Reply | None:
+    def observe(self, hook: HookCall) -> Reply | None:
+        """Hand the hook's text to the background, and return any notice for the user."""
         event, settings = hook.event, hook.settings.reactions
         source = Source(hook.workspace, event.session, hook.context.agent)
         if event.moment == "session_start" and settings.has_model and settings.cap:
@@ -71,7 +79,8 @@ class TriggerWatch:
                 self._remember(key, _Snapshot(text_of(path), is_fresh=True))
             elif tool.outcome != "failed":
                 edits = tuple(edit for edit in tool.edits if edit.path == path)
-                last = self._snapshots.get(key)
+                with self._lock:
+                    last = self._snapshots.get(key)
                 # Where no hook comes before a tool, the last write is the best that is known.
                 helps = last and (last.is_fresh or not any(edit.old for edit in edits))
                 file = written(path, place, edits, last.text if last and helps else None)
@@ -80,65 +89,63 @@ class TriggerWatch:
 
     def _remember(self, key: tuple[str, str], snapshot: _Snapshot) -> None:
         with self._lock:
-            self._snapshots.pop(key, None)
             self._snapshots[key] = snapshot
-            if len(self._snapshots) > _SNAPSHOTS:
-                del self._snapshots[next(iter(self._snapshots))]
 
     def _notice(self, hook: HookCall) -> Reply | None:
-        """Tell the user of the cap or a failure. The section tells the agent in the same reply."""
-        dues = self._history.dues(hook.event.session)
-        lines = [cap_line(hook.settings.reactions.cap)] if dues.cap else []
-        if dues.failure:
-            self._history.failure_was_said(hook.event.session)
-            lines.append(f"Cuecard got no audience reaction. {dues.failure}")
+        """Return a notice of the cap or of a failure. `section` tells the agent of the cap."""
+        pending = self._history.pending_notices(hook.event.session)
+        lines = []
+        if pending.cap:
+            self._cap_shown.add(hook.event.session)
+            lines.append(_cap_line(hook.settings.reactions.cap))
+        if pending.failure:
+            self._history.mark_failure_told(hook.event.session)
+            lines.append(f"Cuecard got no audience reaction. {pending.failure}")
         return Reply(notice=" ".join(lines)) if lines else None
 
-
-@dataclass(frozen=True)
-class Arrived:
-    """Delivers each reaction that has arrived once, if its text still stands."""
-
-    history: History
-    background: Background
-
-    def __call__(self, inputs: SectionInput) -> Block | None:
+    def section(self, inputs: SectionInput) -> Block | None:
+        """Return the reactions that have arrived. Each is delivered once, if its text stands."""
         cue, settings = inputs.cue, inputs.settings.reactions
         if not cue.context or not inputs.policy.records:
             return None
         session, agent = cue.context.session, cue.context.agent
         items: list[Item] = []
-        for waiting in self.history.open_in(session):
+        for waiting in self._history.undelivered(session):
             # The main agent inherits what came too late for its subagents.
             if not waiting.is_ready or agent not in ("", waiting.agent):
                 continue
             if len(items) == _AT_ONCE or self._may_be_changing(waiting.subject.path, cue):
                 continue
             if is_current(waiting.subject):
-                done = partial(self.history.deliver, waiting.id, inputs.settings.activity.days > 0)
-                items.append(Item(_forms(waiting), on_delivered=done))
+                done = partial(self._history.deliver, waiting.id, inputs.settings.activity.days > 0)
+                items.append(Item(_long_and_short(waiting), on_delivered=done))
             else:
-                self.history.end(waiting.id, "dropped")
-        if not agent and self.history.dues(session).cap:
-            said = partial(self.history.cap_was_said, session)
-            line = f"{cap_line(settings.cap)} The `ask` tool still works."
+                self._history.end(waiting.id, "dropped")
+        # The cap may be reached after `observe` has run. Then both are told at the next hook.
+        if not agent and session in self._cap_shown:
+            said = partial(self._mark_cap_told, session)
+            line = f"{_cap_line(settings.cap)} The `ask` tool still works."
             items.insert(0, Item([line], on_delivered=said))
         return (
             Block("", items, left_out="({count} more will follow.)", kept=True) if items else None
         )
 
+    def _mark_cap_told(self, session: str) -> None:
+        self._history.mark_cap_told(session)
+        self._cap_shown.discard(session)
+
     def _may_be_changing(self, path: str, cue: Cue) -> bool:
-        if self.background.has_unread(path):
+        if self._background.has_unread(path):
             return True
         tool = cue.event.tool if cue.event and cue.event.moment == "before_tool" else None
         return tool is not None and path in paths_written_by(tool, cue.workspace.cwd)
 
 
-def cap_line(cap: int) -> str:
+def _cap_line(cap: int) -> str:
     return f"Cuecard: this session has reached its cap of {cap} automatic audience reactions."
 
 
-def _forms(waiting: Open) -> list[str]:
+def _long_and_short(waiting: Undelivered) -> list[str]:
     subject, reaction = waiting.subject, waiting.reaction
     what = _WHAT[subject.trigger]
     place = [quote_line(f"File: {subject.place}", 160)] if subject.place else []
@@ -151,10 +158,10 @@ def _forms(waiting: Open) -> list[str]:
         " It is advice: act on it only if you agree."
     )
     short = [head, *place, quote_line(reaction.why, 240)]
-    return ["\n".join([head, *place, *_voices(reaction)]), "\n".join(short)]
+    return ["\n".join([head, *place, *_reader_lines(reaction)]), "\n".join(short)]
 
 
-def _voices(reaction: Reaction) -> list[str]:
+def _reader_lines(reaction: Reaction) -> list[str]:
     lead = [reader for reader in reaction.readers if reader.leaning == reaction.leaning][:1]
     others = [r for r in objections(reaction.readers) if all(r.reason != x.reason for x in lead)]
     lines = []

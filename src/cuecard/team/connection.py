@@ -1,10 +1,11 @@
-"""One connection to PostgreSQL, on which nothing can wait for ever."""
+"""Connects to PostgreSQL with a time limit on every request, and migrates its tables."""
 
 import contextlib
 import socket
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -12,8 +13,7 @@ from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from cuecard.errors import CuecardError, RefusedError, UnavailableError
-from cuecard.team.address import Address
-from cuecard.team.failures import OfflineError
+from cuecard.team.address import Address, OfflineError
 
 ANSWER_WITHIN_S = 20.0
 _DEFAULTS: dict[str, Any] = {"connect_timeout": 5, "application_name": "cuecard"}
@@ -23,12 +23,15 @@ _SESSION = """
     SET default_transaction_isolation = 'read committed'
 """
 
+MIGRATIONS = Path(__file__).parent / "migrations"
+_MIGRATION_LOCK = int.from_bytes(b"cuecard")
+
 
 class Connection:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.asked_at: float | None = None
-        """On `time.monotonic`, while an answer is awaited."""
+        """When the open request began, on `time.monotonic`. None between requests."""
         options: dict[str, Any] = _DEFAULTS | conninfo_to_dict(address.url)
         options["client_encoding"] = "utf8"
         try:
@@ -38,15 +41,18 @@ class Connection:
         # A handle of our own, which another thread can use while libpq closes its one.
         self.socket = socket.socket(fileno=socket.dup(self.pg.fileno()))
         try:
-            with self.talking() as pg:
+            with self.request() as pg:
                 pg.execute(_SESSION)
         except BaseException:
             self.close()
             raise
 
     @contextlib.contextmanager
-    def talking(self) -> Iterator[psycopg.Connection[Any]]:
-        """A server that hangs still answers TCP, so only a timer of ours can give up on it."""
+    def request(self) -> Iterator[psycopg.Connection[Any]]:
+        """Yield the connection for one request, and turn its errors into ours.
+
+        A server that hangs still answers TCP, so a timer aborts the request when it takes too long.
+        """
         timer = threading.Timer(ANSWER_WITHIN_S, self.abort)
         timer.daemon = True
         timer.start()
@@ -60,7 +66,7 @@ class Connection:
             self.asked_at = None
 
     def abort(self) -> None:
-        """Makes whatever waits for the server fail at once. Safe from any thread."""
+        """Make whatever waits for the server fail at once. Safe from any thread."""
         with contextlib.suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
 
@@ -88,3 +94,48 @@ class Connection:
         if isinstance(error, psycopg.OperationalError):
             return OfflineError(f"{server} is out of reach: {cause}. Check the server and the URL.")
         return UnavailableError(f"{server} failed: {cause}. Tell the database's owner.")
+
+
+def migrate(connection: Connection) -> None:
+    """Apply the migrations that the server lacks. With none to apply, it only reads."""
+    with connection.request() as pg:
+        if pg.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
+            raise UnavailableError("That database cannot hold all text. Create one in UTF8.")
+        if _has_schema(pg) and not _missing(pg):
+            return
+        # Taken outside the transaction, which then sees the tables of whoever held it before.
+        pg.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        with pg.transaction():
+            if pg.execute("SELECT to_regnamespace('cuecard')").fetchone() == (None,):
+                pg.execute("CREATE SCHEMA cuecard")
+            if not _has_schema(pg):
+                pg.execute("CREATE TABLE cuecard.migrations (name text PRIMARY KEY)")
+            for file in _missing(pg):
+                pg.execute(file.read_bytes())
+                pg.execute("INSERT INTO cuecard.migrations VALUES (%s)", [file.stem])
+        pg.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+
+
+def require_current(connection: Connection) -> None:
+    """Raise unless the server has all migrations.
+
+    Only `team connect` migrates: tables made in the background could spoil a restore.
+    """
+    with connection.request() as pg:
+        if _missing(pg):
+            raise UnavailableError(
+                "The server's tables are from an older Cuecard."
+                " Ask their owner to run `cuecard team connect` again."
+            )
+
+
+def _has_schema(pg: psycopg.Connection[Any]) -> bool:
+    return pg.execute("SELECT to_regclass('cuecard.migrations')").fetchone() != (None,)
+
+
+def _missing(pg: psycopg.Connection[Any]) -> list[Path]:
+    files = sorted(MIGRATIONS.glob("*.sql"))
+    applied = {row[0] for row in pg.execute("SELECT name FROM cuecard.migrations")}
+    if applied - {file.stem for file in files}:
+        raise UnavailableError("The server's tables are from a newer Cuecard. Upgrade Cuecard.")
+    return [file for file in files if file.stem not in applied]

@@ -1,13 +1,10 @@
 """Starts and stops team sync, and reports on its health."""
 
-from functools import partial
 from typing import Any
 
 from cuecard.context.cues import kind_of
 from cuecard.core import Call, Capability, Core, HookCall
-from cuecard.purging import erase_traces
 from cuecard.schema.manager import Finding
-from cuecard.team import status
 from cuecard.team.service import Team
 
 # A large import during an outage must not slow every `session_start`.
@@ -17,17 +14,10 @@ _PENDING_COUNTED = 1000
 class TeamCapability(Capability):
     def __init__(self, core: Core) -> None:
         self._store = core.store
-        self.service = Team(
-            core.home,
-            core.cards,
-            core.projects,
-            core.settings,
-            core.pace,
-            partial(erase_traces, core),
-        )
+        self.service = Team(core)
 
     def observe(self, hook: HookCall) -> None:
-        self.service.notice(hook.workspace, wait=kind_of(hook.event) == "session_start")
+        self.service.join_if_shared(hook.workspace, wait=kind_of(hook.event) == "session_start")
 
     def start(self) -> None:
         self.service.start()
@@ -39,22 +29,22 @@ class TeamCapability(Capability):
         return self.service.is_busy()
 
     def settings_changed(self) -> None:
-        self.service.wake()
+        self.service.request_rounds()
 
     def forget_project(self, project: str) -> None:
         # In the transaction that purges its cards, or the team would hear of those purges.
         self.service.leave(project)
-        self._store.after_commit(self.service.tidy)
+        self._store.after_commit(self.service.drop_unused_servers)
 
     def move_project(self, source: str, target: str) -> None:
-        self._store.after_commit(self.service.tidy)
+        self._store.after_commit(self.service.drop_unused_servers)
 
     def forget_role(self, role: str) -> None:
         self.service.leave_role(role)
 
     def health(self, project: str) -> dict[str, Any]:
         """Return the state of sync for `session_start`, without waiting for the server."""
-        state = status.health(self.service, project, _PENDING_COUNTED)
+        state = self.service.health(project, _PENDING_COUNTED)
         if state.status == "not_configured":
             return {"status": state.status}
         shown = {"status", "pending", "consecutive_failures", "last_sync_at"}
@@ -71,7 +61,7 @@ class TeamCapability(Capability):
         if (workspace := call.place) is None:
             return []
         self.service.probe(workspace)
-        state = status.status(self.service, workspace.project)
+        state = self.service.status(workspace.project)
         if state.status == "not_configured":
             return []
         parts = [

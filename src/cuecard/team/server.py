@@ -3,19 +3,20 @@
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg import sql
 
 from cuecard.errors import NotFoundError
+from cuecard.team.address import Address, SharedShelf
 from cuecard.team.connection import Connection
-from cuecard.team.failures import ServerRewoundError
-from cuecard.team.naming import SharedShelf
-from cuecard.team.versions import Commit, Row, Version
+from cuecard.team.content import Commit, Row, ServerRewoundError, Version
+
+Result = TypeVar("Result")
 
 _COLUMNS = "id, state, version, lineage, author, body, position"
-_SURVEY = """
+_SHELF_STATE = """
     SELECT id, head,
         (SELECT token::text FROM cuecard.commits c WHERE shelf = s.id AND c.head = s.head),
         (SELECT token::text FROM cuecard.commits c WHERE shelf = s.id AND c.head = %s),
@@ -40,7 +41,7 @@ _WRITE = """
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class ShelfState:
     shelf: int
     latest: Commit
     may_write: bool
@@ -55,21 +56,25 @@ class Pushed:
 
 
 class Server:
-    def __init__(self, connection: Connection, on_news: Callable[[], object]) -> None:
+    def __init__(self, connection: Connection, on_remote_change: Callable[[], object]) -> None:
         self.connection = connection
         self._listening: set[int] = set()
-        self._on_news = on_news
+        self._on_remote_change = on_remote_change
         self._pid = connection.pg.info.backend_pid
         connection.pg.add_notify_handler(self._notified)
 
+    @property
+    def user(self) -> str:
+        return self.connection.pg.info.user
+
     def shelves(self) -> list[SharedShelf]:
-        """All of them, so that the server never hears of a project that nobody shares."""
-        with self.connection.talking() as pg:
+        """Return all shelves, so that the server never hears of a project that nobody shares."""
+        with self.connection.request() as pg:
             rows = pg.execute("SELECT name, first_commit FROM cuecard.shelves ORDER BY id")
             return [SharedShelf(*row) for row in rows]
 
     def create(self, shelf: SharedShelf) -> None:
-        with self.connection.talking() as pg:
+        with self.connection.request() as pg:
             pg.execute(
                 "INSERT INTO cuecard.shelves (name, first_commit) VALUES (%s, %s)"
                 " ON CONFLICT DO NOTHING",
@@ -77,50 +82,50 @@ class Server:
             )
 
     def persona(self, name: str) -> str | None:
-        with self.connection.talking() as pg:
+        with self.connection.request() as pg:
             query = "SELECT persona FROM cuecard.shelves WHERE name = %s"
             found = pg.execute(query, [name]).fetchone()
             return found[0] if found else None
 
     def put_persona(self, name: str, persona: str) -> None:
-        with self.connection.talking() as pg:
+        with self.connection.request() as pg:
             pg.execute(
                 "INSERT INTO cuecard.shelves (name, persona) VALUES (%s, %s)"
                 " ON CONFLICT (name) DO UPDATE SET persona = excluded.persona",
                 [name, persona.replace("\0", "")],
             )
 
-    def survey(self, name: str, seen: Commit) -> Survey:
-        """Where the shelf stands. From then on, `on_news` hears of every commit to it."""
-        with self.connection.talking() as pg:
-            survey = _survey(pg, name, seen)
-            if survey.shelf in self._listening:
-                return survey
-            self._listening.add(survey.shelf)
+    def shelf_state(self, name: str, seen: Commit) -> ShelfState:
+        """Return the shelf's latest commit, and call `on_remote_change` for each later one."""
+        with self.connection.request() as pg:
+            remote = _shelf_state(pg, name, seen)
+            if remote.shelf in self._listening:
+                return remote
+            self._listening.add(remote.shelf)
             # A standby cannot listen. Its readers make do with the heartbeat.
             with contextlib.suppress(psycopg.errors.ReadOnlySqlTransaction):
-                pg.execute(sql.SQL("LISTEN {}").format(sql.Identifier(_channel(survey.shelf))))
-            return _survey(pg, name, seen)
+                pg.execute(sql.SQL("LISTEN {}").format(sql.Identifier(_channel(remote.shelf))))
+            return _shelf_state(pg, name, seen)
 
-    def pull(self, survey: Survey, after: int, limit: int) -> list[Row]:
-        with self.connection.talking() as pg:
+    def pull(self, remote: ShelfState, after: int, limit: int) -> list[Row]:
+        with self.connection.request() as pg:
             rows = pg.execute(
                 f"SELECT {_COLUMNS} FROM cuecard.cards WHERE shelf = %s"
                 " AND position > %s AND position <= %s ORDER BY position LIMIT %s",
-                [survey.shelf, after, survey.latest.head, limit],
+                [remote.shelf, after, remote.latest.head, limit],
             )
             return [_row(*row) for row in rows.fetchall()]
 
-    def fetch(self, survey: Survey, ids: list[str]) -> list[Row]:
-        with self.connection.talking() as pg:
-            return _fetch(pg, survey, ids)
+    def fetch(self, remote: ShelfState, ids: list[str]) -> list[Row]:
+        with self.connection.request() as pg:
+            return _fetch(pg, remote, ids)
 
     def push(self, name: str, seen: Commit, rows: Sequence[Row]) -> Pushed:
-        """Writes each row that descends from the server's. One writer at a time has the shelf."""
-        with self.connection.talking() as pg, pg.transaction():
+        """Write each row that descends from the server's. The shelf is locked meanwhile."""
+        with self.connection.request() as pg, pg.transaction():
             pg.execute("SELECT FROM cuecard.shelves WHERE name = %s FOR NO KEY UPDATE", [name])
-            survey = _survey(pg, name, seen)
-            found = _fetch(pg, survey, [row.version.card for row in rows])
+            remote = _shelf_state(pg, name, seen)
+            found = _fetch(pg, remote, [row.version.card for row in rows])
             held = {row.version.card: row for row in found}
             fresh, refused = [], []
             for row in rows:
@@ -129,24 +134,33 @@ class Server:
                     refused.append(theirs)
                 elif not (theirs and theirs.version.descends_from(row.version)):
                     fresh.append(row)
-            after = _write(pg, survey, fresh) if fresh else survey.latest
-            return Pushed(survey.latest, after, refused)
+            after = _write(pg, remote, fresh) if fresh else remote.latest
+            return Pushed(remote.latest, after, refused)
 
-    def read_news(self) -> None:
-        """Call this when the socket has something to read."""
-        with self.connection.talking() as pg:
+    def read_notifications(self) -> None:
+        """Handle the notifications that have arrived. Call this when the socket is readable."""
+        with self.connection.request() as pg:
             pg.pgconn.consume_input()
             while notice := pg.pgconn.notifies():
                 if notice.be_pid != self._pid:
-                    self._on_news()
+                    self._on_remote_change()
 
     def _notified(self, notice: psycopg.Notify) -> None:
         if notice.pid != self._pid:
-            self._on_news()
+            self._on_remote_change()
 
 
-def _survey(pg: psycopg.Connection[Any], name: str, seen: Commit) -> Survey:
-    found = pg.execute(_SURVEY, [seen.head, name]).fetchone()
+def run_on_new_connection(address: Address, action: Callable[[Server], Result]) -> Result:
+    """Connect, return the result of `action`, and disconnect."""
+    connection = Connection(address)
+    try:
+        return action(Server(connection, lambda: None))
+    finally:
+        connection.close()
+
+
+def _shelf_state(pg: psycopg.Connection[Any], name: str, seen: Commit) -> ShelfState:
+    found = pg.execute(_SHELF_STATE, [seen.head, name]).fetchone()
     if found is None:
         raise NotFoundError(
             f"The server no longer has {name}. Run `cuecard team connect` to share it again,"
@@ -155,21 +169,21 @@ def _survey(pg: psycopg.Connection[Any], name: str, seen: Commit) -> Survey:
     shelf, head, token, token_seen, may_write = found
     if (token_seen or "") != seen.token:
         raise ServerRewoundError
-    return Survey(shelf, Commit(head, token or ""), may_write)
+    return ShelfState(shelf, Commit(head, token or ""), may_write)
 
 
-def _fetch(pg: psycopg.Connection[Any], survey: Survey, ids: list[str]) -> list[Row]:
+def _fetch(pg: psycopg.Connection[Any], remote: ShelfState, ids: list[str]) -> list[Row]:
     query = f"SELECT {_COLUMNS} FROM cuecard.cards WHERE shelf = %s AND id = ANY(%b)"
-    return [_row(*row) for row in pg.execute(query, [survey.shelf, ids]).fetchall()]
+    return [_row(*row) for row in pg.execute(query, [remote.shelf, ids]).fetchall()]
 
 
-def _write(pg: psycopg.Connection[Any], survey: Survey, rows: Sequence[Row]) -> Commit:
-    head = survey.latest.head + len(rows)
+def _write(pg: psycopg.Connection[Any], remote: ShelfState, rows: Sequence[Row]) -> Commit:
+    head = remote.latest.head + len(rows)
     values = {
-        "shelf": survey.shelf,
-        "before": survey.latest.head,
+        "shelf": remote.shelf,
+        "before": remote.latest.head,
         "head": head,
-        "channel": _channel(survey.shelf),
+        "channel": _channel(remote.shelf),
         "ids": [row.version.card for row in rows],
         "states": [row.version.state for row in rows],
         "versions": [row.version.number for row in rows],

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from cuecard.console.controls import changed, controls
 from cuecard.console.view import TheView
 from cuecard.install.doctor import examine
-from cuecard.reactions.destinations import disclosure
+from cuecard.reactions.models import disclosure
 from cuecard.schema.manager import SetSetting
 from cuecard.schema.team import Sync
 from cuecard.team import api as team

@@ -1,4 +1,4 @@
-"""The thread that owns the connection to one server. Nothing else ever waits on the network."""
+"""The thread that keeps the connection to one server, and starts each sync."""
 
 import contextlib
 import logging
@@ -7,46 +7,51 @@ import selectors
 import socket
 import threading
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
 from cuecard.errors import CuecardError, UnavailableError
 from cuecard.storage.faults import explain
-from cuecard.team.address import parse_url
-from cuecard.team.failures import OfflineError, StoppedError
+from cuecard.team.address import OfflineError, parse_url
 
 if TYPE_CHECKING:
     from cuecard.team.server import Server
 
 log = logging.getLogger(__name__)
 
-# Finds a dead connection, and news that a standby or a pooler could not announce.
+# Finds a dead connection, and changes that a standby or a pooler could not announce.
 HEARTBEAT_S = 30.0
 SILENT_AFTER_S = 5.0
 _FIRST_RETRY_S = 0.25
 
 
+class StoppedError(Exception):
+    """The manager is closing, or nothing is shared through this server any more."""
+
+
 class Work(Protocol):
+    """What a `SyncThread` runs each time that it wakes."""
+
     url: str
 
     def is_wanted(self) -> bool:
-        """False while there is no reason to hold a connection."""
+        """Return False while there is no reason to hold a connection."""
 
-    def run(self, server: "Server", has_news: bool) -> bool:
-        """False if some of it failed, and should soon be tried again."""
+    def run(self, server: "Server", has_remote_change: bool) -> bool:
+        """Sync once. Return False if some of it failed, and should soon be tried again."""
 
 
-class Link:
-    def __init__(self, work: Work, is_automatic: Callable[[], bool]) -> None:
-        """Until `is_automatic`, it works only on request."""
-        self._work, self._is_automatic = work, is_automatic
+class SyncThread:
+    """Runs `work` on request and, once `automatic` is set, after each change on either side."""
+
+    def __init__(self, work: Work, automatic: threading.Event) -> None:
+        self._work, self._automatic = work, automatic
         self._server: Server | None = None
-        self._bell, self._rope = socket.socketpair()
-        self._rope.setblocking(False)
+        self._wake_reader, self._wake_writer = socket.socketpair()
+        self._wake_writer.setblocking(False)
         self._state = threading.Condition()
         self._requested = self._served = 0
-        self._has_news = True
-        self._is_dialling = False
+        self._has_remote_change = True
+        self._is_connecting = False
         self.stopping = False
         self.is_working = False
         self.problem: CuecardError | None = None
@@ -58,25 +63,26 @@ class Link:
     def start(self) -> None:
         self._thread.start()
 
-    def nudge(self) -> None:
-        """Something changed here. This does not cut short the wait after a failure."""
+    def notify_change(self) -> None:
+        """Wake the thread for a local change. This does not cut short the wait after a failure."""
         with contextlib.suppress(OSError):
-            self._rope.send(b"!")
+            self._wake_writer.send(b"!")
 
     def request(self) -> int:
-        """Ask for a whole round that begins after now. Returns the ticket for `wait`."""
+        """Ask for a whole round that begins after now, and return the ticket for `wait`."""
         with self._state:
             self._requested += 1
-            self.nudge()
+            self.notify_change()
             return self._requested
 
     def wait(self, ticket: int, timeout: float | None = None) -> bool:
+        """Wait for the ticket's round. Return False if time ran out or the thread was stopped."""
         with self._state:
             self._state.wait_for(lambda: self._served >= ticket or self.stopping, timeout)
             return self._served >= ticket
 
-    def silence(self) -> OfflineError | None:
-        """Tells of a server that hangs, long before its connection is given up."""
+    def timeout_error(self) -> OfflineError | None:
+        """Return an error if the server seems to hang, long before its connection is given up."""
         server = self._server
         asked_at = server.connection.asked_at if server else None
         if asked_at is None or time.monotonic() < asked_at + SILENT_AFTER_S:
@@ -84,73 +90,72 @@ class Link:
         return OfflineError(f"{self.shown} does not answer. Check the server.")
 
     def stop(self) -> None:
-        """Returns once the thread cannot touch the store again."""
+        """Stop the thread, and wait until it cannot touch the store again."""
         with self._state:
             self.stopping = True
             self._state.notify_all()
-        self.nudge()
+        self.notify_change()
         # A look-up or a handshake cannot be interrupted, so that thread is left behind.
-        while self._thread.is_alive() and not self._is_dialling:
+        while self._thread.is_alive() and not self._is_connecting:
             if server := self._server:
                 server.connection.abort()
             self._thread.join(0.01)
 
     def _run(self) -> None:
-        with self._bell, self._rope:
+        with self._wake_reader, self._wake_writer:
             while not self.stopping:
                 ticket = self._requested
-                if ticket > self._served or self._is_automatic():
+                if ticket > self._served or self._automatic.is_set():
                     self._attempt(is_requested=ticket > self._served)
                 with self._state:
-                    if not self.stopping:  # A round that was cut short serves nobody.
+                    if not self.stopping:  # A round that was cut short answers no request.
                         self._served = ticket
                     self._state.notify_all()
                 self._sleep()
-            self._hang_up()
+            self._disconnect()
 
     def _attempt(self, is_requested: bool) -> None:
-        has_news, self._has_news = self._has_news or is_requested, False
+        has_remote_change, self._has_remote_change = self._has_remote_change or is_requested, False
         try:
-            self.failures = 0 if self._exchange(has_news) else self.failures + 1
+            self.failures = 0 if self._exchange(has_remote_change) else self.failures + 1
             self.problem = None
         except StoppedError:
             pass
         except Exception as error:
-            self._hang_up()
+            self._disconnect()
             if not self.stopping:
-                self._note(error)
+                self._record_failure(error)
         finally:
             self.is_working = False
 
-    def _exchange(self, has_news: bool) -> bool:
+    def _exchange(self, has_remote_change: bool) -> bool:
         if not self._work.is_wanted():
-            self._hang_up()
+            self._disconnect()
             return True
         if self._server:
             self.is_working = True
             try:
-                return self._work.run(self._server, has_news)
+                return self._work.run(self._server, has_remote_change)
             except OfflineError:
-                # The server may only have been restarted since we last spoke.
-                self._hang_up()
+                # The server may only have been restarted since the last round.
+                self._disconnect()
         self.is_working = False
-        server = self._dial()
+        server = self._connect()
         self.is_working = True
         return self._work.run(server, True)
 
-    def _dial(self) -> "Server":
-        self._is_dialling = True
+    def _connect(self) -> "Server":
+        self._is_connecting = True
         try:
             self._check_running()
             address = parse_url(self._work.url)
             self.shown = address.shown
-            from cuecard.team.connection import Connection
-            from cuecard.team.migrate import require_current
+            from cuecard.team.connection import Connection, require_current
             from cuecard.team.server import Server
 
-            self._server = Server(Connection(address), self._hear_news)
+            self._server = Server(Connection(address), self._mark_remote_change)
         finally:
-            self._is_dialling = False
+            self._is_connecting = False
         self._check_running()
         require_current(self._server.connection)
         return self._server
@@ -159,15 +164,15 @@ class Link:
         if self.stopping:
             raise StoppedError
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         server, self._server = self._server, None
         if server:
             server.connection.close()
 
-    def _hear_news(self) -> None:
-        self._has_news = True
+    def _mark_remote_change(self) -> None:
+        self._has_remote_change = True
 
-    def _note(self, error: Exception) -> None:
+    def _record_failure(self, error: Exception) -> None:
         known = error if isinstance(error, CuecardError) else explain(error)
         problem = known or UnavailableError(
             f"Team sync failed with {type(error).__name__}. See the manager's log."
@@ -178,13 +183,15 @@ class Link:
         self.failures += 1
 
     def _sleep(self) -> None:
-        if not self._is_automatic():
+        if not self._automatic.is_set():
             self._listen(None, None)
         elif self.problem:
             self._sleep_until_retry()
-        elif not self._has_news:
+        elif not self._has_remote_change:
             timeout = self._retry_delay() if self.failures else HEARTBEAT_S
-            self._has_news = not self._listen(self._server, timeout) or self._has_news
+            self._has_remote_change = (
+                not self._listen(self._server, timeout) or self._has_remote_change
+            )
 
     def _sleep_until_retry(self) -> None:
         retry_at = time.monotonic() + self._retry_delay()
@@ -198,17 +205,17 @@ class Link:
         return random.uniform(longest / 2, longest)
 
     def _listen(self, server: "Server | None", timeout: float | None) -> bool:
-        """False if the time ran out."""
+        """Wait for a wake-up or a notification from the server. Return False if time ran out."""
         with selectors.DefaultSelector() as selector:
-            selector.register(self._bell, selectors.EVENT_READ)
+            selector.register(self._wake_reader, selectors.EVENT_READ)
             if server:
                 selector.register(server.connection.socket, selectors.EVENT_READ)
             ready = [key.fileobj for key, _ in selector.select(timeout)]
-        if self._bell in ready:
-            self._bell.recv(4096)
+        if self._wake_reader in ready:
+            self._wake_reader.recv(4096)
         if server and server.connection.socket in ready:
             try:
-                server.read_news()
+                server.read_notifications()
             except CuecardError:
-                self._hang_up()
+                self._disconnect()
         return bool(ready)
