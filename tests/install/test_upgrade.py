@@ -18,12 +18,13 @@ from pathlib import Path
 import pytest
 
 import cuecard as package
-from cuecard import Client
+from cuecard import Client, client
 from cuecard.edge import lifecycle
 from cuecard.edge.files import write_fields
 from cuecard.edge.home import Home, base_interpreter
 from tests.support.cli_in_process import InProcess
 from tests.support.sessions import FakeSession
+from tests.support.waiting import eventually
 
 PACKAGE = Path(package.__file__).parent
 ARCHIVES = sorted(Path(__file__).with_name("homes").glob("*.tar.gz"))
@@ -116,13 +117,31 @@ def test_its_stub_and_relay_start_and_use_this_manager(old, project):
 
 def test_its_running_manager_gives_way_and_open_sessions_go_on(old, project, tmp_path):
     old.launch_with(*installation_named(old.version, tmp_path / "installation"))
-    session, client = FakeSession(old.send_hook, project), Client(project)
+    session, new = FakeSession(old.send_hook, project), Client(project)
     with old.mcp(project) as call:
         call("learn", summary="Totals use Decimal")
         assert "Totals use Decimal" in session.start()
-        assert client.manager_status().version == old.version
+        assert new.manager_status().version == old.version
 
-        client.learn("Use pnpm here", on_command=["npm install"])
-        assert client.manager_status().version == package.__version__
+        new.learn("Use pnpm here", on_command=["npm install"])
+        assert new.manager_status().version == package.__version__
         assert "Use pnpm here" in session.shell("npm install")
         assert "Totals use Decimal" in call("recall", query="Decimal totals")
+
+
+def test_a_manager_whose_files_are_upgraded_makes_way_without_a_command(old, project, tmp_path):
+    python, folder = installation_named(package.__version__, tmp_path / "installation")
+    old.launch_with(python, folder)
+    with old.mcp(project) as call:
+        call("learn", summary="Totals use Decimal")
+        edge = folder / "edge" / "__init__.py"
+        edge.write_text(edge.read_text().replace(package.__version__, "99.0.0"))
+        eventually(lambda: not lifecycle.running(old.home))
+        assert "Totals use Decimal" in call("recall", query="Decimal totals")
+    assert lifecycle.running(old.home).version == "99.0.0"
+
+
+def test_the_classes_that_made_up_the_first_client_can_still_be_imported():
+    parts = "Card Console Context Exchange Knowledge Project Reaction Review Role Run Service Team"
+    for part in parts.split():
+        assert issubclass(Client, getattr(client, f"{part}Calls"))

@@ -1,4 +1,4 @@
-"""Small files that are never seen half written. Reading one needs no `os`, which hooks avoid."""
+"""Reads and atomically writes small files. Reading needs no `os`, which hooks avoid."""
 
 import sys
 
@@ -55,7 +55,7 @@ def read_fields(path: str) -> dict[str, str]:
     """Read `name=value` lines, a format that needs no `json` import. A missing file is empty."""
     try:
         with open(path, "rb") as file:
-            lines = file.read().decode(*_file_names()).split("\n")
+            lines = file.read().decode(*_path_encoding()).split("\n")
     except (FileNotFoundError, NotADirectoryError):
         return {}
     return {name: value for name, _, value in (line.partition("=") for line in lines) if name}
@@ -63,9 +63,9 @@ def read_fields(path: str) -> dict[str, str]:
 
 def write_fields(path: str, **fields: object) -> None:
     text = "".join(f"{name}={value}\n" for name, value in fields.items())
-    write_atomically(path, text.encode(*_file_names()))
+    write_atomically(path, text.encode(*_path_encoding()))
 
 
-def _file_names() -> tuple[str, str]:
-    """Values are often paths."""
+def _path_encoding() -> tuple[str, str]:
+    """Return the encoding and error handler of file names, since values are often paths."""
     return sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()

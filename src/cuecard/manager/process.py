@@ -15,6 +15,7 @@ from typing import Any
 
 import uvicorn
 
+from cuecard import edge
 from cuecard.app import App, as_refusal
 from cuecard.edge import __version__
 from cuecard.edge.deploy import deploy
@@ -127,7 +128,7 @@ async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
     while _owns_home(app.core.home, lock) and not app.is_damaged:
         if manager.socket and not os.path.exists(manager.socket):
             break  # Something has cleaned the temporary folder, and no client could reach us.
-        if _is_idle(manager) and not await asyncio.to_thread(_is_busy, app) and _is_idle(manager):
+        if _may_exit(manager) and not await asyncio.to_thread(_is_busy, app) and _may_exit(manager):
             break
         if manager.last_used > released and time.monotonic() - released > _RELEASE_EVERY_S:
             released = time.monotonic()
@@ -140,6 +141,19 @@ async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
                 manager.app.refusal(error)
         await asyncio.sleep(_WATCH_EVERY_S)
     server.should_exit = True
+
+
+def _may_exit(manager: Manager) -> bool:
+    return _is_idle(manager) or (not manager.in_flight and _was_upgraded())
+
+
+def _was_upgraded() -> bool:
+    """Return True if another version has replaced our files, which late imports would load."""
+    try:
+        with open(edge.__file__, "rb") as file:
+            return f'"{__version__}"'.encode() not in file.read()
+    except OSError:
+        return False
 
 
 def _is_idle(manager: Manager) -> bool:
