@@ -77,3 +77,4 @@ def test_a_folder_with_a_longer_name_is_not_inside():
 
 def test_only_the_middle_of_a_long_text_is_left_out():
     assert [head_and_tail(text, 2, 1) for text in ("abc", "abcd")] == ["abc", "ab\nd"]
+    assert head_and_tail("one two three four", 6, 7, whole_words=True) == "one \n four"

@@ -4,10 +4,10 @@ import os
 import stat
 from typing import NamedTuple
 
-# It is defined in `edge`, which has to run without the rest of the package.
-from cuecard.edge.files import write_atomically
+# These are defined in `edge`, which has to run without the rest of the package.
+from cuecard.edge.files import remove, write_atomically
 
-__all__ = ["FileStamp", "file_stamp", "is_inside", "write_atomically"]
+__all__ = ["FileStamp", "file_stamp", "is_inside", "remove", "write_atomically"]
 
 
 class FileStamp(NamedTuple):

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import threading
 import tomllib
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from cuecard.edge.files import write_atomically
 from cuecard.errors import InvalidError, invalid
+from cuecard.files import FileStamp, file_stamp, write_atomically
 from cuecard.schema.settings import Settings
 from cuecard.textfile import read_text
 
@@ -26,7 +25,7 @@ class SettingsFile:
     def __init__(self, path: str) -> None:
         self._path = Path(path)
         self._lock = threading.RLock()
-        self._stamp: tuple[int, int, int] | None = None
+        self._stamp: FileStamp | None = None
         self._loaded: dict[str | None, Settings] = {None: Settings()}
         self._problem = ""
         self._ever_read = False
@@ -85,11 +84,7 @@ class SettingsFile:
             write_atomically(self._path, text.encode())
 
     def _refresh(self) -> None:
-        try:
-            info = os.stat(self._path)
-            stamp = (info.st_mtime_ns, info.st_size, info.st_ino)
-        except OSError:
-            stamp = None
+        stamp = file_stamp(self._path)
         if stamp == self._stamp and self._ever_read:
             return
         self._stamp = stamp

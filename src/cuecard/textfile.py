@@ -89,9 +89,3 @@ def _undecodable(name: str, error: UnicodeDecodeError, lines_before: int = 0) ->
 
 def _unreadable(path: Path, error: OSError) -> InvalidError:
     return InvalidError(f"Cannot read {path}: {error.strerror}. Check the path.")
-
-
-def detect_encoding(head: bytes) -> tuple[str, bytes]:
-    """Return the codec of a file and its UTF-8 byte order mark, if it has one."""
-    encoding = encoding_of(head)
-    return ("utf-8", head[:3]) if encoding == "utf-8-sig" else (encoding, b"")

@@ -9,8 +9,9 @@ from cuecard.activity.sessions import is_live
 from cuecard.cards.shell import displays_only, written_paths
 from cuecard.cards.signatures import error_lines, telling_lines
 from cuecard.clock import Clock
+from cuecard.files import is_inside
 from cuecard.masking import excerpt
-from cuecard.projects.git import has_worktree, is_within
+from cuecard.projects.git import has_worktree
 from cuecard.schema.activity import Trail
 from cuecard.schema.events import Event, ToolCall
 from cuecard.schema.projects import Workspace
@@ -112,7 +113,7 @@ def _tool_changes(trail: Trail, tool: ToolCall, workspace: Workspace) -> dict[st
             elif command == trail.failing_command:
                 changes = {"failing_command": "", "failing_error": ""}
     real = map(os.path.realpath, edited[:_FILES] if tool.outcome != "failed" else [])
-    inside = [os.path.relpath(p, workspace.root) for p in real if is_within(p, workspace.root)]
+    inside = [os.path.relpath(p, workspace.root) for p in real if is_inside(p, workspace.root)]
     if names := list(dict.fromkeys(excerpt(path, 120) for path in inside)):
         changes["files"] = [*(name for name in trail.files if name not in names), *names][-_FILES:]
     return changes

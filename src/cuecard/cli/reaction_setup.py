@@ -20,6 +20,7 @@ from cuecard.errors import InvalidError, invalid
 from cuecard.hosts import HOSTS
 from cuecard.reactions.models import disclosure, host_program, key_owners, needs_key
 from cuecard.schema.reactions import HOST_PROGRAMS, TRIGGERS, ReactionSettings
+from cuecard.textfile import decode_part
 
 _KEY = re.compile(r"[!-~]{1,4000}")
 _DECIDE_WHAT_IS_SENT = (
@@ -174,7 +175,7 @@ def _piped_line(wait_s: float) -> str:
         if not (chunk := os.read(sys.stdin.fileno(), 4096)):
             break
         data += chunk
-    return data.decode("utf-8-sig", "replace").partition("\n")[0].strip()
+    return decode_part(data).partition("\n")[0].strip()
 
 
 def _checked(key: str | None) -> str | None:

@@ -2,13 +2,13 @@
 
 import os
 import re
-import stat
 from functools import lru_cache
 from pathlib import Path
 
 from cuecard.cards.globs import Glob
 from cuecard.context.cues import Cue
 from cuecard.errors import InvalidError
+from cuecard.files import file_stamp
 from cuecard.masking import mask
 from cuecard.schema.cards import Card
 from cuecard.textfile import read_text
@@ -55,13 +55,10 @@ def _pages(path: str) -> list[str]:
 
 
 def _page(path: str) -> tuple[str, tuple[str, ...]]:
-    try:
-        info = os.stat(path)
-    except (OSError, ValueError):
+    stamp = file_stamp(path)
+    if not stamp or not stamp.is_regular or stamp.size > _MOST_BYTES:
         return "", ()
-    if not stat.S_ISREG(info.st_mode) or info.st_size > _MOST_BYTES:
-        return "", ()
-    return _read(path, (info.st_mtime_ns, info.st_ctime_ns, info.st_size))
+    return _read(path, stamp)
 
 
 @lru_cache(maxsize=128)

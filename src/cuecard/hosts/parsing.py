@@ -17,6 +17,7 @@ from cuecard.schema.events import (
     ToolKind,
     Traits,
 )
+from cuecard.text import head_and_tail
 
 _SOURCES: Mapping[str, StartSource] = {"resume": "resume", "clear": "clear", "compact": "compact"}
 _LONGEST_OUTPUT = 100_000
@@ -90,9 +91,7 @@ def tool_call(
 
 def finished(call: ToolCall, output: str, outcome: Outcome, interrupted: bool = False) -> ToolCall:
     """Return the call with its outcome and its output, of which a long one loses its middle."""
-    if len(output) > _LONGEST_OUTPUT:
-        half = _LONGEST_OUTPUT // 2
-        output = f"{output[:half]}\n{output[-half:]}"
+    output = head_and_tail(output, _LONGEST_OUTPUT // 2, _LONGEST_OUTPUT // 2)
     return replace(
         call, output=output, outcome="unknown" if interrupted else outcome, interrupted=interrupted
     )

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from cuecard.edge.files import remove, write_atomically
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError
+from cuecard.files import remove, write_atomically
 from cuecard.hosts import HOSTS, SERVER, find
 from cuecard.hosts.host import Place
 from cuecard.hosts.settings.jsontext import Footprint

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from cachetools import TLRUCache, cached
 
+from cuecard.files import file_stamp, is_inside
 from cuecard.projects.programs import output_of
 from cuecard.schema.projects import Workspace
 
@@ -44,17 +45,13 @@ def find_checkout(folder: str, user_home: str) -> Checkout | None:
     A repository at or above the user's home (dotfiles, say) does not hold its subfolders.
     """
     current = folder
-    while current == folder or not is_within(user_home, current):
+    while current == folder or not is_inside(user_home, current):
         if checkout := _checkout_at(current):
             return checkout
         current, below = os.path.dirname(current), current
         if current == below:
             break
     return None
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def has_worktree(workspace: Workspace, worktree: str) -> bool:
@@ -109,14 +106,6 @@ def recent_work(checkout: Checkout) -> RecentWork:
         os.path.join(checkout.git_dir, "reftable", "tables.list"),
     ]
     return _ask_for_work(checkout.root, (reference, *map(file_stamp, watched)))
-
-
-def file_stamp(path: str) -> tuple[int, int] | None:
-    try:
-        info = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return info.st_mtime_ns, info.st_ino
 
 
 def _expiry(_key: object, work: RecentWork, now: float) -> float:

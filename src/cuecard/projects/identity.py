@@ -12,6 +12,7 @@ from cachetools import LRUCache
 
 from cuecard.clock import Clock
 from cuecard.errors import InvalidError, NotFoundError
+from cuecard.files import file_stamp, is_inside
 from cuecard.projects import git
 from cuecard.projects.marks import folder_mark
 from cuecard.schema.projects import Project, Workspace
@@ -122,7 +123,7 @@ class Projects:
     def _enclosing_folder(self, folder: str, began_in: str | None) -> str:
         """Return the project folder of a plain folder: itself, its session's, or a paused one."""
         current = folder
-        while not git.is_within(self._user_home, current):
+        while not is_inside(self._user_home, current):
             with self._lock:
                 unsaved = self._unsaved.get(current)
             row = self._row_at(current)
@@ -140,7 +141,7 @@ class Projects:
         if checkout:
             # A new remote changes the first file, and the first commit makes the second.
             config, log = (os.path.join(checkout.common_dir, name) for name in ("config", "logs"))
-            state = (mark, git.file_stamp(config), os.path.exists(log))
+            state = (mark, file_stamp(config), os.path.exists(log))
         with self._lock:
             known = self._known.get(path)
         if known and known[0] == state:

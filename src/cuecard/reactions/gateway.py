@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cuecard.edge.files import remove, write_atomically
 from cuecard.edge.home import Home
+from cuecard.files import remove, write_atomically
 from cuecard.masking import mask
 from cuecard.projects.programs import end_programs
 from cuecard.reactions import models

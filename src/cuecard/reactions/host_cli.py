@@ -11,7 +11,7 @@ from pathlib import Path
 from subprocess import CompletedProcess, TimeoutExpired
 from typing import Any
 
-from cuecard.edge.files import write_atomically
+from cuecard.files import write_atomically
 from cuecard.masking import excerpt
 from cuecard.projects.programs import run_supervised
 from cuecard.reactions.models import STOPPING, Answer, Question, SetupError, token_count, too_slow

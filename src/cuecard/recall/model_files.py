@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuecard.edge.files import write_atomically
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError, UnavailableError
+from cuecard.files import write_atomically
 
 _RECORD = "models.json"
 _TOKENIZER = "tokenizer.json"

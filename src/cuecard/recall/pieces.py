@@ -13,6 +13,7 @@ from cuecard.masking import without_colour
 from cuecard.recall.keywords import TermLookup
 from cuecard.recall.query import CueKind, Query
 from cuecard.recall.terms import rough_terms, terms_of
+from cuecard.text import head_and_tail
 
 GIST_TOKENS = 96
 _READ_FROM_EACH_END = 40_000
@@ -84,9 +85,7 @@ class _SplitCue:
 
 def pieces_of(query: Query, look_up: Callable[[Iterable[str]], TermLookup]) -> Iterator[Piece]:
     """Yield the cue's gist, then the lines that have most in common with some card."""
-    text = query.text.strip()
-    if len(text) > 2 * _READ_FROM_EACH_END:
-        text = f"{text[:_READ_FROM_EACH_END]}\n{text[-_READ_FROM_EACH_END:]}"
+    text = head_and_tail(query.text.strip(), _READ_FROM_EACH_END, _READ_FROM_EACH_END)
     cut = _split(text, query.command, query.cue)
     yield cut.gist
     if len(cut.lines) < 2:

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 import Stemmer
 
+from cuecard.text import UNSPACED_SCRIPTS
 from cuecard.wordlists import word_set
 
 ENGLISH_WORDS = word_set(
@@ -56,13 +57,7 @@ TASK_WORDS = word_set(
     """
 )
 
-# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose
-# particles are joined to their nouns.
-_UNSPACED = (
-    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
-    "\uac00-\ud7a3\U00020000-\U0003134f"
-)
-_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+_UNSPACED_RUN = re.compile(f"([{UNSPACED_SCRIPTS}]+)")
 # `\w` lacks the vowel signs of Indic scripts.
 _WORD = re.compile(r"((?<![\w-])--?(?=[a-zA-Z]))?([\w\u0900-\u0963\u0970-\u0dff]+)(\+\+|#(?!\w))?")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")

@@ -14,6 +14,7 @@ from cuecard.cards.store import CardStore
 from cuecard.recall.terms import ENGLISH_WORDS
 from cuecard.roles.knowledge import is_recent_memory, last_used
 from cuecard.schema.cards import Card, Kind, role_shelf
+from cuecard.text import UNSPACED_SCRIPTS
 
 Name = tuple[Literal["id", "title", "keyword"], str]
 
@@ -25,14 +26,9 @@ _MOST_KEYWORDS = 3
 # A keyword on more cards than this says too little about any one of them.
 _COMMON = 12
 
-# Scripts that put no space between words, or glue particles to them: any place is a boundary.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-    "\uf900-\ufaff\U00020000-\U0003ffff"
-)
 # `\w` lacks the vowel signs of Indic scripts.
-_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
-_WORDS = re.compile(f"{_LETTER}+|[{_UNSPACED}]")
+_LETTER = f"(?:[^\\W_{UNSPACED_SCRIPTS}]|[\u0900-\u0963\u0970-\u0dff])"
+_WORDS = re.compile(f"{_LETTER}+|[{UNSPACED_SCRIPTS}]")
 _TWO_LETTERS = re.compile(_LETTER * 2)
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256))
 

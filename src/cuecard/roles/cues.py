@@ -1,12 +1,12 @@
 """Reads a cue for a role: whether its policy covers the cue, and which text is scored."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from cuecard.context.cues import Cue
 from cuecard.context.sections import SectionInput
 from cuecard.edge.markers import MARKER
 from cuecard.schema.roles import Role, RoleCue, RolePolicy
+from cuecard.text import head_and_tail
 
 _TAIL_CHARS = 800
 _DEEPEST = 6
@@ -57,12 +57,7 @@ def text_to_score(cue: Cue, policy: RolePolicy) -> str:
 
 
 def _clipped(text: str, limit: int) -> str:
-    """Return the start and the end, without the words that the cuts went through."""
-    if len(text) <= limit:
-        return text
-    head, tail = text[: limit - _TAIL_CHARS], text[-_TAIL_CHARS:]
-    head = head[:-40] + re.sub(r"[A-Za-z0-9]+\Z", "", head[-40:])
-    return f"{head}\n{re.sub(r'^[A-Za-z0-9]+', '', tail)}"
+    return head_and_tail(text, limit - _TAIL_CHARS, _TAIL_CHARS, whole_words=True)
 
 
 def _strings(value: object, depth: int) -> Iterator[str]:

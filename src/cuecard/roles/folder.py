@@ -5,7 +5,6 @@ Each skill file is mirrored as a card, so that it is recalled like any other.
 
 import hashlib
 import os
-import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import InvalidError
+from cuecard.files import FileStamp, file_stamp
 from cuecard.masking import mask_all
 from cuecard.roles.skill_text import parse_skill
 from cuecard.roles.validation import is_role_id, normalise_name
@@ -29,15 +29,13 @@ _LONGEST_LINE = 400
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """A file's path and stamps. Two are equal for as long as the file has not changed."""
+    """A file's path and stamp. Two are equal for as long as the file has not changed."""
 
     path: str
-    size: int
-    modified_ns: int
-    changed_ns: int
+    stamp: FileStamp
 
     def text(self) -> str:
-        text = read_text(Path(self.path)) if self.size <= _MOST_BYTES else None
+        text = read_text(Path(self.path)) if self.stamp.size <= _MOST_BYTES else None
         if text is None or len(text) > _MOST_CHARS:
             raise InvalidError(f"{self.path} has over {_MOST_CHARS:,} characters. Shorten it.")
         if "\0" in text:
@@ -80,13 +78,9 @@ def _names(folder: str) -> list[str]:
 
 
 def _file(path: str) -> File | None:
-    """Return a regular file's stamps, else None: reading a pipe would hold up the hook."""
-    try:
-        info = os.stat(path)
-    except OSError:
-        return None
-    is_regular = stat.S_ISREG(info.st_mode)
-    return File(path, info.st_size, info.st_mtime_ns, info.st_ctime_ns) if is_regular else None
+    """Return a regular file, else None: reading a pipe would hold up the hook."""
+    stamp = file_stamp(path)
+    return File(path, stamp) if stamp and stamp.is_regular else None
 
 
 def is_mirrored(card: Card) -> bool:

@@ -168,5 +168,5 @@ def _read(name: str, file: folder.File, problems: list[str]) -> Role:
         persona=persona,
         folder=os.path.dirname(file.path),
         problems=[problem.encode(errors="replace").decode() for problem in problems],
-        updated_at=from_epoch(file.modified_ns / 1e9),
+        updated_at=from_epoch(file.stamp.modified_ns / 1e9),
     )

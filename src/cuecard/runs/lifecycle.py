@@ -7,7 +7,8 @@ from cuecard.activity.sessions import Sessions
 from cuecard.cards.identity import new_id
 from cuecard.clock import Clock
 from cuecard.errors import ConflictError, NotFoundError
-from cuecard.projects.git import has_worktree, is_within
+from cuecard.files import is_inside
+from cuecard.projects.git import has_worktree
 from cuecard.runs.store import RunStore
 from cuecard.schema.projects import Workspace
 from cuecard.schema.runs import (
@@ -83,7 +84,7 @@ class Runs:
             # The pin holds while the agent is in a sibling worktree or a nested repository.
             pinned = self.store.pinned_to(session)
             own = [run for run in pinned if run.project == workspace.project]
-            outer = [run for run in pinned if is_within(workspace.root, run.worktree)]
+            outer = [run for run in pinned if is_inside(workspace.root, run.worktree)]
             return next(iter(own + outer), None)
         candidates = self.unfinished(workspace) or self.open_in(workspace)
         return candidates[0] if len(candidates) == 1 else None

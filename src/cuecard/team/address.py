@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cuecard.edge.files import remove, write_atomically
 from cuecard.errors import InvalidError, UnavailableError
+from cuecard.files import remove, write_atomically
 from cuecard.masking import MASK
 from cuecard.projects.programs import output_of
 from cuecard.schema.projects import Workspace

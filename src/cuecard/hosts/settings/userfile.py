@@ -1,13 +1,12 @@
 """Reads and replaces a file that belongs to the user."""
 
-import codecs
 import os
 import stat
 from pathlib import Path
 
-from cuecard.edge.files import write_atomically
 from cuecard.errors import ConflictError, InvalidError, RefusedError
-from cuecard.textfile import decode, detect_encoding
+from cuecard.files import write_atomically
+from cuecard.textfile import decode, encoding_of
 
 
 class UserFile:
@@ -19,13 +18,13 @@ class UserFile:
         self._data = self._read()
         self.exists = self._data is not None
         data = self._data or b""
-        encoding, self._mark = detect_encoding(data)
-        if encoding != "utf-8":
+        self._encoding = encoding_of(data)
+        if self._encoding not in ("utf-8", "utf-8-sig"):
             raise InvalidError(
-                f"{path} is {encoding.upper()}, which its host cannot read. Save it as UTF-8."
+                f"{path} is {self._encoding.upper()}, which its host cannot read. Save it as UTF-8."
             )
-        decode(data, str(path))
-        self.text = data.removeprefix(codecs.BOM_UTF8).decode()
+        decode(data, str(path))  # It raises an error that names the line of a bad byte.
+        self.text = data.decode(self._encoding)
 
     def missing_folders(self) -> list[Path]:
         return [folder for folder in self.real.parents if not folder.exists()]
@@ -46,7 +45,7 @@ class UserFile:
                 return
             self.real.parent.mkdir(parents=True, exist_ok=True)
             mode = stat.S_IMODE(self.real.stat().st_mode) if self.exists else new_mode
-            write_atomically(self.real, self._mark + text.encode(), mode)
+            write_atomically(self.real, text.encode(self._encoding), mode)
         except OSError as error:
             raise RefusedError(
                 f"Cannot write {self.path}: {error.strerror}. Fix that, then try again."
