@@ -18,7 +18,6 @@ from cuecard.cli.common import client, confirm
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError, invalid
 from cuecard.hosts import HOSTS
-from cuecard.reactions.models import disclosure, host_program, key_owners, needs_key
 from cuecard.schema.reactions import HOST_PROGRAMS, TRIGGERS, ReactionSettings
 from cuecard.textfile import decode_part
 
@@ -74,6 +73,9 @@ def set_up_reactions(
     """Say what will be sent and to whom, then store the choices. With none, do nothing."""
     if choices == Choices():
         return
+    # Every command loads this module, and few need the model's libraries.
+    from cuecard.reactions.models import disclosure, key_owners
+
     if choices.key in HOSTS:
         raise typer.BadParameter(f"That is a host. Use --host {choices.key}.", param_hint="KEY")
     changes = _changes(choices, hosts)
@@ -105,6 +107,8 @@ def disclosure_after(key: str) -> str:
     """Return what `config set` has to tell the user after this setting changed, if anything."""
     if key not in _DECIDE_WHAT_IS_SENT:
         return ""
+    from cuecard.reactions.models import disclosure
+
     settings = _settings(_current_settings())
     return disclosure(settings) if settings.has_model else ""
 
@@ -139,6 +143,8 @@ def _settings(values: dict[str, Any]) -> ReactionSettings:
 
 
 def _installed_host(settings: ReactionSettings) -> Any:
+    from cuecard.reactions.models import host_program
+
     program = host_program(settings)
     if not program or not shutil.which(program):
         wanted = program or " or ".join(HOST_PROGRAMS)
@@ -148,6 +154,8 @@ def _installed_host(settings: ReactionSettings) -> Any:
 
 def _offered_key(settings: ReactionSettings, yes: bool) -> str | None:
     """Return a key that was piped in without `-`, or ask for one if the provider needs it."""
+    from cuecard.reactions.models import needs_key
+
     if not sys.stdin.isatty():
         line = _piped_line(_PIPED_KEY_WAIT_S)
         # `yes | cuecard init` pipes no key.
