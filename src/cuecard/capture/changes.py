@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import Literal
 
-from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause
 from cuecard.capture.jobs import Job, job_of, name_words, only_looks
-from cuecard.capture.shortcuts import does_less, is_cosmetic, is_typo
-from cuecard.cards.shell_wrappers import program_name
+from cuecard.capture.weakening_options import does_less, is_cosmetic, is_typo
+from cuecard.shell.actions import Action
+from cuecard.shell.wrappers import program_name
 from cuecard.wordlists import word_set
 
 _NEUTRAL_WRAPPERS = word_set("time timeout nice nohup stdbuf command exec env")

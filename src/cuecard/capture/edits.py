@@ -3,11 +3,11 @@
 import os
 import re
 
-from cuecard.capture.actions import Action, is_log
 from cuecard.capture.jobs import Job, job_of, name_words
 from cuecard.capture.setups import FILE_TOOLS, copies_a_sample, only_writes
-from cuecard.cards import shell
 from cuecard.cards.worktree import SKIPPED_FOLDERS
+from cuecard.shell import commands as shell
+from cuecard.shell.actions import Action, is_log
 from cuecard.wordlists import word_set
 
 _GIT_EDITS = word_set(

@@ -8,20 +8,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cuecard.capture import setups
-from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause, cause_of
 from cuecard.capture.changes import Change, compare, words_of
-from cuecard.capture.cures import cures_among, is_named
 from cuecard.capture.edits import changed_on_disk, edited_by, is_code
+from cuecard.capture.fix_commands import commands_that_fixed, is_named
 from cuecard.capture.jobs import job_of
 from cuecard.capture.relevance import explains, flips_a_switch
 from cuecard.capture.risks import risk_of
-from cuecard.capture.shortcuts import switches_off
 from cuecard.capture.steps import Step
+from cuecard.capture.weakening_options import switches_off
 from cuecard.cards.error_patterns import ErrorPattern, Output
-from cuecard.cards.signatures import missing_file, signature
 from cuecard.masking import EXCERPT_CHARS, excerpt, mask
 from cuecard.schema.fixes import Fix
+from cuecard.shell.actions import Action
+from cuecard.shell.signatures import missing_file, signature
 
 _MAX_OPEN = 6
 _MAX_STEPS = 30
@@ -141,7 +141,7 @@ class Episodes:
         error, goal = failure.step.error, failure.goals[-1]
         before = [words_of(action) for action in failure.step.script.actions]
         new = {a.text: a for a in failure.since if words_of(a) not in before}
-        cures = cures_among(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
+        cures = commands_that_fixed(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
         words = [word for a in new.values() for word in (*a.command.env, *a.command.words)]
         if switches_off(words) or flips_a_switch(words, failure.step, failure.cause):
             return None

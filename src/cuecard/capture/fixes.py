@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 
-from cuecard.capture.actions import Action, script_of
 from cuecard.capture.changes import words_of
 from cuecard.capture.episodes import Lesson
 from cuecard.capture.jobs import job_of
@@ -12,6 +11,7 @@ from cuecard.cards.store import CardStore
 from cuecard.masking import excerpt, mask
 from cuecard.schema.cards import Card, project_shelf
 from cuecard.schema.fixes import Fix
+from cuecard.shell.actions import Action, script_of
 
 FAILURES_TO_RETIRE = 2
 _RIVALS = 2
@@ -24,12 +24,7 @@ def record(cards: CardStore, lesson: Lesson, project: str, host: str) -> Card | 
         update={"evidence": f"Failed, then passed, in one {host} session on {now:%Y-%m-%d}."}
     )
     with cards.database.write():
-        known = cards.database.rows(
-            "SELECT id FROM cards INDEXED BY cards_with_matches WHERE shelf = ? AND has_matches"
-            " AND json_extract(body, '$.fix.signature') = ? ORDER BY updated_at DESC",
-            (project_shelf(project), mask(fix.signature)),
-        )
-        rivals = [cards.require(row[0]) for row in known]
+        rivals = cards.with_fix_for(project_shelf(project), mask(fix.signature))
         if any(rival.fix and _remedy(rival.fix) == _remedy(fix) for rival in rivals):
             return None
         for crowded_out in [rival for rival in rivals if rival.status == "draft"][_RIVALS - 1 :]:

@@ -1,14 +1,15 @@
 """Guards stop a matching command or edit once. The same call again, in that turn, goes through."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable
 
+from cachetools import LRUCache
+
 from cuecard.cards.matches import Matcher
-from cuecard.cards.shell import written_paths
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.events import ToolCall
 from cuecard.schema.projects import Workspace
+from cuecard.shell.commands import written_paths
 
 _MAX_REMEMBERED = 2000
 
@@ -17,7 +18,7 @@ class Guards:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
         self._lock = threading.Lock()
-        self._stopped: OrderedDict[int, None] = OrderedDict()
+        self._stopped: LRUCache[int, None] = LRUCache(_MAX_REMEMBERED)
 
     def stopping(self, call: ToolCall, workspace: Workspace, turn: Hashable) -> list[Card]:
         """`turn` names the agent context and its turn."""
@@ -29,8 +30,6 @@ class Guards:
             if key in self._stopped:
                 return []
             self._stopped[key] = None
-            if len(self._stopped) > _MAX_REMEMBERED:
-                self._stopped.popitem(last=False)
         return guards
 
     def _matching(self, call: ToolCall, workspace: Workspace) -> list[Card]:

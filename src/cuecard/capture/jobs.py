@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from cuecard.cards.shell import Command
+from cuecard.shell.commands import Command
 from cuecard.wordlists import word_set
 
 _ALIASES = {

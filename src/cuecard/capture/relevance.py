@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cuecard.capture.causes import Cause
 from cuecard.capture.steps import Step
-from cuecard.cards.shell_wrappers import ASSIGNMENT
+from cuecard.shell.wrappers import ASSIGNMENT
 
 _MAY_PASS: tuple[Cause, ...] = ("an error", "a failed assertion", "an error in the code")
 _PROMOTED_WARNING = re.compile(r"\[-Werror|implied by `-D|warnings being treated as errors")

@@ -26,7 +26,7 @@ def doubts(
     newest = cards.newest(shelves, kind="learning", limit=_MOST_CARDS)
     checked = [card for shelf in shelves for card in cards.with_checks(shelf)]
     now = cards.clock()
-    live = {c.id: c for c in (*checked, *newest) if not c.expires_at or c.expires_at > now}
+    live = {c.id: c for c in (*checked, *newest) if not c.has_expired(now)}
     stated = [card for card in reversed(newest) if card.id in live and not card.fix]
     found = [
         *_outdated(checker, list(live.values()), root),

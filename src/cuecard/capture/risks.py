@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from cuecard.cards import shell
-from cuecard.cards.shell import Command
-from cuecard.cards.shell_wrappers import SHELLS, program_name
+from cuecard.shell import commands as shell
+from cuecard.shell.commands import Command
+from cuecard.shell.wrappers import SHELLS, program_name
 from cuecard.wordlists import word_set
 
 _DOWNLOADS = word_set("curl wget fetch http iwr")
@@ -34,12 +34,11 @@ _LOCAL = re.compile(r"(?!\S*https?:)[\w+]+://(?:[^/@]*@)?(?:localhost|127\.0\.0\
 
 def risk_of(worked: str, failed: str, folder: str, root: str) -> str:
     """Why the fix is held, or nothing."""
-    commands = shell.read(worked)
     if runs_a_download(worked):
         return "it runs a download"
     if _RAISES.search(worked):
         return "it uses sudo"
-    if any(not path.startswith(root + os.sep) for path in _deleted(commands, folder)):
+    if any(not path.startswith(root + os.sep) for path in _deleted(worked, folder)):
         return "it deletes outside the worktree"
     if _UNVERIFIED.search(worked):
         return "it turns off verification"
@@ -63,10 +62,8 @@ def _addresses(text: str) -> set[str]:
     return {*_URL.findall(text), *_INDEX.findall(text), *filter(_HOST.fullmatch, fetched)}
 
 
-def _deleted(commands: tuple[Command, ...], folder: str) -> Iterator[str]:
-    for command in commands:
-        if command.program == "cd" and command.operands:
-            folder = shell.absolute(command.operands[0], folder)
+def _deleted(text: str, cwd: str) -> Iterator[str]:
+    for command, folder in shell.with_folders(text, cwd):
         paths = command.operands if command.program in _DELETES else []
         if command.program == "find" and {"-delete", "rm"} & set(command.words):
             paths = [os.path.join(path, "*") for path in command.operands[:1]]

@@ -4,11 +4,11 @@ import os
 import re
 from typing import Literal
 
-from cuecard.capture.actions import Action
 from cuecard.capture.jobs import Job, job_of, name_words, only_looks
 from cuecard.capture.risks import runs_a_download
-from cuecard.capture.shortcuts import is_cosmetic
+from cuecard.capture.weakening_options import is_cosmetic
 from cuecard.cards.worktree import SKIPPED_FOLDERS
+from cuecard.shell.actions import Action
 from cuecard.wordlists import word_set
 
 Kind = Literal[

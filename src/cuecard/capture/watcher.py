@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections import OrderedDict
+
+from cachetools import LRUCache
 
 from cuecard.capture import drafts, fixes
 from cuecard.capture.counts import Counts
@@ -25,7 +26,7 @@ class Watcher:
         self._matcher = matcher
         self._counts = counts
         self._lock = threading.Lock()
-        self._sessions: OrderedDict[tuple[str, str], Episodes] = OrderedDict()
+        self._sessions: LRUCache[tuple[str, str], Episodes] = LRUCache(_MAX_SESSIONS)
 
     def after_tool(
         self, event: Event, call: ToolCall, workspace: Workspace, settings: CaptureSettings
@@ -39,7 +40,8 @@ class Watcher:
                         episodes.edit(call.paths)
             if call.kind != "shell":
                 return []
-            episodes = self._episodes(event.session, workspace.root)
+            key = event.session, workspace.root
+            episodes = self._sessions.setdefault(key, Episodes(workspace.root))
             step = step_of(call, workspace.cwd)
             attempts = episodes.run(step)
             uses = _uses(attempts)
@@ -58,13 +60,6 @@ class Watcher:
                 drafts.tidy(self._cards, card.shelf, settings)
                 changed.append(card)
         return [card for card in changed if card]
-
-    def _episodes(self, session: str, root: str) -> Episodes:
-        episodes = self._sessions.setdefault((session, root), Episodes(root))
-        self._sessions.move_to_end((session, root))
-        if len(self._sessions) > _MAX_SESSIONS:
-            self._sessions.popitem(last=False)
-        return episodes
 
     def _recognise(self, episodes: Episodes, step: Step, place: Workspace, *, is_new: bool) -> None:
         found = self._matcher.find(

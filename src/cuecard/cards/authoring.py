@@ -1,25 +1,37 @@
-"""Saving, changing and retiring cards, under the rules of who may change what."""
+"""Saving, changing and retiring cards, under the rules of who may change and see what."""
 
+from datetime import datetime
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from cuecard.cards.checks import validate_checks
-from cuecard.cards.identity import differ_in_a_flag, fold, new_id
+from cuecard.cards.identity import additions, new_id, text_key
 from cuecard.cards.matches import validate_matches
-from cuecard.cards.store import CardStore, missing, validated
+from cuecard.cards.store import CardStore, masked, missing, validated
 from cuecard.errors import ConflictError, InvalidError, RefusedError
 from cuecard.masking import mask, mask_all
-from cuecard.schema.cards import USER_SHELF, Card, Learn, Origin, project_shelf
+from cuecard.schema.cards import (
+    MATCH_FIELDS,
+    USER_SHELF,
+    Card,
+    Learn,
+    Mark,
+    Origin,
+    fields_marked,
+    project_shelf,
+)
 
-_LISTS = ("tags", "on_command", "on_file", "on_error", "checks")
+PERSONAL_FILE = "claude.local.md"
+"""An instruction file whose rules are one person's. It is kept out of git for that reason."""
+
 # Once the user has rewritten one of these, the card is theirs, and an agent's change waits.
-_THE_USERS_WORD = {"summary", "detail"}
+_WORDS = fields_marked(Mark.WORDS)
 _ONLY_THE_USER = "Only the user makes a guard, with the CLI or the console. Leave `guard` out."
 
 
 def learn(cards: CardStore, request: Learn, origin: Origin, project: str) -> tuple[Card, bool]:
-    """The stored card, and whether it was merged into one that was there."""
+    """Save a learning. Return the stored card, and whether it was merged into an existing one."""
     if request.guard and origin != "user":
         raise RefusedError(_ONLY_THE_USER)
     now = cards.clock()
@@ -34,7 +46,7 @@ def learn(cards: CardStore, request: Learn, origin: Origin, project: str) -> tup
         cards.agent_writes.count(card.shelf)
     with cards.database.write():
         replaced = _replaced_by(cards, card, project)
-        if twin := _twin(cards, card):
+        if twin := _stored_twin(cards, card):
             typed = {"type": request.type} if "type" in request.model_fields_set else {}
             return _merge(cards, twin, card, origin, typed), True
         waits = card.scope == "user" or bool(replaced and needs_the_user(replaced))
@@ -50,14 +62,13 @@ def change(
     origin: Origin,
     based_on: int | None = None,
 ) -> Card:
-    """The changed card; or, where the change must wait for the user, the draft that holds it."""
+    """Change a card and return it. If the change must wait for the user, return the draft."""
     with cards.database.write():
-        card = cards.require(card_id)
+        card = cards.require_revision(card_id, based_on)
         changes = {name: value for name, value in changes.items() if getattr(card, name) != value}
-        cards.revise(card_id, {}, based_on=based_on)
         if not changes:
             return card
-        if changes.keys() & {*_LISTS, "guard"}:
+        if changes.keys() & {*MATCH_FIELDS, "checks", "guard"}:
             validate(validated(dict(card) | changes))
         if origin != "user":
             cards.agent_writes.count(card.shelf)
@@ -69,7 +80,7 @@ def change(
                 )
             if _must_wait(card, changes):
                 return _propose(cards, card, changes, origin)
-        elif card.origin == "agent" and not card.proposal and changes.keys() & _THE_USERS_WORD:
+        elif card.origin == "agent" and not card.proposal and changes.keys() & _WORDS:
             changes["origin"] = "user"
         if changes.get("status") == "active":
             return _activate(cards, card, changes)
@@ -83,13 +94,40 @@ def change(
 
 
 def validate(card: Card) -> None:
+    """Raise `InvalidError` if one of the card's matches or checks cannot work."""
     validate_matches(card)
     validate_checks(card.checks)
 
 
 def needs_the_user(card: Card) -> bool:
-    """Whether an agent's change to this card waits as a draft."""
+    """Return True if an agent's change to this card must wait as a draft."""
     return card.guard or card.scope == "user" or card.origin not in ("agent", "capture")
+
+
+def is_personal(source: str | None) -> bool:
+    """Return True if a card's source is a file of one person's rules."""
+    return (source or "").lower().endswith(PERSONAL_FILE)
+
+
+def is_unshared(card: Card) -> bool:
+    """Return True if the card must reach no teammate, by sync or by a committed export."""
+    is_unaccepted = card.status == "draft" or card.proposal is not None or card.has_unaccepted_fix
+    return is_unaccepted or is_personal(card.source)
+
+
+def proposal_draft(card: Card, changes: dict[str, Any], when: datetime, **fields: Any) -> Card:
+    """Return a draft, not yet stored, that applies `changes` to `card` when it is accepted.
+
+    `fields` are set on the draft alone, such as its origin.
+    """
+    proposal = {"card": card.id, "changes": mask_all(to_jsonable_python(changes))}
+    return validated(
+        dict(card)
+        | changes
+        | {"id": new_id(), "status": "draft", "proposal": proposal, "guard": False, "fix": None}
+        | {"revision": 1, "created_at": when, "updated_at": when}
+        | fields
+    )
 
 
 def _must_wait(card: Card, changes: dict[str, Any]) -> bool:
@@ -101,14 +139,8 @@ def _must_wait(card: Card, changes: dict[str, Any]) -> bool:
 
 
 def _propose(cards: CardStore, card: Card, changes: dict[str, Any], origin: Origin) -> Card:
-    proposal = {"card": card.id, "changes": mask_all(to_jsonable_python(changes))}
-    now = cards.clock()
-    draft = validated(
-        dict(card)
-        | changes
-        | {"id": new_id(), "status": "draft", "origin": origin, "proposal": proposal}
-        | {"revision": 1, "created_at": now, "updated_at": now, "guard": False, "fix": None}
-    )
+    """Store the change as a draft and return it. An equal draft is not stored twice."""
+    draft = proposal_draft(card, changes, cards.clock(), origin=origin)
     for other in cards.with_summary(draft.shelf, mask(draft.summary)):
         if other.status == "draft" and other.proposal == draft.proposal:
             return other
@@ -116,9 +148,12 @@ def _propose(cards: CardStore, card: Card, changes: dict[str, Any], origin: Orig
 
 
 def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
+    """Make a card active. For a proposal, apply it to its target and return that."""
     if card.proposal:
         edits = {name: value for name, value in changes.items() if name != "status"}
-        _refuse_if_outrun(cards, card, card.proposal.card, card.proposal.changes.keys() - edits)
+        _refuse_if_edited_since(
+            cards, card, card.proposal.card, card.proposal.changes.keys() - edits
+        )
         target = cards.revise(card.proposal.card, card.proposal.changes | edits)
         cards.purge(card.id)
         return _supersede(cards, target)
@@ -128,8 +163,10 @@ def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
     return _supersede(cards, cards.revise(card.id, changes | {"superseded_by": None}))
 
 
-def _refuse_if_outrun(cards: CardStore, draft: Card, target_id: str, fields: set[str]) -> None:
-    """Accepting a proposal must not undo an edit that was made after it."""
+def _refuse_if_edited_since(
+    cards: CardStore, draft: Card, target_id: str, fields: set[str]
+) -> None:
+    """Raise `ConflictError` if accepting a proposal would undo an edit that came after it."""
     target = cards.require(target_id)
     earlier = [old for old in cards.history(target_id) if old.updated_at <= draft.created_at]
     if target.updated_at <= draft.created_at or not earlier:
@@ -142,12 +179,14 @@ def _refuse_if_outrun(cards: CardStore, draft: Card, target_id: str, fields: set
 
 
 def _supersede(cards: CardStore, card: Card) -> Card:
+    """Mark the card that this one replaces as superseded, once this one is active."""
     if card.status == "active" and card.supersedes and cards.get(card.supersedes):
         cards.revise(card.supersedes, {"status": "superseded", "superseded_by": card.id})
     return card
 
 
 def _replaced_by(cards: CardStore, card: Card, project: str) -> Card | None:
+    """Return the card that this one supersedes. Raise if it may not."""
     if not card.supersedes:
         return None
     replaced = cards.get(card.supersedes)
@@ -160,34 +199,28 @@ def _replaced_by(cards: CardStore, card: Card, project: str) -> Card | None:
     return replaced
 
 
-def _twin(cards: CardStore, card: Card) -> Card | None:
+def _stored_twin(cards: CardStore, card: Card) -> Card | None:
+    """Return the stored card that this one repeats, preferring an active one with a detail."""
     twins = [
         other
         for other in cards.with_summary(card.shelf, card.summary)
-        if other.kind == "learning"
-        and other.status != "superseded"
-        and not other.proposal
-        and _same(card.summary, other.summary)
-        and (not card.detail or not other.detail or _same(card.detail, other.detail))
+        if other.status != "superseded" and not other.proposal and _is_repeat(card, other)
     ]
     return max(twins, key=lambda t: (t.status == "active", bool(t.detail)), default=None)
 
 
-def _same(one: str, other: str) -> bool:
-    return fold(one) == fold(other) and not differ_in_a_flag(one, other)
+def _is_repeat(card: Card, other: Card) -> bool:
+    """Return True if the cards are the same, apart from a detail that only one of them has."""
+    if not (card.detail and other.detail):
+        card, other = (each.model_copy(update={"detail": ""}) for each in (card, other))
+    return text_key(card) == text_key(other)
 
 
 def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, typed: dict[str, Any]) -> Card:
-    """Keep whatever the repeat adds, so that merging loses nothing."""
-    changes: dict[str, Any] = {"detail": twin.detail or card.detail}
-    for name in _LISTS:
-        known = getattr(twin, name)
-        changes[name] = known + [
-            item for item in mask_all(getattr(card, name)) if item not in known
-        ]
+    """Add to `twin` whatever its repeat brings, so that merging loses nothing."""
+    changes = additions(twin, masked(card))
     if origin == "user" or not needs_the_user(twin):
-        changes |= {"impact": max(twin.impact, card.impact), "guard": twin.guard or card.guard}
-        changes |= typed | {"expires_at": card.expires_at}
+        changes |= typed | {"impact": max(twin.impact, card.impact), "expires_at": card.expires_at}
     if origin == "user" and twin.origin == "agent":
         changes["origin"] = origin
     if card.supersedes and card.supersedes != twin.id:

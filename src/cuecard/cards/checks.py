@@ -19,6 +19,8 @@ State = Literal["passing", "failing", "unverifiable"]
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """The state of one check."""
+
     check: Check
     state: State
     reason: str = ""
@@ -26,6 +28,8 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The state of a card's checks and cited files, taken together."""
+
     state: Literal["none", "passing", "failing", "unverifiable"]
     reason: str = ""
     results: tuple[Result, ...] = ()
@@ -37,11 +41,11 @@ class Checker:
         self._citations = Citations()
 
     def anticipate(self, cards: Iterable[Card], root: str) -> None:
-        """Start on what the verdicts on these cards will wait for."""
+        """Start the git look-ups that the verdicts on these cards will wait for."""
         self._citations.anticipate(cards, root)
 
     def verdict(self, card: Card, root: str, deadline: float) -> Verdict:
-        """`deadline` is a value of `time.monotonic()`.
+        """Run the card's checks and look for its cited files, until `deadline` on `time.monotonic`.
 
         Call it when a card is saved, too: that is how a cited file which git has never seen is
         known to have existed.
@@ -49,7 +53,7 @@ class Checker:
         results = tuple(self._run(check, root, deadline) for check in card.checks)
         if failing := next((r for r in results if r.state == "failing"), None):
             return Verdict("failing", failing.reason, results)
-        if gone := self._citations.gone(card, root, deadline):
+        if gone := self._citations.first_gone(card, root, deadline):
             return Verdict("failing", f"{gone} is gone", results)
         if unknown := next((r for r in results if r.state == "unverifiable"), None):
             return Verdict("unverifiable", unknown.reason, results)
@@ -78,7 +82,7 @@ class Checker:
         for path in paths:
             if time.monotonic() > deadline:
                 raise OutOfTimeError
-            found = self._reader.holds(root, path, check.pattern)
+            found = self._reader.contains(root, path, check.pattern)
             if found and wanted:
                 return Result(check, "passing")
             if found:
@@ -94,6 +98,7 @@ class Checker:
 
 
 def validate_checks(checks: Iterable[Check]) -> None:
+    """Raise `InvalidError` for a check that could never run."""
     for check in checks:
         if problem := _problem(check):
             raise InvalidError(f"checks: {problem}. Correct it and try again.")
@@ -107,6 +112,7 @@ def _judge_glob(check: Check, found: str | None) -> Result:
 
 
 def _problem(check: Check) -> str:
+    """Return why the check cannot run, or nothing."""
     glob = Glob(check.target)
     leaves = glob.is_absolute or ".." in glob.segments or check.target[1:2] == ":"
     if leaves or not glob.text or not check.target.isprintable():

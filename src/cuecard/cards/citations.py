@@ -7,11 +7,14 @@ counts only with evidence that this worktree once had it.
 import math
 import os
 import re
+import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain
+
+from cachetools import LRUCache
 
 from cuecard.cards.globs import Glob
 from cuecard.cards.worktree import SKIPPED_FOLDERS
@@ -26,7 +29,7 @@ _BARE_FILE = re.compile(
     r".*\.(?:py|[jt]sx?|rs|go|rb|java|c|h|cpp|sh|sql|md|toml|ya?ml|json|ini|cfg|txt|lock)"
 )
 _MAX_CITED = 8
-_MAX_KNOWN = 20_000
+_MAX_KNOWN = 10_000
 _MAX_WAIT_SECONDS = 0.1
 _ASK_AGAIN_SECONDS = 300
 _NEVER = (-math.inf, None)
@@ -34,20 +37,23 @@ _NEVER = (-math.inf, None)
 
 class Citations:
     def __init__(self) -> None:
-        self._seen: set[tuple[str, str]] = set()
-        self._asked: dict[tuple[str, str], tuple[float, Future[bool]]] = {}
+        self._lock = threading.Lock()
+        # Both are by worktree and path: files that were there, and what git was asked and when.
+        self._seen: LRUCache[tuple[str, str], bool] = LRUCache(_MAX_KNOWN)
+        self._asked: LRUCache[tuple[str, str], tuple[float, Future[bool]]] = LRUCache(_MAX_KNOWN)
         self._git = ThreadPoolExecutor(1, thread_name_prefix="citations")
 
     def anticipate(self, cards: Iterable[Card], root: str) -> None:
-        """Most missing files were never here, and one run of git can say so for them all."""
-        if len(self._seen) + len(self._asked) > _MAX_KNOWN:
-            self._seen, self._asked = set(), {}
+        """Ask git, in the background, whether the missing cited files were ever here.
+
+        Most never were, and one run of git can say so for them all.
+        """
         now = time.monotonic()
         paths = [
             path
             for path in dict.fromkeys(chain.from_iterable(map(_cited_by, cards)))
-            if now - self._asked.get((root, path), _NEVER)[0] > _ASK_AGAIN_SECONDS
-            if (root, path) not in self._seen and not os.path.lexists(os.path.join(root, path))
+            if now - self._last_asked(root, path)[0] > _ASK_AGAIN_SECONDS
+            if not self._was_seen(root, path) and not os.path.lexists(os.path.join(root, path))
         ]
         if not paths or not os.path.lexists(os.path.join(root, ".git")):
             return
@@ -56,24 +62,34 @@ class Citations:
         def existed(path: str) -> bool:
             return any_existed.result() and (len(paths) == 1 or _in_history(root, [path]))
 
-        for path in paths:
-            self._asked[root, path] = now, self._git.submit(existed, path)
+        with self._lock:
+            for path in paths:
+                self._asked[root, path] = now, self._git.submit(existed, path)
 
-    def gone(self, card: Card, root: str, deadline: float) -> str:
-        """The first cited file that is gone, or nothing."""
+    def first_gone(self, card: Card, root: str, deadline: float) -> str:
+        """Return the first cited file that is gone, or nothing."""
         self.anticipate([card], root)
         deadline = min(deadline, time.monotonic() + _MAX_WAIT_SECONDS)
         for path in _cited_by(card):
             if os.path.lexists(os.path.join(root, path)):
-                self._seen.add((root, path))
-            elif (root, path) in self._seen or self._existed(card, root, path, deadline):
+                with self._lock:
+                    self._seen[root, path] = True
+            elif self._was_seen(root, path) or self._existed(card, root, path, deadline):
                 return path
         return ""
+
+    def _was_seen(self, root: str, path: str) -> bool:
+        with self._lock:
+            return self._seen.get((root, path), False)
+
+    def _last_asked(self, root: str, path: str) -> tuple[float, Future[bool] | None]:
+        with self._lock:
+            return self._asked.get((root, path), _NEVER)
 
     def _existed(self, card: Card, root: str, path: str, deadline: float) -> bool:
         if not os.path.lexists(os.path.join(root, ".git")):
             return _folder_changed_since(card, root, path)
-        asked_at, answer = self._asked.get((root, path), _NEVER)
+        asked_at, answer = self._last_asked(root, path)
         wait = min(deadline, asked_at + _MAX_WAIT_SECONDS) - time.monotonic()
         try:
             return answer is not None and answer.result(max(0, wait))
@@ -101,7 +117,10 @@ def _cited(summary: str, detail: str, on_file: tuple[str, ...]) -> list[str]:
 
 
 def _folder_changed_since(card: Card, root: str, path: str) -> bool:
-    """Without git, the only trace that a deleted file leaves is on its folder."""
+    """Return True if the file's folder changed after the card was made.
+
+    Without git, that is the only trace that a deleted file leaves.
+    """
     folder = os.path.dirname(path)
     try:
         changed = os.stat(os.path.join(root, folder)).st_mtime

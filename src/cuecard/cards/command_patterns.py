@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from cuecard.cards.shell import Command, read
-from cuecard.cards.shell_wrappers import program_name
+from cuecard.shell.commands import Command, read
+from cuecard.shell.wrappers import program_name
 from cuecard.wordlists import word_set
 
 ANY_PROGRAM = ""
@@ -20,23 +20,25 @@ class _Part:
     options: tuple[str, ...]
     operands: tuple[str, ...]
     env: tuple[str, ...]
-    leads: bool
+    has_subcommand: bool
     """The first operand is a subcommand, so `git push` is not `git stash push`."""
 
     def matches(self, command: Command) -> bool:
-        has_env = all(any(_same(wanted, given) for given in command.env) for wanted in self.env)
+        has_env = all(
+            any(_word_matches(wanted, given) for given in command.env) for wanted in self.env
+        )
         return has_env and any(map(self._matches_words, command.layers))
 
     def _matches_words(self, words: tuple[str, ...]) -> bool:
-        if self.program != ANY_PROGRAM and not _same(self.program, program_name(words[0])):
+        if self.program != ANY_PROGRAM and not _word_matches(self.program, program_name(words[0])):
             return False
         arguments = words[1:]
         if not all(_has_option(option, arguments) for option in self.options):
             return False
-        if self.leads and not _leads(self.operands[0], arguments):
+        if self.has_subcommand and not _is_subcommand(self.operands[0], arguments):
             return False
         values = [w.partition("=")[2] if w.startswith("--") else w for w in arguments]
-        return all(any(_same(wanted, word) for word in values) for wanted in self.operands)
+        return all(any(_word_matches(wanted, word) for word in values) for wanted in self.operands)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class CommandPattern:
 
     @property
     def keys(self) -> list[str]:
-        """Any command that matches has all of these among its `command_keys`."""
+        """Return words that any matching command has among its `command_keys`."""
         return [
             _key(word)
             for part in self.parts
@@ -62,6 +64,7 @@ class CommandPattern:
 
 
 def command_keys(commands: Sequence[Command]) -> set[str]:
+    """Return the words of these commands by which patterns are looked up."""
     keys = set()
     for command in commands:
         keys |= {program_name(layer[0]) for layer in command.layers}
@@ -77,24 +80,26 @@ def _part(command: Command) -> _Part:
     program = program_name(words[0])
     operands = tuple(word for word in words[1:] if not word.startswith("-"))
     options = tuple(word for word in words[1:] if word.startswith("-"))
-    leads = operands[:1] == words[1:2] != () and not set("/.*") & set(operands[0])
-    return _Part(program, options, operands, command.env, leads and program not in _NO_SUBCOMMANDS)
+    has_subcommand = operands[:1] == words[1:2] != () and not set("/.*") & set(operands[0])
+    return _Part(
+        program, options, operands, command.env, has_subcommand and program not in _NO_SUBCOMMANDS
+    )
 
 
 def _key(word: str) -> str:
     return word.removeprefix("./").rstrip("/") or word
 
 
-def _same(wanted: str, word: str) -> bool:
+def _word_matches(wanted: str, word: str) -> bool:
     if "*" in wanted:
         return fnmatchcase(word[:1000], wanted)
     return _key(wanted) == _key(word)
 
 
-def _leads(wanted: str, arguments: Sequence[str]) -> bool:
+def _is_subcommand(wanted: str, arguments: Sequence[str]) -> bool:
     may_be_value = False
     for word in arguments:
-        if _same(wanted, word):
+        if _word_matches(wanted, word):
             return True
         if not word.startswith(("-", "+")) and not may_be_value:
             return False
@@ -103,7 +108,7 @@ def _leads(wanted: str, arguments: Sequence[str]) -> bool:
 
 
 def _has_option(option: str, arguments: Sequence[str]) -> bool:
-    if any(_same(option, word) or word.startswith(f"{option}=") for word in arguments):
+    if any(_word_matches(option, word) or word.startswith(f"{option}=") for word in arguments):
         return True
     name, _, value = option.partition("=")
     if value:

@@ -4,8 +4,15 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from cuecard.cards.signatures import MAX_LINE, missing_file, plain, signature, telling_lines
 from cuecard.masking import MASK
+from cuecard.shell.signatures import (
+    MAX_LINE,
+    cause_lines,
+    error_lines,
+    missing_file,
+    plain,
+    signature,
+)
 
 _ONLY_ALPHANUMERICS = bytes(b if b < 128 and chr(b).isalnum() else 32 for b in range(256))
 _CODE = re.compile(r"(?i)\b(?:code|status|http|errno|error|signal|sqlstate|ora)\W{1,2}(\d{1,5})\b")
@@ -56,7 +63,7 @@ class _Line:
         return False
 
     def _has_literals(self, line: str) -> bool:
-        """Whole, so that `./user` is not `./users`."""
+        """Return True if the line has each literal as a whole word: `./user` is not `./users`."""
         return all(re.search(rf"(?<![\w-]){re.escape(w)}(?![\w-])", line) for w in self.literals)
 
 
@@ -64,14 +71,17 @@ class _Line:
 class ErrorPattern:
     lines: tuple[_Line, ...]
     words: frozenset[bytes]
-    """All of them are in any output that matches, which makes them an index."""
+    """Words that any matching output has. The matcher indexes patterns by them."""
 
     @classmethod
     def of(cls, example: str, *, exact: bool = False) -> "ErrorPattern":
-        """With `exact`, the line may say no more, and must name the same missing file."""
+        """Return the pattern for an example.
+
+        With `exact`, a matching line may say no more, and must name the same missing file.
+        """
         given = [line for line in plain(example).splitlines() if line.strip()]
         if len(given) > 1:
-            given = telling_lines(example)[:1] or given[:5]
+            given = cause_lines(error_lines(example))[:1] or given[:5]
         if MASK in example:
             # The output will hold a secret where the stored example has a mask.
             given = [part for line in given for part in line.split(MASK)]

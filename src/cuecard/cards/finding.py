@@ -12,7 +12,7 @@ _MOST_WORDS = 12
 _TEXT = "json_extract(body, '$.summary', '$.detail', '$.tags', '$.keywords', '$.focus')"
 
 
-def holding(
+def containing_words(
     cards: CardStore,
     shelves: Sequence[str],
     text: str,
@@ -22,14 +22,17 @@ def holding(
     limit: int,
     offset: int,
 ) -> list[Card]:
-    """Cards that hold every word of `text`, last changed first. Only ASCII case is ignored."""
+    """Return the cards with every word of `text`, last changed first.
+
+    Only ASCII case is ignored.
+    """
     wanted = {"+kind = ?": kind, "+status = ?": status}
     conditions = [condition for condition, value in wanted.items() if value]
     parameters: list[str] = [value for value in wanted.values() if value]
     for word in text.split()[:_MOST_WORDS]:
         # The first test is cheap, and spares parsing nearly every row.
         conditions += ["body LIKE ? ESCAPE '!'", f"{_TEXT} LIKE ? ESCAPE '!'"]
-        parameters += [_pattern(word)] * 2
+        parameters += [_like_pattern(word)] * 2
     # Reading the table in order beats an index, since most rows have to be looked at.
     rows = cards.database.rows(
         f"SELECT id FROM cards WHERE {' AND '.join(conditions) or 1}"
@@ -41,7 +44,7 @@ def holding(
 
 
 def memories(cards: CardStore, shelf: str, tier: str, limit: int, offset: int) -> list[Card]:
-    """The active ones, last changed first."""
+    """Return the active memories of one tier, last changed first."""
     rows = cards.database.rows(
         "SELECT id FROM cards WHERE shelf = ? AND status = 'active' AND kind = 'memory'"
         " AND coalesce(json_extract(body, '$.memory.tier'), 'recent') = ?"
@@ -56,6 +59,6 @@ def _in_order(cards: CardStore, ids: list[str]) -> list[Card]:
     return [found[id] for id in ids if id in found]
 
 
-def _pattern(word: str) -> str:
+def _like_pattern(word: str) -> str:
     as_stored = json.dumps(word, ensure_ascii=False)[1:-1]
     return f"%{re.sub('[!%_]', lambda special: f'!{special[0]}', as_stored)}%"

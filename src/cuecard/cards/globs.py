@@ -12,7 +12,7 @@ _WILD = re.compile(r"[*?]|\[[!^]?[\w.-]+\]|\{[^{}]*,[^{}]*\}")
 
 
 class Glob:
-    """Without a slash it matches at any depth. A folder matches everything below it."""
+    """A file pattern. Without a slash it matches at any depth; a folder matches all below it."""
 
     def __init__(self, pattern: str) -> None:
         pattern = pattern.strip().replace("\\", "/")
@@ -27,7 +27,7 @@ class Glob:
 
     @property
     def keys(self) -> list[str]:
-        """Any path that matches has all of these among its `path_keys`."""
+        """Return keys that any matching path has among its `path_keys`."""
         if any("/" in wild for wild in _WILD.findall(self.text)):
             return []
         keys = []
@@ -43,12 +43,12 @@ class Glob:
 
     @property
     def folder(self) -> str:
-        """The folder that holds every match."""
+        """Return the folder that holds every match."""
         fixed = _WILD.split(self.text)[0]
         return fixed.rpartition("/")[0]
 
     def matches(self, path: str) -> bool:
-        """`path` uses `/` and has none in front."""
+        """Return True if the path fits. It uses `/` and has none in front."""
         # Names such as `app/[id]/page.tsx` look like globs.
         if path == self.text or path.startswith(f"{self.text}/"):
             return True
@@ -67,6 +67,7 @@ class Glob:
 
 
 def path_keys(path: str) -> set[str]:
+    """Return the keys of a path by which globs are looked up."""
     keys = set()
     for segment in path.split("/"):
         keys |= {segment, "*." + segment.rpartition(".")[2], segment[:3] + "*"}

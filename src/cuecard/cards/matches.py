@@ -6,13 +6,13 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from cuecard.cards import shell
 from cuecard.cards.command_patterns import CommandPattern, command_keys
 from cuecard.cards.error_patterns import ErrorPattern, Output
 from cuecard.cards.globs import Glob, path_keys
 from cuecard.cards.store import CardStore
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card
+from cuecard.shell import commands as shell
 from cuecard.wordlists import word_set
 
 _MAX_CATCH_UP = 200
@@ -23,7 +23,18 @@ Pattern = TypeVar("Pattern")
 
 @dataclass(frozen=True, slots=True)
 class Matched:
+    """A card that fired, and the match that made it."""
+
     card: Card
+    on: Literal["command", "file", "error"]
+    pattern: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Match:
+    """One match of a card. The card itself is not kept, since feedback changes it unannounced."""
+
+    card_id: str
     on: Literal["command", "file", "error"]
     pattern: str
 
@@ -32,48 +43,46 @@ class _Index(Generic[Pattern]):
     """Files each pattern under one of its keys, so that a cue tries only a few."""
 
     def __init__(self) -> None:
-        self._buckets: dict[Hashable, list[tuple[Pattern, Matched]]] = {}
+        self._buckets: dict[Hashable, list[tuple[Pattern, _Match]]] = {}
         self._keys_of: dict[str, set[Hashable]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._keys_of)
 
-    def add(self, pattern: Pattern, keys: Collection[str | bytes], matched: Matched) -> None:
+    def add(self, pattern: Pattern, keys: Collection[str | bytes], matched: _Match) -> None:
         key = min(keys, key=lambda k: (len(self._buckets.get(k, ())), -len(k)), default=None)
         self._buckets.setdefault(key, []).append((pattern, matched))
-        self._keys_of.setdefault(matched.card.id, set()).add(key)
+        self._keys_of.setdefault(matched.card_id, set()).add(key)
 
     def remove(self, card_id: str) -> None:
         for key in self._keys_of.pop(card_id, ()):
-            self._buckets[key] = [e for e in self._buckets[key] if e[1].card.id != card_id]
+            self._buckets[key] = [e for e in self._buckets[key] if e[1].card_id != card_id]
 
-    def candidates(self, keys: Collection[Hashable]) -> Iterator[tuple[Pattern, Matched]]:
+    def candidates(self, keys: Collection[Hashable]) -> Iterator[tuple[Pattern, _Match]]:
         for key in (*(self._buckets.keys() & keys), None):
             yield from self._buckets.get(key, ())
 
 
-class _Shelf:
+class _ShelfIndex:
     def __init__(self) -> None:
         self.commands = _Index[CommandPattern]()
         self.files = _Index[Glob]()
         self.errors = _Index[ErrorPattern]()
 
     def add(self, card: Card) -> None:
-        on_trial = card.fix is not None and not card.fix.accepted
-        is_held = card.fix is not None and on_trial and bool(card.fix.held_because)
-        if is_held or not (card.status == "active" or (card.status == "draft" and on_trial)):
+        if not may_fire(card):
             return
         for text in card.on_error:
             error = ErrorPattern.of(text, exact=card.fix is not None)
-            self.errors.add(error, error.words, Matched(card, "error", text))
-        if on_trial:
+            self.errors.add(error, error.words, _Match(card.id, "error", text))
+        if card.has_unaccepted_fix:
             return
         for text in card.on_command:
             command = CommandPattern.of(text)
-            self.commands.add(command, command.keys, Matched(card, "command", text))
+            self.commands.add(command, command.keys, _Match(card.id, "command", text))
         for text in card.on_file:
             glob = Glob(text)
-            self.files.add(glob, glob.keys, Matched(card, "file", text))
+            self.files.add(glob, glob.keys, _Match(card.id, "file", text))
 
     def remove(self, card_id: str) -> None:
         for index in (self.commands, self.files, self.errors):
@@ -81,10 +90,12 @@ class _Shelf:
 
 
 class Matcher:
+    """Keeps an index of each shelf's matches, and follows the store's changes."""
+
     def __init__(self, cards: CardStore) -> None:
         self._cards = cards
         self._lock = threading.Lock()
-        self._shelves: dict[str, _Shelf] = {}
+        self._shelves: dict[str, _ShelfIndex] = {}
         self._change = 0
 
     def find(
@@ -97,7 +108,7 @@ class Matcher:
         paths: Sequence[str] = (),
         output: str = "",
     ) -> list[Matched]:
-        """Each card once: errors, then commands, then files, and the weightiest first."""
+        """Return each card that fires, once: errors, then commands, then files, each by impact."""
         with self._lock:
             self._catch_up()
             loaded = [self._shelf(name) for name in shelves]
@@ -106,15 +117,19 @@ class Matcher:
                 *_on_command([s.commands for s in loaded if s.commands], command),
                 *_on_file([s.files for s in loaded if s.files], root, cwd, command, paths),
             ]
-        now, order = self._cards.clock(), ("error", "command", "file")
-        found.sort(
-            key=lambda m: (order.index(m.on), -m.card.impact, -m.card.updated_at.timestamp())
-        )
+        if not found:
+            return []
+        cards, now = self._cards.get_many({match.card_id for match in found}), self._cards.clock()
         first: dict[str, Matched] = {}
-        for matched in found:
-            if matched.card.expires_at is None or matched.card.expires_at > now:
-                first.setdefault(matched.card.id, matched)
-        return list(first.values())
+        for match in found:
+            card = cards.get(match.card_id)
+            if card and may_fire(card) and not card.has_expired(now):
+                first.setdefault(card.id, Matched(card, match.on, match.pattern))
+        order = ("error", "command", "file")
+        return sorted(
+            first.values(),
+            key=lambda m: (order.index(m.on), -m.card.impact, -m.card.updated_at.timestamp()),
+        )
 
     def _catch_up(self) -> None:
         latest = self._cards.last_change
@@ -131,13 +146,20 @@ class Matcher:
             self._shelves.clear()
         self._change = latest
 
-    def _shelf(self, name: str) -> _Shelf:
+    def _shelf(self, name: str) -> _ShelfIndex:
         if name not in self._shelves:
-            shelf = _Shelf()
+            shelf = _ShelfIndex()
             for card in self._cards.with_matches(name):
                 shelf.add(card)
             self._shelves[name] = shelf
         return self._shelves[name]
+
+
+def may_fire(card: Card) -> bool:
+    """Return True if the card's matches count: it is active, or a new fix that is not held."""
+    if card.fix and card.has_unaccepted_fix:
+        return card.status in ("active", "draft") and not card.fix.held_because
+    return card.status == "active"
 
 
 def validate_matches(card: Card) -> None:
@@ -165,7 +187,7 @@ def _refusal(field: str, text: str, problem: str) -> InvalidError:
     return InvalidError(f"{field}: {text[:60]!r} {problem}.")
 
 
-def _on_error(indexes: list[_Index[ErrorPattern]], command: str, text: str) -> Iterator[Matched]:
+def _on_error(indexes: list[_Index[ErrorPattern]], command: str, text: str) -> Iterator[_Match]:
     if not (indexes and text) or shell.displays_only(command):
         return
     output = Output(text)
@@ -175,7 +197,7 @@ def _on_error(indexes: list[_Index[ErrorPattern]], command: str, text: str) -> I
                 yield matched
 
 
-def _on_command(indexes: list[_Index[CommandPattern]], text: str) -> Iterator[Matched]:
+def _on_command(indexes: list[_Index[CommandPattern]], text: str) -> Iterator[_Match]:
     commands = shell.read(text) if indexes else ()
     keys = command_keys(commands)
     for index in indexes:
@@ -184,15 +206,15 @@ def _on_command(indexes: list[_Index[CommandPattern]], text: str) -> Iterator[Ma
 
 def _on_file(
     indexes: list[_Index[Glob]], root: str, cwd: str, command: str, paths: Sequence[str]
-) -> Iterator[Matched]:
+) -> Iterator[_Match]:
     if not indexes:
         return
     # A host may name the worktree through a symbolic link.
-    real_cwd = os.path.realpath(cwd) if not _below(cwd, root) else cwd
+    real_cwd = os.path.realpath(cwd) if not _relative_to(cwd, root) else cwd
     for given in {*map(os.path.normpath, paths), *shell.named_paths(command, real_cwd)}:
-        relative = _below(given, root)
+        relative = _relative_to(given, root)
         if relative is None and given in paths:
-            relative = _below(os.path.realpath(given), os.path.realpath(root))
+            relative = _relative_to(os.path.realpath(given), os.path.realpath(root))
         whole = given.replace(os.sep, "/").lstrip("/")
         keys = path_keys(whole)
         for index in indexes:
@@ -202,7 +224,8 @@ def _on_file(
                     yield matched
 
 
-def _below(path: str, root: str) -> str | None:
+def _relative_to(path: str, root: str) -> str | None:
+    """Return the path from `root`, with `/`, or None if it is outside."""
     prefix = root.rstrip(os.sep) + os.sep
     if path == root:
         return "."

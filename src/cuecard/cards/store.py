@@ -1,6 +1,8 @@
 """The card table. Every write is masked here, so no path around it can leak a secret."""
 
 import json
+import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +10,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from cuecard.cards.identity import fingerprint, fold
-from cuecard.cards.rate import WriteRate
 from cuecard.clock import Clock
-from cuecard.errors import ConflictError, NotFoundError, invalid
+from cuecard.errors import ConflictError, NotFoundError, UnavailableError, invalid
 from cuecard.masking import holds_secret, mask_all
 from cuecard.schema.cards import Card, Kind, Status
 from cuecard.storage.database import IN_LIST, Database
+
+AGENT_WRITES_A_MINUTE = 3000
 
 _REVISION = "coalesce(json_extract(body, '$.revision'), 1)"
 PURGE_FROM_COPY = (
@@ -41,7 +44,32 @@ class Change:
     card: Card | None
 
 
+class WriteRate:
+    """Stops an agent that is caught in a loop from filling the store."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._minute = 0
+        self._writes: Counter[str] = Counter()
+
+    def count(self, shelf: str) -> None:
+        """Count one write, and raise `UnavailableError` if this minute has had too many."""
+        minute = int(self._clock().timestamp() // 60)
+        with self._lock:
+            if minute != self._minute:
+                self._minute, self._writes = minute, Counter()
+            self._writes[shelf] += 1
+            if self._writes[shelf] > AGENT_WRITES_A_MINUTE:
+                raise UnavailableError(
+                    f"Agents have written {AGENT_WRITES_A_MINUTE} cards here within a minute, so"
+                    " this one was not saved. Wait a minute, or use `cuecard import` for many."
+                )
+
+
 class CardStore:
+    """Reads and writes cards, their revisions and the feed of changes."""
+
     def __init__(self, database: Database, clock: Clock) -> None:
         self.database = database
         self.clock = clock
@@ -57,28 +85,50 @@ class CardStore:
             return card
         raise missing(card_id)
 
+    def require_revision(self, card_id: str, revision: int | None) -> Card:
+        """Return the card, or raise `ConflictError` if it is not at `revision`. None takes any."""
+        card = self.require(card_id)
+        if revision is not None and revision != card.revision:
+            raise ConflictError(
+                f"revision: card {card_id} is at revision {card.revision}, not {revision}."
+                " Read it again and repeat the change."
+            )
+        return card
+
     def get_many(self, ids: Iterable[str]) -> dict[str, Card]:
         return {card.id: card for card in self._select(f"id {IN_LIST}", (json.dumps(list(ids)),))}
 
     def revisions(self, ids: Iterable[str]) -> dict[str, int]:
+        """Return the current revision number of each of these cards."""
         sql = f"SELECT id, {_REVISION} FROM cards WHERE id {IN_LIST}"
         return dict(map(tuple, self.database.rows(sql, (json.dumps(list(ids)),))))
 
     def with_summary(self, shelf: str, summary: str) -> list[Card]:
-        """Cards whose summary differs at most in case, spacing and final punctuation."""
+        """Return the cards whose summary differs at most in case, spacing and final punctuation."""
         found = self._select("fingerprint = ? AND +shelf = ?", (fingerprint(summary), shelf))
         return [card for card in found if fold(card.summary) == fold(summary)]
 
     def with_matches(self, shelf: str) -> list[Card]:
-        """Cards of any status that have a match on a command, a file or an error."""
+        """Return the cards of any status that have a match."""
         return self._select("shelf = ? AND has_matches", (shelf,), "cards_with_matches")
+
+    def with_fix_for(self, shelf: str, signature: str) -> list[Card]:
+        """Return the captured fixes for an error, of any status, last changed first."""
+        condition = (
+            "shelf = ? AND has_matches AND json_extract(body, '$.fix.signature') = ?"
+            " ORDER BY updated_at DESC"
+        )
+        return self._select(condition, (shelf, signature), "cards_with_matches")
+
+    def active(self, shelf: str) -> list[Card]:
+        return self._select("shelf = ? AND status = 'active'", (shelf,))
 
     def with_checks(self, shelf: str) -> list[Card]:
         condition = "shelf = ? AND has_checks AND status = 'active'"
         return self._select(condition, (shelf,), "cards_with_checks")
 
     def proposals_for(self, shelf: str, ids: Iterable[str]) -> list[Card]:
-        """Cards that propose a change to one of these, including those that were turned down."""
+        """Return the cards that propose a change to one of these, even if turned down."""
         condition = (
             "shelf = ? AND status IN ('draft', 'retired')"
             f" AND json_extract(body, '$.proposal.card') {IN_LIST}"
@@ -103,7 +153,7 @@ class CardStore:
         )
 
     def top_learnings(self, shelf: str, *, by_impact: bool, limit: int) -> list[Card]:
-        """Active learnings that have not expired, newest or weightiest first."""
+        """Return active learnings that have not expired, newest or highest impact first."""
         order = "impact DESC, updated_at DESC" if by_impact else "updated_at DESC"
         return self._select(
             "shelf = ? AND status = 'active' AND kind = 'learning'"
@@ -119,7 +169,7 @@ class CardStore:
         return int(self.database.value(sql, parameters))
 
     def count_learnings(self, shelves: Sequence[str]) -> int:
-        """Those that are active and have not expired."""
+        """Return the number of active learnings that have not expired."""
         sql = (
             f"SELECT count(*) FROM cards INDEXED BY cards_that_expire WHERE shelf {IN_LIST}"
             " AND expires_at <= ? AND status = 'active' AND kind = 'learning'"
@@ -132,14 +182,14 @@ class CardStore:
         return [row[0] for row in rows]
 
     def each(self, shelf: str) -> Iterator[Card]:
-        """Every card of a shelf, by id, without holding them all in memory."""
+        """Yield every card of a shelf, by id, without holding them all in memory."""
         last = ""
         while page := self._select("+shelf = ? AND id > ? ORDER BY id LIMIT 200", (shelf, last)):
             yield from page
             last = page[-1].id
 
     def history(self, card_id: str) -> list[Card]:
-        """Earlier revisions, oldest first."""
+        """Return a card's earlier revisions, oldest first."""
         sql = "SELECT body FROM revisions WHERE card = ? ORDER BY revision"
         return [Card.model_validate_json(row[0]) for row in self.database.rows(sql, (card_id,))]
 
@@ -173,12 +223,7 @@ class CardStore:
     def revise(self, card_id: str, changes: dict[str, Any], *, based_on: int | None = None) -> Card:
         """Make a new revision, unless nothing changes."""
         with self.database.write():
-            card = self.require(card_id)
-            if based_on is not None and based_on != card.revision:
-                raise ConflictError(
-                    f"revision: card {card_id} is at revision {card.revision}, not {based_on}."
-                    " Read it again and repeat the change."
-                )
+            card = self.require_revision(card_id, based_on)
             changed = validated(dict(card) | changes)
             if changed == card:
                 return card
@@ -193,7 +238,7 @@ class CardStore:
         return card
 
     def note_author(self, ids: Iterable[str], author: str) -> None:
-        """Like `note`, for many cards at once."""
+        """Set the author of many cards. As with `note`, that is no revision and no `Change`."""
         sql = f"UPDATE cards SET body = json_set(body, '$.author', ?) WHERE id {IN_LIST}"
         self.database.execute(sql, (author, json.dumps(list(ids))))
 
@@ -207,6 +252,9 @@ class CardStore:
             connection.execute("DELETE FROM cards WHERE id = ?", (card_id,))
             self.database.after_commit(self._notify)
 
+    def purged_ids(self) -> list[str]:
+        return [row[0] for row in self.database.rows("SELECT id FROM purges")]
+
     @property
     def store_id(self) -> str:
         return str(self.database.value("SELECT value FROM meta WHERE name = 'store_id'"))
@@ -216,7 +264,7 @@ class CardStore:
         return int(self.database.value("SELECT value FROM meta WHERE name = 'last_change'"))
 
     def changes_after(self, number: int, limit: int) -> list[Change]:
-        """Changes in the order of their commits. A card appears once, with its latest state."""
+        """Return changes in the order of their commits. A card appears once, as it is now."""
         rows = self.database.rows(
             "SELECT change, id, shelf, body FROM cards WHERE change > ?1 UNION ALL"
             " SELECT change, id, shelf, NULL FROM purges WHERE change > ?1 ORDER BY 1 LIMIT ?2",
@@ -227,8 +275,23 @@ class CardStore:
             for change, card_id, shelf, body in rows
         ]
 
+    def active_changes_after(self, number: int, shelf: str) -> dict[str, Card | None]:
+        """Return each card changed since, by id: the card if it is active on `shelf`, else None.
+
+        Other shelves' cards are not parsed, so this stays quick after a large import.
+        """
+        rows = self.database.rows(
+            "SELECT id, CASE WHEN shelf = ?1 AND status = 'active' THEN body END FROM cards"
+            " WHERE change > ?2 UNION ALL SELECT id, NULL FROM purges WHERE change > ?2",
+            (shelf, number),
+        )
+        return {id: Card.model_validate_json(body) if body else None for id, body in rows}
+
     def on_change(self, listener: Callable[[], object]) -> None:
-        """`listener` runs in the thread of each commit, so it should only wake a worker."""
+        """Call `listener` after each commit.
+
+        It runs in that thread, so it should only wake a worker.
+        """
         self._listeners.append(listener)
 
     def _notify(self) -> None:
@@ -248,10 +311,12 @@ class CardStore:
 
 
 def missing(card_id: str) -> NotFoundError:
+    """Return the error for a card that does not exist, or that the caller may not see."""
     return NotFoundError(f"There is no card {card_id[:80]!r} here. Find its id with `recall`.")
 
 
 def validated(fields: dict[str, Any]) -> Card:
+    """Return a card with these fields, or raise `InvalidError`."""
     try:
         return Card.model_validate(fields)
     except ValidationError as error:
@@ -267,7 +332,7 @@ def _filter(
 
 
 def masked(card: Card) -> Card:
-    """The card as `put` would store it."""
+    """Return the card as `put` would store it, with secrets masked."""
     return _masked(card)[0]
 
 
@@ -294,7 +359,7 @@ def _row(card: Card, body: str, change: int) -> tuple[Any, ...]:
         card.status,
         card.impact,
         fingerprint(card.summary),
-        bool(card.on_command or card.on_file or card.on_error),
+        bool(card.matches),
         bool(card.checks),
         card.updated_at.timestamp(),
         card.expires_at.timestamp() if card.expires_at else None,

@@ -2,12 +2,14 @@
 
 import os
 import stat
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import re2
+from cachetools import LRUCache
 
 from cuecard.cards.globs import Glob
 from cuecard.wordlists import word_set
@@ -22,21 +24,44 @@ _MAX_CACHED = 50_000
 _SETTLED_NS = 50_000_000
 
 _State = tuple[int, int, int, int]
+Value = TypeVar("Value")
 
 
 class OutOfTimeError(Exception):
     pass
 
 
-class WorktreeReader:
-    """Threads may share one: a race costs at most a second read."""
+class _UntilChanged(Generic[Value]):
+    """Remembers what was read from a file or folder, until that changes."""
 
     def __init__(self) -> None:
-        self._listings: dict[str, tuple[_State, list[tuple[str, bool]]]] = {}
-        self._searches: dict[tuple[str, str], tuple[_State, bool | None]] = {}
+        self._lock = threading.Lock()
+        self._known: LRUCache[Hashable, tuple[_State, Value]] = LRUCache(_MAX_CACHED)
+
+    def get(self, key: Hashable, status: os.stat_result, read: Callable[[], Value]) -> Value:
+        with self._lock:
+            known = self._known.get(key)
+        if known and known[0] == _state(status):
+            return known[1]
+        value = read()
+        if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
+            with self._lock:
+                self._known[key] = _state(status), value
+        return value
+
+
+class WorktreeReader:
+    """Finds and searches a worktree's files. Threads may share one: a race costs a second read."""
+
+    def __init__(self) -> None:
+        self._listings = _UntilChanged[list[tuple[str, bool]]]()
+        self._searches = _UntilChanged[bool | None]()
 
     def find(self, root: str, glob: Glob, deadline: float) -> Iterator[str]:
-        """Relative paths that fit. `root` is a real path; links to folders are not followed."""
+        """Yield the relative paths that fit.
+
+        `root` is a real path; folder links are not followed.
+        """
         if os.path.lexists(os.path.join(root, glob.text)):
             if is_inside(root, glob.text):
                 yield glob.text
@@ -46,8 +71,8 @@ class WorktreeReader:
                 if glob.matches(path):
                     yield path
 
-    def holds(self, root: str, relative: str, pattern: str) -> bool | None:
-        """None for what is not a readable text file of the worktree."""
+    def contains(self, root: str, relative: str, pattern: str) -> bool | None:
+        """Return whether a file has the pattern; None if it is no readable text file here."""
         path = os.path.join(root, relative)
         try:
             status = os.lstat(path)
@@ -55,17 +80,9 @@ class WorktreeReader:
                 status = os.stat(path)
             if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_FILE_BYTES:
                 return None
-            known = self._searches.get((path, pattern))
-            if known and known[0] == _state(status):
-                return known[1]
-            with open(os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:
-                data = file.read(_MAX_FILE_BYTES) or b""
+            return self._searches.get((path, pattern), status, lambda: _search(path, pattern))
         except OSError:
             return None
-        text = data.replace(b"\r\n", b"\n")
-        found = None if b"\0" in data[:8000] else compiled(pattern).search(text) is not None
-        _keep(self._searches, (path, pattern), status, found)
-        return found
 
     def _walk(self, root: str, start: str, glob: Glob | None, deadline: float) -> Iterator[str]:
         is_shallow = glob is not None and glob.is_anchored and "**" not in glob.text
@@ -85,37 +102,38 @@ class WorktreeReader:
 
     def _list(self, folder: str) -> list[tuple[str, bool]]:
         try:
-            status = os.stat(folder)
-            known = self._listings.get(folder)
-            if known and known[0] == _state(status):
-                return known[1]
-            with os.scandir(folder) as entries:
-                listing = sorted((e.name, e.is_dir(follow_symlinks=False)) for e in entries)
+            return self._listings.get(folder, os.stat(folder), lambda: _entries(folder))
         except OSError:
             return []
-        _keep(self._listings, folder, status, listing)
-        return listing
 
 
 def is_inside(root: str, relative: str) -> bool:
+    """Return True if the path stays within `root` once its links are resolved."""
     real = os.path.realpath(os.path.join(root, relative))
     return real == root or real.startswith(root.rstrip(os.sep) + os.sep)
 
 
 @lru_cache(maxsize=256)
 def compiled(pattern: str) -> Any:
-    """Raises `re2.error`."""
+    """Return the RE2 expression for a check's pattern, or raise `re2.error`."""
     options = re2.Options()
     options.log_errors = False
     return re2.compile(f"(?m){pattern}".encode("utf-8", "replace"), options)
 
 
+def _search(path: str, pattern: str) -> bool | None:
+    with open(os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:
+        data = file.read(_MAX_FILE_BYTES) or b""
+    if b"\0" in data[:8000]:
+        return None
+    return compiled(pattern).search(data.replace(b"\r\n", b"\n")) is not None
+
+
+def _entries(folder: str) -> list[tuple[str, bool]]:
+    """Return each name in the folder, and whether it is a folder itself."""
+    with os.scandir(folder) as entries:
+        return sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries)
+
+
 def _state(status: os.stat_result) -> _State:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _keep(cache: dict[Any, Any], key: object, status: os.stat_result, value: object) -> None:
-    if len(cache) >= _MAX_CACHED:
-        cache.clear()
-    if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
-        cache[key] = _state(status), value

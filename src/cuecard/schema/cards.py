@@ -1,6 +1,9 @@
 """The card, and the requests and results that concern cards of every kind."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Flag, auto
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import Field, StringConstraints
 
@@ -52,44 +55,82 @@ class Proposal(Record):
     changes: dict[str, Any]
 
 
+class Mark(Flag):
+    """The groups that a field of `Card` is in. Sync, import and export take their lists here."""
+
+    SYNCED = auto()
+    """It crosses to teammates, and is part of the digest that tells whether a card changed."""
+    IMPORTED = auto()
+    """An import updates it on a card that is already here."""
+    CONTENT = SYNCED | IMPORTED
+    """What the card says and does. Most new fields are this."""
+    WORDS = auto()
+    """The card's own text. Whoever rewrote it last is the card's author."""
+    LEARNINGS_ONLY = auto()
+    """It cannot be changed on a role's card."""
+    USAGE = auto()
+    """It changes with use and without a revision, so it stays out of a card's exported file."""
+    BOOKKEEPING = auto()
+    """Each machine keeps its own: where the card is, where it came from, and when."""
+
+
+@dataclass(frozen=True, slots=True)
+class MatchField:
+    """Marks a list of matches, and says how the console and the CLI present it."""
+
+    label: str
+    example: str
+
+
+_LEARNING_CONTENT = Mark.CONTENT | Mark.LEARNINGS_ONLY
+
+
 class Card(Record):
-    id: CardId
-    kind: Kind = "learning"
-    summary: Summary
+    id: Annotated[CardId, Mark.BOOKKEEPING]
+    kind: Annotated[Kind, Mark.SYNCED] = "learning"
+    summary: Annotated[Summary, Mark.CONTENT | Mark.WORDS]
     """For a role's card, its title."""
-    detail: Detail = ""
-    type: LearningType | None = None
-    impact: Impact = 0.5
-    tags: Tags = Field(default_factory=list)
-    status: Status = "active"
-    scope: Scope = "project"
-    project: str | None = None
-    role: str | None = None
-    origin: Origin = "user"
-    author: str | None = None
-    source: str | None = None
+    detail: Annotated[Detail, Mark.CONTENT | Mark.WORDS] = ""
+    type: Annotated[LearningType | None, _LEARNING_CONTENT] = None
+    impact: Annotated[Impact, Mark.CONTENT] = 0.5
+    tags: Annotated[Tags, Mark.CONTENT] = Field(default_factory=list)
+    status: Annotated[Status, Mark.CONTENT] = "active"
+    scope: Annotated[Scope, Mark.BOOKKEEPING | Mark.LEARNINGS_ONLY] = "project"
+    project: Annotated[str | None, Mark.BOOKKEEPING] = None
+    role: Annotated[str | None, Mark.BOOKKEEPING] = None
+    origin: Annotated[Origin, Mark.BOOKKEEPING] = "user"
+    author: Annotated[str | None, Mark.BOOKKEEPING] = None
+    source: Annotated[str | None, Mark.BOOKKEEPING] = None
     """Where it came from; for an import, the file."""
-    on_command: Matches = Field(default_factory=list)
-    on_file: Matches = Field(default_factory=list)
-    on_error: Matches = Field(default_factory=list)
-    checks: Checks = Field(default_factory=list)
-    guard: bool = False
-    supersedes: str | None = None
-    superseded_by: str | None = None
-    proposal: Proposal | None = None
-    helpful: int = 0
-    unhelpful: int = 0
-    focus: str = ""
-    keywords: list[str] = Field(default_factory=list)
-    memory: Memory | None = None
-    plan: Plan | None = None
-    fix: Fix | None = None
-    revision: int = 1
-    created_at: Time
-    updated_at: Time
-    viewed_at: Time | None = None
-    recalled_at: Time | None = None
-    expires_at: Time | None = None
+    on_command: Annotated[Matches, _LEARNING_CONTENT, MatchField("Command", "git push")] = Field(
+        default_factory=list
+    )
+    on_file: Annotated[Matches, _LEARNING_CONTENT, MatchField("File", "migrations/*.sql")] = Field(
+        default_factory=list
+    )
+    on_error: Annotated[
+        Matches, _LEARNING_CONTENT, MatchField("Error", "An example of the output")
+    ] = Field(default_factory=list)
+    checks: Annotated[Checks, _LEARNING_CONTENT] = Field(default_factory=list)
+    # Not synced: each user decides what may stop their own agent.
+    guard: Annotated[bool, Mark.IMPORTED | Mark.LEARNINGS_ONLY] = False
+    # Not synced: it could name a card that is not the team's.
+    supersedes: Annotated[str | None, Mark.IMPORTED] = None
+    superseded_by: Annotated[str | None, Mark.CONTENT] = None
+    proposal: Annotated[Proposal | None, Mark.BOOKKEEPING] = None
+    helpful: Annotated[int, Mark.USAGE] = 0
+    unhelpful: Annotated[int, Mark.USAGE] = 0
+    focus: Annotated[str, Mark.CONTENT] = ""
+    keywords: Annotated[list[str], Mark.CONTENT] = Field(default_factory=list)
+    memory: Annotated[Memory | None, Mark.CONTENT] = None
+    plan: Annotated[Plan | None, Mark.CONTENT] = None
+    fix: Annotated[Fix | None, Mark.BOOKKEEPING] = None
+    revision: Annotated[int, Mark.BOOKKEEPING] = 1
+    created_at: Annotated[Time, Mark.BOOKKEEPING]
+    updated_at: Annotated[Time, Mark.BOOKKEEPING]
+    viewed_at: Annotated[Time | None, Mark.USAGE] = None
+    recalled_at: Annotated[Time | None, Mark.USAGE] = None
+    expires_at: Annotated[Time | None, Mark.CONTENT] = None
 
     @property
     def shelf(self) -> str:
@@ -97,6 +138,39 @@ class Card(Record):
         if self.scope == "role":
             return role_shelf(self.role or "")
         return USER_SHELF if self.scope == "user" else project_shelf(self.project or "")
+
+    @property
+    def matches(self) -> dict[str, list[str]]:
+        """The lists of matches that are not empty, by field."""
+        return {name: values for name in MATCH_FIELDS if (values := getattr(self, name))}
+
+    @property
+    def has_unaccepted_fix(self) -> bool:
+        """Whether it holds a captured fix that the user has not accepted in a review."""
+        return self.fix is not None and not self.fix.accepted
+
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
+
+def fields_marked(mark: Mark) -> tuple[str, ...]:
+    """Return the names of the fields of `Card` that have this mark."""
+    return tuple(
+        name
+        for name, field in Card.model_fields.items()
+        if any(isinstance(item, Mark) and mark in item for item in field.metadata)
+    )
+
+
+LIST_FIELDS = tuple(
+    name for name, field in Card.model_fields.items() if get_origin(field.annotation) is list
+)
+MATCH_FIELDS = {
+    name: item
+    for name, field in Card.model_fields.items()
+    for item in field.metadata
+    if isinstance(item, MatchField)
+}
 
 
 class Learn(Request):

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Sequence
 
-from cuecard.capture.actions import Action
 from cuecard.capture.causes import Cause
 from cuecard.capture.changes import targets_of
 from cuecard.capture.jobs import Job, job_of
 from cuecard.capture.risks import downloads
 from cuecard.capture.setups import FILE_TOOLS, Kind, kind_of
+from cuecard.shell.actions import Action
 from cuecard.wordlists import word_set
 
 _COMMON = word_set(
@@ -17,7 +17,7 @@ _COMMON = word_set(
     " cannot find could for and with bin usr lib tmp home dev src test tests add export cargo psql"
     " failed from set scripts exist does create command server package config json main app"
 )
-_CURES: dict[Cause, tuple[Kind, ...]] = {
+_KINDS_THAT_FIX: dict[Cause, tuple[Kind, ...]] = {
     "a missing task": ("install", "generate"),
     "a missing dependency": ("install", "setting", "generate", "build"),
     "a refused connection": ("service", "setting"),
@@ -29,12 +29,20 @@ _CURES: dict[Cause, tuple[Kind, ...]] = {
     "an error in the code": ("generate",),
     "an error": ("install", "service", "schema", "generate", "build", "setting"),
 }
-_SCRIPTS_MAY_CURE = ("a missing file", "a missing dependency", "a missing database object")
-_SPEAKS = {"python": r"no module named|importerror", "node": r"cannot find (?:module|package)"}
+_SCRIPTS_MAY_FIX = ("a missing file", "a missing dependency", "a missing database object")
+_ECOSYSTEM_ERRORS = {
+    "python": r"no module named|importerror",
+    "node": r"cannot find (?:module|package)",
+}
 
 
-def cures_among(setups: Sequence[Action], failed: Action, error: str, cause: Cause) -> list[Action]:
-    """With each cure comes the download that it uses, or the fix would hide where it is from."""
+def commands_that_fixed(
+    setups: Sequence[Action], failed: Action, error: str, cause: Cause
+) -> list[Action]:
+    """Return the set-up commands that explain why the error went away.
+
+    A download that one of them uses comes with it, or the fix would hide where it is from.
+    """
     cures = _likeliest(setups, failed, error, cause)
     used = {name for cure in cures for name in _files(cure)}
     return [a for a in setups if a in cures or (downloads(a.command) and used & _files(a))]
@@ -55,14 +63,16 @@ def _likeliest(setups: Sequence[Action], failed: Action, error: str, cause: Caus
     if job.tool == "git":
         wanted = ("git", "files", "setting")
         return [a for a, kind in kinds if kind == "git" or (kind in wanted and is_named(a, error))]
-    kinds = [(a, kind) for a, kind in kinds if kind != "none" and _speaks(a, kind, error)]
-    fitting = [a for a, kind in kinds if kind in _CURES[cause]]
+    kinds = [
+        (a, kind) for a, kind in kinds if kind != "none" and _is_same_ecosystem(a, kind, error)
+    ]
+    fitting = [a for a, kind in kinds if kind in _KINDS_THAT_FIX[cause]]
     if cause == "an error":
         fitting = [action for action in fitting if _belongs_with(action, job)]
     named = [a for a, _ in kinds if is_named(a, error)]
     if named:
-        return [a for a, _ in kinds if a in named or (a in fitting and _rests_on(a))]
-    if not fitting and cause in _SCRIPTS_MAY_CURE:
+        return [a for a, _ in kinds if a in named or (a in fitting and _is_prerequisite(a))]
+    if not fitting and cause in _SCRIPTS_MAY_FIX:
         return [a for a, kind in kinds if kind == "script"][-1:]
     return fitting
 
@@ -91,13 +101,16 @@ def _belongs_with(action: Action, failed: Job) -> bool:
     return kind != "build" or failed.purpose != "test" or job.tool == failed.tool
 
 
-def _rests_on(action: Action) -> bool:
-    """Other set-up may need it: a new or activated environment, or a running service."""
+def _is_prerequisite(action: Action) -> bool:
+    """Return True for what other set-up may need: an environment, or a running service."""
     return "venv" in action.text or kind_of(action) == "service"
 
 
-def _speaks(action: Action, kind: Kind, error: str) -> bool:
-    """A Python module does not come from npm."""
+def _is_same_ecosystem(action: Action, kind: Kind, error: str) -> bool:
+    """Return False for an install in another ecosystem than the error's.
+
+    An example is npm for a Python import.
+    """
     ecosystem = job_of(action.command).ecosystem
-    spoken = [name for name, rule in _SPEAKS.items() if re.search(rule, error, re.I)]
-    return kind != "install" or not (spoken and ecosystem) or ecosystem in spoken
+    named = [name for name, rule in _ECOSYSTEM_ERRORS.items() if re.search(rule, error, re.I)]
+    return kind != "install" or not (named and ecosystem) or ecosystem in named

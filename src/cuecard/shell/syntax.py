@@ -20,6 +20,8 @@ _SYNONYMS = {"\n": ";", ";;": ";", "|&": "|"}
 
 @dataclass(slots=True)
 class Parsed:
+    """The words and redirections of one simple command, and its place in the text."""
+
     joined_by: str = ""
     nested: bool = False
     words: list[str] = field(default_factory=list)
@@ -31,7 +33,10 @@ class Parsed:
 
 
 def parse(text: str) -> list[Parsed]:
-    """Commands in the order in which they run. Broken syntax gives the likeliest reading."""
+    """Return the commands in the order in which they run.
+
+    Broken syntax gives the likeliest reading.
+    """
     reader = _Reader(text[:MAX_CHARS])
     reader.read_list(closer="", depth=0)
     return reader.commands

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from cuecard.cards.shell_syntax import parse
-from cuecard.cards.shell_wrappers import ASSIGNMENT, program_name, script, wrapped
+from cuecard.shell.syntax import parse
+from cuecard.shell.wrappers import ASSIGNMENT, inner_script, program_name, wrapped_words
 from cuecard.wordlists import word_set
 
 _KEYWORDS = word_set("if then elif else fi while until do done esac ! { }")
@@ -57,8 +57,12 @@ class Command:
         return program_name(self.words[0]) if self.words else ""
 
     @property
+    def changes_folder(self) -> bool:
+        return self.program in ("cd", "pushd") and bool(self.operands)
+
+    @property
     def operands(self) -> list[str]:
-        """Arguments that are not options. Git's own options lose their values too."""
+        """Return the arguments that are neither options nor the values of git's own options."""
         words = self.words
         valued = _GIT_VALUED if self.program == "git" else ()
         return [
@@ -70,17 +74,50 @@ class Command:
 
 @lru_cache(maxsize=32)
 def read(command: str) -> tuple[Command, ...]:
-    """Every simple command, including those in substitutions and in `bash -c`."""
+    """Return every simple command, including those in substitutions and in `bash -c`."""
     return tuple(_read(command, depth=0))
 
 
+def with_folders(
+    text: str, cwd: str, *, may_have_moved: bool = False
+) -> Iterator[tuple[Command, str]]:
+    """Yield each simple command with the folder that the shell is in, following `cd` and `pushd`.
+
+    `may_have_moved` is for a command that has run, since Claude Code then reports `cwd` as it is
+    after the command's own `cd`.
+    """
+    outer = folder = cwd
+    for command in read(text):
+        # A `cd` inside `$(...)` ends with the substitution.
+        if not command.nested:
+            folder = outer
+        if command.changes_folder:
+            target = command.operands[0][:1000]
+            if not (may_have_moved and folder.endswith(os.sep + os.path.normpath(target))):
+                folder = absolute(target, folder)[:4000]
+        if not command.nested:
+            outer = folder
+        yield command, folder
+
+
+def working_folder(command: Command, folder: str) -> str:
+    """Return the folder that a command works in when run from `folder`. `git -C` changes it."""
+    if command.program == "git" and command.words[1:2] == ("-C",) and command.words[2:]:
+        return absolute(command.words[2], folder)
+    return folder
+
+
 def displays_only(command: str) -> bool:
-    """Whether it only shows or searches files, so that an error in its output is a quotation."""
+    """Return True if it only shows or searches files.
+
+    An error in its output is then a quotation.
+    """
     commands = read(command)
     return any(map(displays, commands)) and all(displays(c) or is_silent(c) for c in commands)
 
 
 def displays(command: Command) -> bool:
+    """Return True if the command only shows or searches files."""
     if any(not path.startswith("/dev/") for path in command.writes) or _edits_in_place(command):
         return False
     if command.program == "git":
@@ -93,21 +130,22 @@ def displays(command: Command) -> bool:
 
 
 def is_silent(command: Command) -> bool:
+    """Return True if the command prints and writes nothing, like `cd` or `true`."""
     return not command.writes and (not command.words or command.program in _SILENT)
 
 
 def written_paths(command: str, cwd: str) -> list[str]:
-    """Absolute paths that it plainly creates, changes or deletes."""
-    return _resolve(command, cwd, written_only=True)
+    """Return the absolute paths that the command plainly creates, changes or deletes."""
+    return _absolute_paths(command, cwd, written_only=True)
 
 
 def named_paths(command: str, cwd: str) -> list[str]:
-    """Every argument that could be a path, made absolute. The disk is not consulted."""
-    return _resolve(command, cwd, written_only=False)
+    """Return every argument that could be a path, made absolute. The disk is not consulted."""
+    return _absolute_paths(command, cwd, written_only=False)
 
 
 def written_by(command: Command) -> list[str]:
-    """Paths as typed."""
+    """Return the paths that the command creates, changes or deletes, as typed."""
     paths = list(command.writes)
     if command.program in _WRITES_ALL:
         paths += command.operands
@@ -136,7 +174,7 @@ def _read(text: str, depth: int) -> Iterator[Command]:
             env += words[:start]
             if words := words[start:]:
                 layers.append(words)
-                words = wrapped(words)
+                words = wrapped_words(words)
         command = Command(
             tuple(layers),
             tuple(env),
@@ -147,15 +185,15 @@ def _read(text: str, depth: int) -> Iterator[Command]:
             parsed.nested,
             text[parsed.start : parsed.end],
         )
-        inner = script(command.words, command.stdin) if layers and depth < 3 else ""
+        inner = inner_script(command.words, command.stdin) if layers and depth < 3 else ""
         if inner and not inner.startswith(("$(", "`")):
-            yield from _inside(command, list(_read(inner, depth + 1)))
+            yield from _under_shell(command, list(_read(inner, depth + 1)))
         elif layers or env or command.writes:
             yield command
 
 
-def _inside(shell: Command, commands: list[Command]) -> Iterator[Command]:
-    """The commands of a script, under the wrappers and variables of the shell that runs it."""
+def _under_shell(shell: Command, commands: list[Command]) -> Iterator[Command]:
+    """Yield a script's commands under the wrappers and variables of the shell that runs it."""
     for n, command in enumerate(commands):
         is_first = n == 0
         yield replace(
@@ -183,14 +221,10 @@ def _named_by(command: Command) -> list[str]:
     return [_LOCATION.sub("", word) for word in named if len(word) < 1000]
 
 
-def _resolve(text: str, cwd: str, *, written_only: bool) -> list[str]:
+def _absolute_paths(text: str, cwd: str, *, written_only: bool) -> list[str]:
     found: dict[str, None] = {}
-    for command in read(text):
-        if command.program in ("cd", "pushd") and command.operands:
-            cwd = absolute(command.operands[0][:1000], cwd)[:4000]
-        base = cwd
-        if command.program == "git" and command.words[1:2] == ("-C",) and command.words[2:]:
-            base = absolute(command.words[2], cwd)
+    for command, folder in with_folders(text, cwd):
+        base = working_folder(command, folder)
         for word in written_by(command) if written_only else _named_by(command):
             is_path = word and not any(mark in word for mark in ("\n", "\0", "$(", "`", "://"))
             if is_path and len(found) < _MAX_PATHS:
@@ -199,6 +233,7 @@ def _resolve(text: str, cwd: str, *, written_only: bool) -> list[str]:
 
 
 def absolute(path: str, cwd: str) -> str:
+    """Return the absolute form of a path as typed in a shell, expanding `~`, `$HOME` and `$PWD`."""
     for prefix in ("$PWD/", "${PWD}/"):
         path = path.removeprefix(prefix)
     for prefix in ("~", "$HOME", "${HOME}"):

@@ -53,13 +53,13 @@ _WRAPPERS = {
 
 
 def program_name(word: str) -> str:
-    """`.venv/bin/python3.12` is `python`."""
+    """Return a program's name without folder or version: `.venv/bin/python3.12` is `python`."""
     name = word.rpartition("/")[2].removesuffix(".exe")
     return found[1] if (found := _VERSIONED.fullmatch(name)) else name
 
 
-def wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
-    """The words that a wrapper runs, with any assignments in front. Empty for other programs."""
+def wrapped_words(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the words that a wrapper runs, with any assignments. Empty for other programs."""
     name = program_name(words[0])
     if name in ("python", "py"):
         for at, word in enumerate(words[1:6], 1):
@@ -84,8 +84,8 @@ def wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
     return words[at + wrapper.operands :]
 
 
-def script(words: tuple[str, ...], stdin: str) -> str:
-    """The shell text that `bash -c`, `eval` or `bash <<EOF` runs."""
+def inner_script(words: tuple[str, ...], stdin: str) -> str:
+    """Return the shell text that `bash -c`, `eval` or `bash <<EOF` runs."""
     name = program_name(words[0])
     if name == "eval":
         return " ".join(words[1:])

@@ -1,17 +1,39 @@
 """Finds the errors in a command's output, and names each in a way that survives a recurrence."""
 
 import re
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import re2
 
+from cuecard.masking import without_colour
+
 MAX_LINE = 400
 _MAX_END = 128_000
 _MAX_LINES = 12
 
-_COLOUR = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\(B)")
+# Links, window titles and the switch of character set, which are not colour codes.
+_TERMINAL_CONTROL = re.compile(r"\x1b(?:\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\(B)")
+
+# The words of errors, from the loosest use to the strictest.
+_TROUBLE = (
+    *("cannot", "can't", "could not", "not found"),
+    *("denied", "refused", "invalid", "missing"),
+)
+FAULT_WORDS = (
+    *_TROUBLE,
+    *("error", "fatal", "exception", "panic", "fail", "unable", "no such", "timed out"),
+)
+"""Parts of words that point to the important lines in the output of a command known to fail."""
+COMPLAINT = re.compile(
+    rf"(?i)\b(?:{'|'.join(_TROUBLE)}|not (?:set|installed|running|defined|supported|available"
+    r"|exist)|must be|is required|requires|unsupported|no response|out of date|stale|unable to"
+    r"|failed|needs)\b"
+)
+"""Words that suggest a failure when the output ends with them."""
+# Forms that mark a line as an error wherever it stands.
 _ERROR = "|".join(
     (
         r"[a-z](?:Error|Exception)(?: \[\w+\])?(?::|\r?$)",
@@ -75,21 +97,15 @@ _FILE_NAME = re.compile(r"(?<![\w.-])\.?[A-Za-z][\w.-]*(?=['\"`’]|: [A-Z]|\.?$
 
 
 def plain(output: str) -> str:
-    """Without colour codes, and without the middle if it is huge."""
+    """Return the output without terminal codes, and without its middle if it is huge."""
     if len(output) > 2 * _MAX_END:
         output = f"{output[:_MAX_END]}\n{output[-_MAX_END:]}"
-    return _COLOUR.sub("", output) if "\x1b" in output else output
+    return _TERMINAL_CONTROL.sub("", without_colour(output)) if "\x1b" in output else output
 
 
 def error_lines(output: str) -> list[str]:
-    """Distinct lines that look like a real error, in order: the first and the last few."""
-    return list(_error_lines(plain(output)))
-
-
-# The trail, capture and the engine each ask about the same output.
-@lru_cache(maxsize=4)
-def _error_lines(text: str) -> tuple[str, ...]:
-    data = text.encode("utf-8", "replace")
+    """Return the distinct lines that look like a real error: the first and the last few."""
+    data = plain(output).encode("utf-8", "replace")
     lines: dict[str, None] = {}
     position = _collect(data, 0, lines)
     if position < len(data):
@@ -97,29 +113,25 @@ def _error_lines(text: str) -> tuple[str, ...]:
         position = max(position, data.rfind(b"\n", 0, max(0, len(data) - 1500)) + 1)
         _collect(data, position, ending, limit=200)
         lines |= dict.fromkeys(list(ending)[-_MAX_LINES:])
-    return tuple(lines)
+    return list(lines)
 
 
-def telling_lines(output: str) -> list[str]:
-    """The error lines that say what went wrong, the likeliest cause first."""
-    return list(_telling_lines(_error_lines(plain(output))))
-
-
-@lru_cache(maxsize=4)
-def _telling_lines(errors: tuple[str, ...]) -> tuple[str, ...]:
+def cause_lines(errors: Sequence[str]) -> list[str]:
+    """Return those of `error_lines` that say what went wrong, the likeliest cause first."""
     lines = [line for line in errors if not is_generic(line)]
     # A chain of exceptions ends with the one that stopped the program; compilers start with it.
     raised = [line for line in reversed(lines) if _EXCEPTION.match(line)]
     ranked = dict.fromkeys(_PREFIX.sub("", line) for line in raised + lines)
-    return tuple(filter(signature, ranked))
+    return list(filter(signature, ranked))
 
 
 def is_generic(line: str) -> bool:
+    """Return True if any failure of its tool prints this line, so that it names no cause."""
     return _GENERIC.search(line) is not None
 
 
 def signature(line: str) -> str:
-    """The line's words, less its paths, numbers, times and hashes."""
+    """Return the line's words without its paths, numbers, times and hashes."""
     line = _TIME.sub(" ", _PREFIX.sub("", line.strip()[: 2 * MAX_LINE]).lower())
     # In `No module named 'shop.log'` the name only looks like a file.
     pairs = pairwise(["", *_PIECE.findall(line)])
@@ -131,7 +143,7 @@ def signature(line: str) -> str:
 
 
 def missing_file(line: str) -> str:
-    """The name, without its folder, of the file that an error could not find or open."""
+    """Return the name, without its folder, of the file that an error could not find or open."""
     line = line[:MAX_LINE]
     if not _MISSING.search(line):
         return ""
@@ -157,6 +169,7 @@ def _is_path(piece: str) -> bool:
 
 
 def _collect(data: bytes, position: int, lines: dict[str, None], limit: int = _MAX_LINES) -> int:
+    """Add error lines from `position` on to `lines`, and return where the search stopped."""
     search = _error_pattern().search
     for _ in range(5 * limit):
         found = search(data, position) if position < len(data) else None

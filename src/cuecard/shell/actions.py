@@ -4,8 +4,8 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from cuecard.cards import shell
-from cuecard.cards.shell import Command
+from cuecard.shell import commands as shell
+from cuecard.shell.commands import Command
 from cuecard.wordlists import word_set
 
 _FILTERS = word_set("tee ts")
@@ -17,6 +17,8 @@ _REDIRECTION = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Action:
+    """A simple command that does work, and the folder that it runs in."""
+
     command: Command
     folder: str
     text: str
@@ -26,23 +28,31 @@ class Action:
 
 @dataclass(slots=True)
 class Script:
+    """The actions of one shell call, and what happens to the last one's output and status."""
+
     actions: list[Action] = field(default_factory=list)
     filters: list[Command] = field(default_factory=list)
     """What the last action's output is piped through."""
     loses_status: bool = False
     """The exit status is not the last action's own."""
     hides_failure: bool = False
-    """As with `|| true`, or with the errors sent to a file that is not shown."""
+    """A failure would not show: as with `|| true`, or errors sent to a file that is not shown."""
 
 
 def script_of(text: str, cwd: str) -> Script:
-    script, folder, feeder = Script(), cwd, ""
-    commands = [command for command in shell.read(text) if not command.nested]
-    for n, command in enumerate(commands):
+    """Return the actions of a command that has run. `cwd` is the folder that the host reports."""
+    script, feeder = Script(), ""
+    placed = [
+        (command, folder)
+        for command, folder in shell.with_folders(text, cwd, may_have_moved=True)
+        if not command.nested
+    ]
+    commands = [command for command, _ in placed]
+    for n, (command, folder) in enumerate(placed):
         following = commands[n + 1].joined_by if commands[n + 1 :] else ""
-        if command.program in ("cd", "pushd") and command.operands:
-            folder = _enter(folder, command.operands[0])
-        elif _is_passive(command):
+        if command.changes_folder:
+            continue
+        if _is_passive(command):
             _note_passive(script, command)
             feeder = f"{command.text} | " if following == "|" and command.joined_by != "|" else ""
         else:
@@ -63,6 +73,7 @@ def script_of(text: str, cwd: str) -> Script:
 
 
 def _is_passive(command: Command) -> bool:
+    """Return True if the command only shows, filters or waits."""
     if command.program in _FILTERS:
         return command.joined_by == "|" and all(map(is_log, command.operands))
     is_quiet = shell.is_silent(command) and not (command.env and not command.words)
@@ -70,6 +81,7 @@ def _is_passive(command: Command) -> bool:
 
 
 def is_log(path: str) -> bool:
+    """Return True if the path looks like a log or a scratch file."""
     name = os.path.basename(path).lower()
     return path.startswith(("/tmp/", "/dev/")) or bool(re.search(r"\b(log|out|output|err)\b", name))
 
@@ -82,13 +94,6 @@ def _note_passive(script: Script, command: Command) -> None:
         script.filters.append(command)
     elif command.joined_by == "||" or command.program in ("true", ":", "exit"):
         script.hides_failure = True
-
-
-def _enter(folder: str, target: str) -> str:
-    # Claude Code reports the folder as it is after the command's own `cd`.
-    if folder.endswith(os.sep + os.path.normpath(target)):
-        return folder
-    return shell.absolute(target, folder)
 
 
 def _as_typed(command: Command) -> str:
