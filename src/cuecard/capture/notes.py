@@ -4,12 +4,12 @@ from pydantic import ValidationError
 
 from cuecard.capture.drafts import tidy
 from cuecard.cards import authoring
-from cuecard.cards.identity import new_id
+from cuecard.cards.identity import is_repeat, new_id
 from cuecard.cards.store import CardStore
 from cuecard.errors import InvalidError, invalid
 from cuecard.masking import mask
 from cuecard.schema.capture import CaptureSettings
-from cuecard.schema.cards import USER_SHELF, Card, Learn, project_shelf
+from cuecard.schema.cards import Card, Learn, project_shelf
 
 _SUMMARY_CHARS = 500
 
@@ -33,8 +33,6 @@ def draft(cards: CardStore, rule: str, project: str, settings: CaptureSettings) 
     """None if the rule is known, even as one that the user has retired."""
     now, shelf, rule = cards.clock(), project_shelf(project), mask(rule)
     with cards.database.write():
-        if cards.with_summary(shelf, rule) or cards.with_summary(USER_SHELF, rule):
-            return None
         card = Card(
             id=new_id(),
             summary=rule,
@@ -45,6 +43,9 @@ def draft(cards: CardStore, rule: str, project: str, settings: CaptureSettings) 
             created_at=now,
             updated_at=now,
         )
+        for place in (card, card.model_copy(update={"scope": "user"})):
+            if any(is_repeat(place, other) for other in cards.with_summary(place.shelf, rule)):
+                return None
         card = cards.put(card)
         tidy(cards, shelf, settings)
     return card

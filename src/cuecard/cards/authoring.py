@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from cuecard.cards.checks import validate_checks
-from cuecard.cards.identity import additions, new_id, text_key
+from cuecard.cards.identity import additions, is_repeat, new_id
 from cuecard.cards.matches import validate_matches
 from cuecard.cards.store import CardStore, masked, missing, validated
 from cuecard.errors import ConflictError, InvalidError, RefusedError
@@ -204,16 +204,9 @@ def _stored_twin(cards: CardStore, card: Card) -> Card | None:
     twins = [
         other
         for other in cards.with_summary(card.shelf, card.summary)
-        if other.status != "superseded" and not other.proposal and _is_repeat(card, other)
+        if other.status != "superseded" and not other.proposal and is_repeat(card, other)
     ]
     return max(twins, key=lambda t: (t.status == "active", bool(t.detail)), default=None)
-
-
-def _is_repeat(card: Card, other: Card) -> bool:
-    """Return True if the cards are the same, apart from a detail that only one of them has."""
-    if not (card.detail and other.detail):
-        card, other = (each.model_copy(update={"detail": ""}) for each in (card, other))
-    return text_key(card) == text_key(other)
 
 
 def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, typed: dict[str, Any]) -> Card:

@@ -48,6 +48,13 @@ def text_key(card: Card) -> str:
     return _digest(card.shelf, card.kind, *words, plan, tier, *flags).hex()
 
 
+def is_repeat(card: Card, other: Card) -> bool:
+    """Return True if the cards are the same, but for a detail that only one of them has."""
+    if not (card.detail and other.detail):
+        card, other = (each.model_copy(update={"detail": ""}) for each in (card, other))
+    return text_key(card) == text_key(other)
+
+
 def additions(card: Card, repeat: Card, earlier: Sequence[Card] = ()) -> dict[str, Any]:
     """Return the changes that give `card` the detail, list items and guard of its repeat.
 

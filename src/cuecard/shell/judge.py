@@ -17,6 +17,8 @@ from cuecard.shell.signatures import (
 )
 
 _END_CHARS = 3000
+# A longer line with such a word is mostly data or help text that the command was asked to show.
+_COMPLAINT_CHARS = 120
 _FAILED = re.compile(
     r"(?im)\b[1-9]\d* (?:failed|failing|errors?)\b|^\W*fail [1-9]|^not ok\b|^failed\b"
     r"|^node\.js v\d"
@@ -105,6 +107,8 @@ def _ends_badly(ending: str) -> bool:
 
 
 def _complains(line: str) -> bool:
+    if len(line) > _COMPLAINT_CHARS:
+        return False
     return bool(COMPLAINT.search(line)) and not _ASIDE.match(line) and "0 failed" not in line
 
 
