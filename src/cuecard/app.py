@@ -31,6 +31,7 @@ from cuecard.runs.hooks import RunsCapability
 from cuecard.schema.cards import USER_SHELF, project_shelf, role_shelf
 from cuecard.schema.events import Event, Reply
 from cuecard.schema.projects import Workspace
+from cuecard.shell.judge import with_judgement
 from cuecard.storage.backups import back_up_daily
 from cuecard.storage.faults import explain, is_corruption
 from cuecard.storage.opening import mark_suspect
@@ -158,6 +159,7 @@ class App:
         with recent.lock:
             if recent.is_duplicate(event):
                 return Reply()
+            event = with_judgement(event)
             steps = Steps()
             with core.activity.write():
                 agent = core.sessions.record_event(event, workspace, hook_parent)

@@ -1,12 +1,16 @@
 """Rules that the recorded episodes do not reach."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from cuecard.capture.episodes import Episodes
+from cuecard.capture.risks import risk_of
 from cuecard.capture.steps import step_of
 from cuecard.schema.events import ToolCall
+from cuecard.shell.judge import judge
 
 MISSING = "ModuleNotFoundError: No module named 'yaml'"
 WRONG = "E   AssertionError: totals differ\n1 failed in 0.1s"
@@ -26,7 +30,8 @@ def learned(*calls):
         if isinstance(call, str) and call.startswith("/"):
             episodes.edit([call])
         else:
-            step = step_of(passes(call) if isinstance(call, str) else call, "/p")
+            ran = passes(call) if isinstance(call, str) else call
+            step = step_of(replace(ran, judgement=judge(ran)), "/p")
             found += [attempt.lesson.fix for attempt in episodes.run(step) if attempt.lesson]
     return found
 
@@ -74,7 +79,6 @@ def test_a_changed_form_is_learned(failed, error, passed):
     "calls",
     [
         [fails("pytest"), "uv sync", passes("pytest", "3 passed", "unknown")],
-        [passes("pytest", MISSING, "unknown"), "uv sync", "pytest"],
         [fails("pytest"), "uv sync", "/p/app.py", "pytest"],
         [fails("pytest"), "uv sync", "git checkout main", "pytest"],
         [fails("pytest"), "uv sync", "ruff check --fix .", "pytest"],
@@ -106,6 +110,11 @@ def test_a_changed_form_is_learned(failed, error, passed):
 )
 def test_what_teaches_nothing(calls):
     assert learned(*calls) == []
+
+
+def test_an_error_counts_as_a_failure_where_the_host_reports_no_status():
+    fixes = learned(passes("pytest", MISSING, "unknown"), "uv sync", "pytest")
+    assert [fix.worked for fix in fixes] == ["uv sync && pytest"]
 
 
 @pytest.mark.parametrize(
@@ -156,3 +165,9 @@ def test_any_commands_are_followed(commands):
     first, between, last = commands
     assert all(fix.worked for fix in learned(fails(first), passes(between), passes(last)))
     assert learned(fails(first), passes(first)) == []
+
+
+@pytest.mark.parametrize("move", ["cd", "pushd"])
+def test_a_deletion_elsewhere_is_held_however_the_shell_got_there(move):
+    worked = f"{move} /var/cache && rm -r app && make"
+    assert risk_of(worked, "make", "/p", "/p") == "it deletes outside the worktree"

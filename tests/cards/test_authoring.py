@@ -51,10 +51,20 @@ def test_a_look_alike_is_stored_and_pointed_out(learn):
 
 def test_flags_that_differ_only_in_case_are_two_facts(learn):
     safe = learn("Delete with git branch -d")
-    assert learn("DELETE WITH GIT BRANCH -D").id == safe.id
+    assert learn("DELETE WITH GIT BRANCH -d").id == safe.id
     forced = learn("delete with git branch -D.")
     assert (forced.status, [card.id for card in forced.similar]) == ("recorded", [safe.id])
-    assert learn("Delete with git branch -D").id == forced.id
+    assert learn("Delete with Git branch -D").id == forced.id
+
+
+def test_feedback_reorders_exact_matches_at_once(learn, edit, new_session):
+    first = learn("Seed the database first", on_command=["pytest"], impact=0.9)
+    second = learn("Start the queue first", on_command=["pytest"], impact=0.5)
+    text = new_session().before("pytest")
+    assert text.index(first.id) < text.index(second.id)
+    edit(first, feedback="unhelpful")
+    text = new_session().before("pytest")
+    assert text.index(second.id) < text.index(first.id)
 
 
 def test_a_merge_keeps_what_the_repeat_adds(app, learn):
@@ -189,7 +199,7 @@ def test_a_guard_needs_something_to_stop(learn):
 
 
 def test_an_agent_in_a_loop_is_stopped_for_a_minute(agent, clock, learn, monkeypatch):
-    monkeypatch.setattr("cuecard.cards.rate.AGENT_WRITES_A_MINUTE", 5)
+    monkeypatch.setattr("cuecard.cards.store.AGENT_WRITES_A_MINUTE", 5)
     clock.now = clock.now.replace(second=0)
     for number in range(5):
         learn(f"Fact {number}", by=agent)

@@ -37,6 +37,15 @@ def find(store):
     ]
 
 
+def test_a_match_brings_the_card_as_it_is_now(store):
+    matcher = Matcher(store)
+    store.put(card(on_command=["pytest"]))
+    for count in range(3):
+        store.note("a", unhelpful=count)
+        found = matcher.find(["project:p"], root="/p", cwd="/p", command="pytest")
+        assert [matched.card.unhelpful for matched in found] == [count]
+
+
 def test_each_kind_of_match_fires_once(store, find):
     store.put(card("c", on_command=["pytest"]))
     store.put(card("f", on_file=["tests/**/*.py"]))

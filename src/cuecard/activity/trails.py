@@ -6,8 +6,6 @@ from datetime import datetime
 from typing import Any
 
 from cuecard.activity.sessions import is_live
-from cuecard.cards.shell import displays_only, written_paths
-from cuecard.cards.signatures import error_lines, telling_lines
 from cuecard.clock import Clock
 from cuecard.files import is_inside
 from cuecard.masking import excerpt
@@ -15,6 +13,7 @@ from cuecard.projects.git import has_worktree
 from cuecard.schema.activity import Trail
 from cuecard.schema.events import Event, ToolCall
 from cuecard.schema.projects import Workspace
+from cuecard.shell.commands import displays_only, written_paths
 from cuecard.storage.database import Database
 
 _FILES = 12
@@ -105,11 +104,9 @@ def _tool_changes(trail: Trail, tool: ToolCall, workspace: Workspace) -> dict[st
         edited = list(written_paths(tool.command, workspace.cwd))
         command = excerpt(tool.command, _CHARS)
         if not tool.interrupted and not displays_only(tool.command):
-            # The status of a pipeline is that of its last program, so its output has to tell.
-            hidden = tool.outcome == "unknown" or "|" in tool.command
-            if tool.outcome == "failed" or (hidden and error_lines(tool.output)):
-                error = next(iter(telling_lines(tool.output)), "")
-                changes = {"failing_command": command, "failing_error": excerpt(error, 200)}
+            if tool.judgement.outcome == "failed":
+                error = excerpt(tool.judgement.error, 200)
+                changes = {"failing_command": command, "failing_error": error}
             elif command == trail.failing_command:
                 changes = {"failing_command": "", "failing_error": ""}
     real = map(os.path.realpath, edited[:_FILES] if tool.outcome != "failed" else [])

@@ -10,7 +10,7 @@ import re2
 
 from cuecard.cards.citations import Citations
 from cuecard.cards.globs import Glob
-from cuecard.cards.worktree import OutOfTimeError, WorktreeReader, compiled, is_inside
+from cuecard.cards.worktree import OutOfTimeError, WorktreeReader, compiled, stays_inside
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card, Check
 
@@ -66,7 +66,7 @@ class Checker:
         root, glob = os.path.realpath(root), Glob(check.target)
         if not os.path.isdir(root):
             return Result(check, "unverifiable", "the worktree is gone")
-        if not is_inside(root, glob.text if glob.is_literal else glob.folder):
+        if not stays_inside(root, glob.text if glob.is_literal else glob.folder):
             return Result(check, "unverifiable", f"{check.target} leads outside the worktree")
         paths = self._reader.find(root, glob, deadline)
         try:

@@ -11,6 +11,7 @@ from cuecard.cards.error_patterns import ErrorPattern, Output
 from cuecard.cards.globs import Glob, path_keys
 from cuecard.cards.store import CardStore
 from cuecard.errors import InvalidError
+from cuecard.files import is_inside
 from cuecard.schema.cards import Card
 from cuecard.shell import commands as shell
 from cuecard.wordlists import word_set
@@ -226,7 +227,6 @@ def _on_file(
 
 def _relative_to(path: str, root: str) -> str | None:
     """Return the path from `root`, with `/`, or None if it is outside."""
-    prefix = root.rstrip(os.sep) + os.sep
-    if path == root:
-        return "."
-    return path.removeprefix(prefix).replace(os.sep, "/") if path.startswith(prefix) else None
+    if not is_inside(path, root):
+        return None
+    return path.removeprefix(root).lstrip(os.sep).replace(os.sep, "/") or "."

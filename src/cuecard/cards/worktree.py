@@ -12,6 +12,7 @@ import re2
 from cachetools import LRUCache
 
 from cuecard.cards.globs import Glob
+from cuecard.files import FileStamp, is_inside
 from cuecard.wordlists import word_set
 
 SKIPPED_FOLDERS = word_set(
@@ -23,7 +24,6 @@ _MAX_CACHED = 50_000
 # File times are coarse, so a file that has just changed may change again unnoticed.
 _SETTLED_NS = 50_000_000
 
-_State = tuple[int, int, int, int]
 Value = TypeVar("Value")
 
 
@@ -36,17 +36,17 @@ class _UntilChanged(Generic[Value]):
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._known: LRUCache[Hashable, tuple[_State, Value]] = LRUCache(_MAX_CACHED)
+        self._known: LRUCache[Hashable, tuple[FileStamp, Value]] = LRUCache(_MAX_CACHED)
 
     def get(self, key: Hashable, status: os.stat_result, read: Callable[[], Value]) -> Value:
         with self._lock:
             known = self._known.get(key)
-        if known and known[0] == _state(status):
+        if known and known[0] == FileStamp.of(status):
             return known[1]
         value = read()
         if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
             with self._lock:
-                self._known[key] = _state(status), value
+                self._known[key] = FileStamp.of(status), value
         return value
 
 
@@ -63,10 +63,10 @@ class WorktreeReader:
         `root` is a real path; folder links are not followed.
         """
         if os.path.lexists(os.path.join(root, glob.text)):
-            if is_inside(root, glob.text):
+            if stays_inside(root, glob.text):
                 yield glob.text
                 yield from self._walk(root, glob.text, None, deadline)
-        elif not glob.is_literal and is_inside(root, glob.folder):
+        elif not glob.is_literal and stays_inside(root, glob.folder):
             for path in self._walk(root, glob.folder, glob, deadline):
                 if glob.matches(path):
                     yield path
@@ -76,7 +76,7 @@ class WorktreeReader:
         path = os.path.join(root, relative)
         try:
             status = os.lstat(path)
-            if stat.S_ISLNK(status.st_mode) and is_inside(root, relative):
+            if stat.S_ISLNK(status.st_mode) and stays_inside(root, relative):
                 status = os.stat(path)
             if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_FILE_BYTES:
                 return None
@@ -107,10 +107,9 @@ class WorktreeReader:
             return []
 
 
-def is_inside(root: str, relative: str) -> bool:
+def stays_inside(root: str, relative: str) -> bool:
     """Return True if the path stays within `root` once its links are resolved."""
-    real = os.path.realpath(os.path.join(root, relative))
-    return real == root or real.startswith(root.rstrip(os.sep) + os.sep)
+    return is_inside(os.path.realpath(os.path.join(root, relative)), root)
 
 
 @lru_cache(maxsize=256)
@@ -133,7 +132,3 @@ def _entries(folder: str) -> list[tuple[str, bool]]:
     """Return each name in the folder, and whether it is a folder itself."""
     with os.scandir(folder) as entries:
         return sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries)
-
-
-def _state(status: os.stat_result) -> _State:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

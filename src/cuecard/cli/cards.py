@@ -8,7 +8,7 @@ import typer
 from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table
 from cuecard.clock import age, system_clock
 from cuecard.errors import InvalidError
-from cuecard.schema.cards import Card, Kind, LearningType, Status
+from cuecard.schema.cards import MATCH_FIELDS, Card, Kind, LearningType, Status
 
 commands = group()
 
@@ -173,9 +173,7 @@ def describe(card: Card) -> str:
         "focus": card.focus,
         "keywords": card.keywords,
         "tags": card.tags,
-        "on command": card.on_command,
-        "on file": card.on_file,
-        "on error": card.on_error,
+        **{name.replace("_", " "): getattr(card, name) for name in MATCH_FIELDS},
         "checks": [f"{c.type} {c.target} {c.pattern}".strip() for c in card.checks],
         "guard": card.guard and "yes",
         "plan": card.plan and card.plan.status,

@@ -10,7 +10,7 @@ from cuecard.client import Client
 from cuecard.context.text import visible
 from cuecard.errors import ConflictError, InvalidError, NotFoundError
 from cuecard.schema.capture import ReviewItem, ReviewKind
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import MATCH_FIELDS, Card
 
 commands = group()
 
@@ -106,9 +106,7 @@ def describe(item: ReviewItem) -> str:
     card, fix = item.card, item.card.fix
     about: dict[str, object] = {
         "detail": card.detail,
-        "on command": card.on_command,
-        "on file": card.on_file,
-        "on error": card.on_error,
+        **{name.replace("_", " "): getattr(card, name) for name in MATCH_FIELDS},
         "worked": fix and fix.worked,
         "evidence": fix and fix.evidence,
     }

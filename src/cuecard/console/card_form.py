@@ -6,10 +6,9 @@ from typing import Any
 from cuecard.console.differences import Difference, differences
 from cuecard.console.view import Form, View
 from cuecard.editing import api as editing
-from cuecard.schema.cards import Card, Learn
+from cuecard.schema.cards import MATCH_FIELDS, Card, Learn
 
 _TEXTS = ("summary", "detail", "type", "impact", "scope", "expires_at")
-_LISTS = ("on_command", "on_file", "on_error")
 _CHECK_PARTS = ("type", "target", "pattern")
 
 
@@ -27,7 +26,7 @@ def form_of(card: Card) -> Form:
             ("opened", str(card.revision)),
             ("tags", ", ".join(card.tags)),
             ("guard", "on" if card.guard else ""),
-            *((name, value) for name in _LISTS for value in getattr(card, name)),
+            *((name, value) for name in MATCH_FIELDS for value in getattr(card, name)),
             *((f"check_{p}", getattr(check, p)) for check in card.checks for p in _CHECK_PARTS),
         ]
     )
@@ -36,7 +35,7 @@ def form_of(card: Card) -> Form:
 def fields_of(form: Form) -> dict[str, Any]:
     """Return the fields of a `Learn` or a `CardEdit`, which do the validating."""
     fields: dict[str, Any] = {name: _lines(form.get(name, "")) for name in _TEXTS}
-    fields |= {name: [_lines(v) for v in form.getlist(name) if v.strip()] for name in _LISTS}
+    fields |= {name: [_lines(v) for v in form.getlist(name) if v.strip()] for name in MATCH_FIELDS}
     parts = zip(*(form.getlist(f"check_{part}") for part in _CHECK_PARTS), strict=False)
     return fields | {
         "type": fields["type"] or None,

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import Card, Mark, fields_marked
 
 _NOT_CONTENT = {
-    *("id", "revision", "helpful", "unhelpful", "proposal", "project"),
-    *("created_at", "updated_at", "viewed_at", "recalled_at"),
+    *("id", "revision", "proposal", "project"),
+    *("created_at", "updated_at"),
+    *fields_marked(Mark.USAGE),
 }
 _WORD = re.compile(r"\w+(?:\.\w+)*|\s+|.")
 # Comparing takes quadratic time.

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse
 from cuecard.clock import age
 from cuecard.edge import __version__
 from cuecard.hosts import HOSTS
+from cuecard.schema.cards import MATCH_FIELDS
 
 _CODE = re.compile(r"`([^`\n]+)`")
 
@@ -50,6 +51,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.globals["version"] = __version__
+    templates.globals["match_fields"] = MATCH_FIELDS
     templates.tests["card_source"] = lambda name: name.startswith("card:")
     templates.filters.update(
         prose=_prose,

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from cuecard.cards.signatures import error_lines
 from cuecard.schema.activity import AgentContext, CueKind
 from cuecard.schema.cards import USER_SHELF, project_shelf
 from cuecard.schema.events import Event
@@ -73,5 +72,4 @@ def kind_of(event: Event) -> CueKind | None:
         return "file" if tool.paths else "output"
     if event.moment == "before_tool":
         return "command"
-    failed = tool.outcome == "failed" or (tool.outcome == "unknown" and error_lines(tool.output))
-    return "error" if failed and not tool.interrupted else "output"
+    return "error" if tool.judgement.outcome == "failed" else "output"

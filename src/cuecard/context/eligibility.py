@@ -28,12 +28,12 @@ class Eligibility:
         """Return False for a card that is taken, expired, switched off or known to the host."""
         if card.id in inputs.chosen or self.has_expired(card):
             return False
-        if card.fix and not card.fix.accepted and not inputs.settings.capture.enabled:
+        if card.has_unaccepted_fix and not inputs.settings.capture.enabled:
             return False
         return not host_has_it(card, inputs.cue)
 
     def has_expired(self, card: Card) -> bool:
-        return card.expires_at is not None and card.expires_at <= self._clock()
+        return card.has_expired(self._clock())
 
     def items(self, candidates: Sequence[Candidate], cue: Cue, limit: int) -> list[Item]:
         """Return items for the first `limit` candidates. Possibly outdated cards go last."""

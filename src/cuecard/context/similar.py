@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cuecard.cards.shell import displays_only, is_silent, read
 from cuecard.cards.store import CardStore
 from cuecard.context.cues import Cue
 from cuecard.context.eligibility import Candidate, Eligibility, choose
 from cuecard.context.sections import SectionInput
 from cuecard.recall import Query, Recall
 from cuecard.schema.events import Event
+from cuecard.shell.commands import displays_only, is_silent, read
 from cuecard.wordlists import word_set
 
 SIMILAR = "similar"
@@ -79,12 +79,7 @@ def _kind(cue: Cue) -> Literal["prompt", "command", "error"] | None:
         return "prompt" if cue.event is None or cue.event.from_user else None
     if cue.kind == "command":
         return None if _only_reads(cue.command) else "command"
-    if cue.kind == "error":
-        # Without a failing status, an error in a displayed file is only a quotation.
-        tool = cue.event.tool if cue.event else None
-        has_failed = tool is not None and tool.outcome == "failed"
-        return "error" if has_failed or not displays_only(cue.command) else None
-    return None
+    return "error" if cue.kind == "error" else None
 
 
 def _only_reads(command: str) -> bool:

@@ -126,7 +126,7 @@ def decide(call: Call, card_id: str, decision: Decision) -> Card:
     """Accept or retire a card. Accepting an active one says that it still holds."""
     call.require_user("accept or retire a card in a review")
     with call.core.store.write():
-        card = call.core.cards.revise(card_id, {}, based_on=decision.revision)
+        card = call.core.cards.require_revision(card_id, decision.revision)
         if decision.action == "accept" and card.status not in ("draft", "active"):
             raise ConflictError(
                 f"Card {card_id} is {card.status}."

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from cuecard.cards.finding import holding, memories
+from cuecard.cards.finding import containing_words, memories
 from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.core import Call
 from cuecard.recall import Query
@@ -45,7 +45,7 @@ def browse(call: Call, project: Project, wanted: CardFilter, limit: int, offset:
         found = [cards[id] for id in ids if id in cards and cards[id].status == status]
         page.ranked, page.degraded = True, ranking.degraded
     else:
-        found = holding(
+        found = containing_words(
             call.core.cards, shelves, text, kind=kind, status=status, limit=limit + 1, offset=offset
         )
     page.cards, page.more = _states(call, project, found[:limit], CHECK_TIME_S), len(found) > limit

@@ -5,14 +5,14 @@ import os
 import re
 from typing import Any
 
-from cuecard.cards.privacy import is_unshared
+from cuecard.cards.authoring import is_unshared
+from cuecard.cards.identity import derived_id
 from cuecard.exchange import parsing
 from cuecard.exchange.fields import title_and_body
-from cuecard.exchange.identity import derived_id
 from cuecard.exchange.reading import Fields
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import Card, Mark, fields_marked
 
-_USE = ("viewed_at", "recalled_at", "helpful", "unhelpful")
+_USE = fields_marked(Mark.USAGE)
 LOCAL_FIELDS = (*_USE, "source", "fix")
 LOCAL_FOLDER = ".local"
 RECORDS_FILE = "records.jsonl"

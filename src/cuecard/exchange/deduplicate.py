@@ -5,16 +5,16 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from cuecard.cards.identity import additions, derived_id, text_key
 from cuecard.cards.store import CardStore
 from cuecard.exchange.destination import BatchWriter
-from cuecard.exchange.identity import SUBSTANCE, derived_id, text_key
 from cuecard.exchange.trust import Trust
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import Card, Mark, fields_marked
 
 _MARKS = 4_000_000
 _ROWS_PER_WRITE = 100
 
-_LISTS = ("tags", "keywords", "on_command", "on_file", "on_error", "checks")
+_IMPORTED = fields_marked(Mark.IMPORTED)
 
 
 class SeenCards:
@@ -147,20 +147,9 @@ class Deduplicator:
         """Add to the stored duplicate the tags and matches that it has never had."""
         if duplicate is None:
             return CardResult("merged", card)
-        changes: dict[str, Any] = {}
-        for name in _LISTS:
-            if added := [
-                item for item in getattr(card, name) if item not in getattr(duplicate, name)
-            ]:
-                had = [
-                    item for old in self._cards.history(duplicate.id) for item in getattr(old, name)
-                ]
-                if added := [item for item in added if item not in had]:
-                    changes[name] = getattr(duplicate, name) + added
-        if card.guard and not any(
-            old.guard for old in (duplicate, *self._cards.history(duplicate.id))
-        ):
-            changes["guard"] = True
+        changes = additions(duplicate, card)
+        if changes:
+            changes = additions(duplicate, card, self._cards.history(duplicate.id))
         waits = bool(changes) and self._change(duplicate, card, changes)
         return CardResult("proposed" if waits else "merged", duplicate)
 
@@ -172,7 +161,7 @@ class Deduplicator:
         card, dated = incoming.card, "updated_at" in incoming.given
         changes = {
             name: getattr(card, name)
-            for name in SUBSTANCE
+            for name in _IMPORTED
             if incoming.revisions is not None or name in incoming.given
             if getattr(card, name) != getattr(stored, name)
         }

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cuecard.cards import authoring
+from cuecard.cards.identity import derived_id
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, RefusedError
-from cuecard.exchange.identity import derived_id, is_id
+from cuecard.exchange.values import is_id
 from cuecard.projects.identity import Projects
 from cuecard.roles.consolidation import ConsolidationStore
 from cuecard.schema.cards import USER_SHELF, Card, Origin

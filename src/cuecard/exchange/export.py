@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from cuecard.cards.privacy import is_unshared
+from cuecard.cards.authoring import is_unshared
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.exchange import cardfile, parsing
 from cuecard.exchange.fields import normalise_fields
-from cuecard.exchange.identity import substance
 from cuecard.exchange.reading import Fields, walk
 from cuecard.files import write_atomically
 from cuecard.projects.identity import Projects
@@ -19,7 +19,7 @@ from cuecard.roles.consolidation import ConsolidationStore
 from cuecard.roles.folder import is_mirrored
 from cuecard.roles.registry import Roles
 from cuecard.runs.store import RunStore
-from cuecard.schema.cards import USER_SHELF, Card, project_shelf
+from cuecard.schema.cards import USER_SHELF, Card, Mark, fields_marked, project_shelf
 from cuecard.schema.exchange import Exported, ExportedProject, ExportedProjects, ExportedRun, Remark
 from cuecard.schema.roles import Role
 
@@ -196,9 +196,9 @@ def _write_card(file: Path, card: Card, history: list[Card], project: str) -> st
             on_disk = validated(fields)
         except InvalidError as error:
             return f"It stays as it is. {error}"
-        if substance(on_disk) == substance(card):
+        if _imported_fields(on_disk) == _imported_fields(card):
             return ""
-        is_ours = any(substance(on_disk) == substance(old) for old in history)
+        is_ours = any(_imported_fields(on_disk) == _imported_fields(old) for old in history)
         if not is_ours and on_disk.updated_at >= card.updated_at:
             return _NEWER
     with_project = card.scope == "project" and card.project != project
@@ -213,7 +213,7 @@ def _write_local(file: Path, card: Card, history: list[Card]) -> None:
 
 
 def _remove_purged(cards: CardStore, folder: Path) -> None:
-    names = {cardfile.file_name(row[0]) for row in cards.database.rows("SELECT id FROM purges")}
+    names = {cardfile.file_name(card_id) for card_id in cards.purged_ids()}
     for file in walk(folder, lambda path: os.path.basename(path) in names) if names else ():
         _remove_exported(file)
         (folder / cardfile.LOCAL_FOLDER / f"{file.stem}.json").unlink(missing_ok=True)
@@ -231,3 +231,8 @@ def _write_if_changed(file: Path, data: bytes) -> None:
         return
     file.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(file, data, None, follow_link=False, flush=False)
+
+
+def _imported_fields(card: Card) -> dict[str, Any]:
+    """Return what a card says and does, without where it is and how it was used."""
+    return {name: getattr(card, name) for name in fields_marked(Mark.IMPORTED)}

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
 from cuecard.cards import authoring
 from cuecard.cards.store import validated
@@ -19,16 +20,21 @@ SUMMARY_CHARS = 2000
 DETAIL_CHARS = 64_000
 _SHORT_SUMMARY_CHARS = 400
 
-TIMES = ("created_at", "updated_at", "viewed_at", "recalled_at", "expires_at")
+TIMES = tuple(name for name in Card.model_fields if name.endswith("_at"))
 _TEXTS = ("summary", "detail", "focus", "author", "source")
-_READERS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(("project", "supersedes", "superseded_by"), values.text),
-    **dict.fromkeys(("kind", "type", "status", "scope", "origin"), values.word),
-    **dict.fromkeys(("helpful", "unhelpful", "revision"), values.count),
-    **dict.fromkeys(("tags", "keywords"), values.labels),
-    "impact": values.fraction,
-    "guard": values.flag,
-    "on_command": values.lines,
+_Reader = Callable[[str, Any], Any]
+_READERS_BY_TYPE: dict[object, _Reader] = {
+    str: values.text,
+    Literal: values.word,
+    int: values.count,
+    float: values.fraction,
+    bool: values.flag,
+    list: values.lines,
+}
+# Lists that people do not write one item to a line.
+_READERS_BY_NAME: dict[str, _Reader] = {
+    "tags": values.labels,
+    "keywords": values.labels,
     "on_error": values.example,
     "on_file": values.globs,
     "checks": values.items,
@@ -148,7 +154,17 @@ def _problem(name: str, item: Any) -> str:
 def _value(name: str, value: Any, dates: DateOrder | None) -> Any:
     if name in TIMES:
         return parse_time(name, value, dates)
-    return mask_all(_READERS[name](name, value) if name in _READERS else value)
+    reader = _reader_of(name)
+    return mask_all(reader(name, value) if reader else value)
+
+
+@cache
+def _reader_of(name: str) -> _Reader | None:
+    """Return what reads a card's field from loose input; None for a record such as a plan."""
+    annotation = Card.model_fields[name].annotation
+    if NoneType in get_args(annotation):
+        annotation = get_args(annotation)[0]
+    return _READERS_BY_NAME.get(name) or _READERS_BY_TYPE.get(get_origin(annotation) or annotation)
 
 
 def _cut(text: str, limit: int) -> tuple[str, str]:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from cuecard.cards import authoring
+from cuecard.cards.identity import derived_id
 from cuecard.cards.store import validated
 from cuecard.errors import ConflictError, InvalidError, NotFoundError, RefusedError, invalid
 from cuecard.exchange.deduplicate import CardResult, Deduplicator, Incoming, SeenCards
 from cuecard.exchange.destination import Destination, match_projects
 from cuecard.exchange.fields import drop_unusable, normalise_fields, split_to_fit
-from cuecard.exchange.identity import derived_id, is_id
 from cuecard.exchange.reading import (
     Fields,
     Found,
@@ -24,6 +24,7 @@ from cuecard.exchange.reading import (
     SourceReading,
 )
 from cuecard.exchange.trust import Trust
+from cuecard.exchange.values import is_id
 from cuecard.masking import mask, mask_all
 from cuecard.projects.identity import Projects
 from cuecard.roles.registry import Roles

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from cuecard.exchange.identity import derived_id
+from cuecard.cards.identity import derived_id
 from cuecard.exchange.values import key
 from cuecard.textfile import read_end
 

@@ -192,3 +192,7 @@ def _date_from_number(number: float) -> datetime:
         if _EPOCH_SECONDS[0] <= seconds <= _EPOCH_SECONDS[1]:
             return datetime.fromtimestamp(seconds, UTC)
     raise ValueError(number)
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch(r"[A-Za-z0-9_-]{1,120}", text) is not None

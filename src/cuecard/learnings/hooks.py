@@ -73,7 +73,7 @@ class LearningsCapability(Capability):
             card
             for shelf in inputs.cue.shelves
             for card in self._cards.top_learnings(shelf, by_impact=by_impact, limit=limit)
-            if self._eligibility.allows(card, inputs) and not (card.fix and not card.fix.accepted)
+            if self._eligibility.allows(card, inputs) and not card.has_unaccepted_fix
         ]
         return sorted(found, key=lambda c: (by_impact * c.impact, c.updated_at), reverse=True)
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from cuecard.cards import shell
 from cuecard.files import file_stamp, is_inside
 from cuecard.projects.programs import output_of
 from cuecard.reactions.history import Subject, digest
@@ -13,6 +12,7 @@ from cuecard.reactions.pieces import pieces_of
 from cuecard.schema.events import Edit, ToolCall
 from cuecard.schema.projects import Workspace
 from cuecard.schema.reactions import Trigger
+from cuecard.shell import commands as shell
 from cuecard.textfile import decode_part
 
 _LARGEST = 300_000
@@ -168,12 +168,9 @@ def messages_in(tool: ToolCall, workspace: Workspace) -> Iterator[Message]:
     if tool.name.endswith("create_pull_request"):
         parts = [str(tool.arguments.get(name) or "") for name in ("title", "body")]
         yield Message("pr", "\n\n".join(parts).strip())
-    cwd = workspace.cwd
-    for command in shell.read(tool.command):
+    for command, folder in shell.with_folders(tool.command, workspace.cwd):
         words, action = command.words, command.operands[:2]
-        if command.program in ("cd", "pushd") and action:
-            cwd = shell.absolute(action[0], cwd)
-        at = shell.absolute(words[2], cwd) if words[:2] == ("git", "-C") and words[2:] else cwd
+        at = shell.working_folder(command, folder)
         if not is_inside(os.path.realpath(at), workspace.root):
             continue
         if command.program == "git" and action[:1] == ["commit"]:

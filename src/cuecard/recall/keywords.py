@@ -59,7 +59,7 @@ class NewEntry:
 
 
 def is_recallable(card: Card) -> bool:
-    return card.status == "active" and not (card.fix and not card.fix.accepted)
+    return card.status == "active" and not card.has_unaccepted_fix
 
 
 def text_of(card: Card) -> str:

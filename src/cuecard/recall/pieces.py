@@ -13,6 +13,7 @@ from cuecard.masking import without_colour
 from cuecard.recall.keywords import TermLookup
 from cuecard.recall.query import CueKind, Query
 from cuecard.recall.terms import rough_terms, terms_of
+from cuecard.shell.signatures import FAULT_WORDS
 from cuecard.text import head_and_tail
 
 GIST_TOKENS = 96
@@ -29,10 +30,6 @@ _LEADS = 20
 _BOILERPLATE_LINES = 12
 
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?;])\s+|(?<=[。！？；])|\s&&\s")
-_FAULTS = (
-    *("error", "fatal", "exception", "panic", "fail", "cannot", "can't", "could not", "unable"),
-    *("denied", "refused", "not found", "no such", "invalid", "missing", "timed out"),
-)
 _OUTPUT = re.compile(
     r"\A\$ |^(?:E +)?(?:[\w.]*(?:[eE]rror|Exception)|fatal|warning)(?:\[\w+\])?:", re.M
 )
@@ -137,7 +134,7 @@ def _error_lines(lines: Sequence[str]) -> list[int]:
     """Return the positions of the lines that hold an error word."""
     text = "\n".join(lines).lower()
     lowered = list(enumerate(text.split("\n"))) if lines else []
-    words = [word for word in _FAULTS if word in text]
+    words = [word for word in FAULT_WORDS if word in text]
     return sorted({place for word in words for place, line in lowered if word in line})
 
 

@@ -55,7 +55,7 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
         if (card := stored.get(verdict.id))
         and is_recallable(card)
         and card.shelf in query.shelves
-        and not (card.expires_at and card.expires_at <= now)
+        and not card.has_expired(now)
     ]
     hits.sort(key=lambda hit: (hit.confident, hit.score), reverse=True)
     matched = sum(is_search or hit.confident for hit in hits)

@@ -159,18 +159,13 @@ class Catalog:
             return shelf
         if shelf is None:
             shelf = _RoleCards()
-            active = "SELECT id, body FROM cards WHERE shelf = ? AND status = 'active'"
-            rows = self._cards.database.rows(active, (name,))
+            for active in self._cards.active(name):
+                shelf.add(active)
         else:
-            rows = self._cards.database.rows(
-                "SELECT id, CASE WHEN shelf = ?1 AND status = 'active' THEN body END FROM cards"
-                " WHERE change > ?2 UNION ALL SELECT id, NULL FROM purges WHERE change > ?2",
-                (name, shelf.change),
-            )
-        for card_id, body in rows:
-            shelf.remove(card_id)
-            if body:
-                shelf.add(Card.model_validate_json(body))
+            for card_id, card in self._cards.active_changes_after(shelf.change, name).items():
+                shelf.remove(card_id)
+                if card:
+                    shelf.add(card)
         shelf.change = latest
         self._shelves[role] = shelf
         return shelf

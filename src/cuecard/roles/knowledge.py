@@ -10,11 +10,11 @@ from cuecard.errors import ConflictError, InvalidError
 from cuecard.roles.folder import is_mirrored
 from cuecard.roles.plans import changed_plan, new_plan
 from cuecard.roles.validation import normalise_keywords, refusal, validate
-from cuecard.schema.cards import Card, Origin
+from cuecard.schema.cards import Card, Mark, Origin, fields_marked
 from cuecard.schema.knowledge import KnowledgeEdit, Memory, NewKnowledge, Plan, PlanFields
 from cuecard.schema.roles import RolePolicy
 
-_LEARNINGS_ONLY = ("scope", "type", "on_command", "on_file", "on_error", "checks", "guard")
+_LEARNINGS_ONLY = fields_marked(Mark.LEARNINGS_ONLY)
 
 
 def compose(
@@ -68,7 +68,7 @@ def change(
 ) -> Card:
     """Edit a role's card under the rules of its kind, and return it or the proposal."""
     with cards.database.write():
-        card = cards.revise(card_id, {}, based_on=based_on)
+        card = cards.require_revision(card_id, based_on)
         changes = {name: value for name, value in changes.items() if getattr(card, name) != value}
         if not changes:
             return card

@@ -22,6 +22,18 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
+class Judgement:
+    """Whether a shell command failed, going by its exit status and its output together."""
+
+    outcome: Outcome = "unknown"
+    error: str = ""
+    """The line that says why it failed. Empty when none tells this failure from others."""
+    other_errors: str = ""
+    ending: str = ""
+    """The end of the output. It is kept in memory only."""
+
+
+@dataclass(frozen=True, slots=True)
 class ToolCall:
     kind: ToolKind
     """`cuecard` is a call to one of our own MCP tools."""
@@ -39,7 +51,10 @@ class ToolCall:
     result: object = field(default=None, compare=False)
     """The host's whole result, for matching as a whole where it has no plain `output`."""
     outcome: Outcome = "unknown"
+    """As the host reports it. A pipe can hide a command's failure, so see `judgement`."""
     interrupted: bool = False
+    judgement: Judgement = Judgement()
+    """For a finished shell command. It is set once, before anything observes the event."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from typing import Any
 import re2
 
 from cuecard.masking import without_colour
+from cuecard.text import head_and_tail
 
 MAX_LINE = 400
 _MAX_END = 128_000
@@ -98,8 +99,7 @@ _FILE_NAME = re.compile(r"(?<![\w.-])\.?[A-Za-z][\w.-]*(?=['\"`’]|: [A-Z]|\.?$
 
 def plain(output: str) -> str:
     """Return the output without terminal codes, and without its middle if it is huge."""
-    if len(output) > 2 * _MAX_END:
-        output = f"{output[:_MAX_END]}\n{output[-_MAX_END:]}"
+    output = head_and_tail(output, _MAX_END, _MAX_END)
     return _TERMINAL_CONTROL.sub("", without_colour(output)) if "\x1b" in output else output
 
 

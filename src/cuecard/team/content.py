@@ -9,25 +9,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from cuecard.cards.authoring import validate
-from cuecard.cards.privacy import is_unshared
+from cuecard.cards.authoring import is_unshared, validate
 from cuecard.cards.store import masked, validated
 from cuecard.errors import InvalidError
 from cuecard.roles.mirror import is_mirrored
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import Card, Mark, fields_marked
 
 State = Literal["shared", "withdrawn", "purged"]
 
 LINEAGE_LENGTH = 32
 
-WORDS = ("summary", "detail")
-# Scope, origin and `guard` are for each machine to decide. A captured fix's evidence and an
-# import's path describe one machine, and `supersedes` could name a card that is not the team's.
-FIELDS = (
-    *WORDS,
-    *("kind", "type", "impact", "tags", "status", "superseded_by", "expires_at"),
-    *("on_command", "on_file", "on_error", "checks", "focus", "keywords", "memory", "plan"),
-)
+WORDS = fields_marked(Mark.WORDS)
+FIELDS = fields_marked(Mark.SYNCED)
 _DIGESTED = set(FIELDS)
 _SENT = {*FIELDS, "created_at", "updated_at"}
 _AUTHOR_CHARS = 80

@@ -2,14 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from cuecard.cards.identity import new_id
+from cuecard.cards.authoring import proposal_draft
 from cuecard.cards.store import CardStore
-from cuecard.schema.cards import USER_SHELF, Card, Proposal
+from cuecard.schema.cards import USER_SHELF, Card
 from cuecard.schema.team import CONFLICT_SOURCE
 from cuecard.team.content import (
     FIELDS,
@@ -177,7 +174,7 @@ class IncomingBatch:
         if ours.status == "active":
             self.changed += 1
             if ours.guard:
-                self._cards.put(proposal_draft(ours, {"status": "retired"}, self._now))
+                self._propose(ours, {"status": "retired"})
             else:
                 ours = self._cards.revise(ours.id, {"status": "retired"})
         self._set_base(version, ours)
@@ -193,7 +190,7 @@ class IncomingBatch:
         is_behind = digest(ours) in known
         if ours.guard:
             # Nobody but the user changes what a guard stops.
-            self._cards.put(proposal_draft(theirs, differences(ours, theirs), self._now))
+            self._propose(theirs, differences(ours, theirs))
             if is_behind:
                 self._set_base(version, ours)
             return
@@ -216,7 +213,7 @@ class IncomingBatch:
             if base and base.words not in ("", words_digest(ours)):
                 # Words get their author when they are sent, and these never were.
                 ours = ours.model_copy(update={"author": self._share.author})
-            self._cards.put(proposal_draft(ours, lost, self._now))
+            self._propose(ours, lost)
 
     def _set_base(self, version: Version, card: Card) -> None:
         self._bases[card.id] = Base(version, digest(card), words_digest(card))
@@ -228,6 +225,11 @@ class IncomingBatch:
             card for card in ids if outgoing(share, held.get(card), bases[card], card in gone)
         ]
         self._state.enqueue(share, waiting)
+
+    def _propose(self, card: Card, changes: dict[str, Any]) -> None:
+        """Store changes that wait for the user as a draft."""
+        draft = proposal_draft(card, changes, self._now, source=CONFLICT_SOURCE, supersedes=None)
+        self._cards.put(draft)
 
 
 def common_ancestor(newest_first: Iterable[Card], digests: Collection[str]) -> Card | None:
@@ -249,24 +251,6 @@ def merge(ours: Card, theirs: Card, ancestor: Card | None) -> tuple[dict[str, An
 def differences(card: Card, other: Card) -> dict[str, Any]:
     """Return the shared fields that would turn `card` into `other`."""
     return {n: getattr(other, n) for n in FIELDS if getattr(other, n) != getattr(card, n)}
-
-
-def proposal_draft(losing: Card, changes: dict[str, Any], when: datetime) -> Card:
-    """Return a draft that applies `changes` to the card when it is accepted in a review."""
-    return losing.model_copy(
-        update={
-            "id": new_id(),
-            "status": "draft",
-            "proposal": Proposal(card=losing.id, changes=to_jsonable_python(changes)),
-            "source": CONFLICT_SOURCE,
-            "guard": False,
-            "fix": None,
-            "supersedes": None,
-            "revision": 1,
-            "created_at": when,
-            "updated_at": when,
-        }
-    )
 
 
 def _values(card: Card, names: Iterable[str]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from cuecard.cards.privacy import PERSONAL_FILE
+from cuecard.cards.authoring import PERSONAL_FILE
 from cuecard.cards.store import CardStore
 from cuecard.core import Core
 from cuecard.purging import erase_traces

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from cuecard.cards.identity import derived_id
 from cuecard.exchange import parsing, values
 from cuecard.exchange.fields import title_and_body
-from cuecard.exchange.identity import derived_id
 from cuecard.exchange.reading import Found, FoundCard, Note, SourceReading, each_file, walk
 from cuecard.exchange.sources.instructions import page_rules
 

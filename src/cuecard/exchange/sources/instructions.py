@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cuecard import markdown
-from cuecard.cards.privacy import is_personal
+from cuecard.cards.authoring import is_personal
 from cuecard.context.host_files import CONTEXT_MARK
 from cuecard.exchange import parsing, values
 from cuecard.exchange.fields import split_summary

@@ -13,7 +13,7 @@ from cuecard.reactions import api as reactions
 from cuecard.runs import api as runs
 from cuecard.schema.base import Request
 from cuecard.schema.briefing import Recalled, Search, SessionStart
-from cuecard.schema.cards import Card, CardEdit, Learn
+from cuecard.schema.cards import Card, CardEdit, Learn, Mark, fields_marked
 from cuecard.schema.reactions import Ask
 from cuecard.schema.runs import RunAction, SaveCheckpoint, StartRun
 
@@ -105,10 +105,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "Change or retire a card, or give feedback on it. Takes learn's other fields too.",
         Update,
         _update,
-        hidden=(
-            *("guard", "expires_at", "scope", "type", "tags"),
-            *("on_command", "on_file", "on_error", "checks"),
-        ),
+        hidden=("expires_at", "tags", *fields_marked(Mark.LEARNINGS_ONLY)),
     ),
     Tool("run_start", "Start a run: a task that survives compaction.", StartRun, runs.start),
     Tool(

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from cuecard.cards import shell
 from cuecard.cards.command_patterns import CommandPattern, command_keys
+from cuecard.shell import commands as shell
 
 PIECES = [
     *"'\"`\\()<>|&;#$={}\n \0\ud800",
@@ -150,3 +150,23 @@ def test_quoted_text_stays_one_word(text):
 @pytest.mark.parametrize("piece", ["$(", "`", '"$(', "a=(", "${", "<<a ", "sudo ", "eval ", "a;"])
 def test_deep_or_long_commands_are_bounded(piece):
     assert len(shell.read(piece * 20_000)) <= 520
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [
+        ("make", "/p"),
+        ("cd a && pushd b; make", "/p/a/b"),
+        ("cd /q && cd .. && make", "/"),
+        ("bash -c 'cd a && make'", "/p/a"),
+        ("here=$(cd /q && pwd); make", "/p"),
+    ],
+)
+def test_the_folder_follows_cd(command, folder):
+    last, found = list(shell.with_folders(command, "/p"))[-1]
+    assert (last.program, found) == ("make", folder)
+
+
+def test_a_host_may_report_the_folder_that_a_command_moved_to():
+    assert list(shell.with_folders("cd a", "/p/a"))[-1][1] == "/p/a/a"
+    assert list(shell.with_folders("cd a", "/p/a", may_have_moved=True))[-1][1] == "/p/a"

@@ -3,7 +3,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from cuecard.cards.error_patterns import ErrorPattern, Output
-from cuecard.cards.signatures import error_lines, signature, telling_lines
+from cuecard.shell.signatures import cause_lines, error_lines, signature
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_only_an_exact_pattern_needs_the_same_missing_file():
 
 def test_a_traceback_is_matched_by_its_cause():
     example = "Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'DB_URL'"
-    assert telling_lines(example) == ["KeyError: 'DB_URL'"]
+    assert cause_lines(error_lines(example)) == ["KeyError: 'DB_URL'"]
     assert ErrorPattern.of(example).matches(Output("FAILED t.py::test - KeyError: 'DB_URL'"))
 
 

@@ -1,0 +1,56 @@
+import pytest
+
+from cuecard.editing import api as editing
+from cuecard.learnings import api as learnings
+from cuecard.schema.activity import Trail
+from cuecard.schema.cards import Learn
+from cuecard.schema.events import ToolCall
+from cuecard.shell.judge import judge
+
+ERROR = "ModuleNotFoundError: No module named 'yaml'"
+LOGGED = "ERROR shop: refund failed\n3 passed in 0.1s"
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "output", "outcome"),
+    [
+        ("pytest", "failed", "", "failed"),
+        ("pytest", "passed", ERROR, "passed"),
+        ("pytest", "unknown", ERROR, "failed"),
+        ("pytest", "unknown", "3 passed in 0.1s", "unknown"),
+        ("pytest", "unknown", LOGGED, "unknown"),
+        ("pytest", "passed", "no tests ran in 0.1s", "unknown"),
+        ("pytest", "failed", "^C\nKeyboardInterrupt", "unknown"),
+        ("pytest | tail", "passed", LOGGED, "passed"),
+        ("pytest | tail -1", "passed", "1 failed, 2 passed in 0.1s", "failed"),
+        ("pytest | grep FAIL", "failed", "", "unknown"),
+        ("./serve | tail", "passed", "DATABASE_URL must be set", "failed"),
+        ("gh api issues | head", "passed", f'{{"body": "{"a word " * 20} is missing"}}', "passed"),
+        ("cat build.log | tail", "passed", ERROR, "passed"),
+        ("cat build.log", "unknown", ERROR, "unknown"),
+        ("cat gone.txt", "failed", "cat: gone.txt: No such file or directory", "failed"),
+    ],
+)
+def test_status_and_output_are_judged_together(command, status, output, outcome):
+    call = ToolCall("shell", "Bash", command=command, output=output, outcome=status)
+    assert judge(call).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code"),
+    [("pytest", 1), ("pytest 2>&1 | tail -5", 0), ("pytest; echo done", 0)],
+)
+def test_the_engine_the_trail_and_capture_agree(app, user, new_session, command, exit_code):
+    summary = "ModuleNotFoundError, no module named yaml, under pytest means that PyYAML is missing"
+    similar = learnings.learn(app.call(user), Learn(summary=summary))
+    session = new_session()
+    assert similar.id in session.after(command, ERROR, exit_code)
+
+    [failing] = app.core.activity.rows("SELECT body FROM trails")
+    trail = Trail.model_validate_json(failing["body"])
+    assert (trail.failing_command, trail.failing_error) == (command, ERROR)
+
+    session.after("pip install pyyaml")
+    session.after(command, "3 passed in 0.1s")
+    [draft] = editing.list_cards(app.call(user), status="draft").cards
+    assert draft.fix.setup == ["pip install pyyaml"]
