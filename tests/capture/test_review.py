@@ -4,13 +4,14 @@ import subprocess
 
 import pytest
 
+from cuecard.cards.authoring import proposal_draft
 from cuecard.cli.review import describe
 from cuecard.editing import api as editing
 from cuecard.errors import ConflictError, RefusedError
 from cuecard.learnings import api as learnings
 from cuecard.schema.capture import Decision
 from cuecard.schema.cards import CardEdit, Check, Learn
-from cuecard.team.reconcile import proposal_draft
+from cuecard.schema.team import CONFLICT_SOURCE
 from tests.support.program import CUECARD, through_manager
 from tests.support.sessions import FakeSession
 
@@ -71,7 +72,8 @@ def test_agents_drafts_are_reviewed(app, user, new_session):
 def test_a_text_that_lost_to_a_teammates_is_shown_beside_it_and_can_win(app, user, clock):
     theirs = learnings.learn(app.call(user), Learn(summary="Deploy with make", detail="On Mondays"))
     ours = app.core.cards.require(theirs.id).model_copy(update={"detail": "On Fridays"})
-    app.core.cards.put(proposal_draft(ours, {"detail": ours.detail}, clock()))
+    draft = proposal_draft(ours, {"detail": ours.detail}, clock(), source=CONFLICT_SOURCE)
+    app.core.cards.put(draft)
     [item] = editing.pending(app.call(user)).items
     shown = " ".join(describe(item).split())
     assert "(detail) that lost to a teammate's" in shown
