@@ -64,3 +64,11 @@ def test_contradictions(one, other, expected):
     now = system_clock()
     cards = [Card(id="a", summary=text, created_at=now, updated_at=now) for text in (one, other)]
     assert bool(list(contradictions(cards))) is expected
+
+
+@pytest.mark.parametrize(
+    "pasted", ["~~~\n{}\n~~~", "````\n```\n{}\n```\n````", "It says: ```{}```", "See ```\n{}\n```"]
+)
+def test_a_rule_in_fenced_code_is_not_the_users(pasted):
+    prompt = pasted.format("Never use tabs.") + "\nAlways run the linter."
+    assert corrections(prompt) == ["Always run the linter."]

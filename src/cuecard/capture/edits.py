@@ -6,6 +6,7 @@ import re
 from cuecard.capture.jobs import Job, job_of, name_words
 from cuecard.capture.setups import FILE_TOOLS, copies_a_sample, only_writes
 from cuecard.cards.worktree import SKIPPED_FOLDERS
+from cuecard.files import is_inside
 from cuecard.shell import commands as shell
 from cuecard.shell.actions import Action, is_log
 from cuecard.wordlists import word_set
@@ -57,7 +58,7 @@ def changed_on_disk(output: str, folder: str, root: str, since: float) -> set[st
     return {
         path
         for path in places
-        if path.startswith(root + os.sep) and _SOURCE.match(path)
+        if is_inside(path, root) and _SOURCE.match(path)
         if SKIPPED_FOLDERS.isdisjoint(path.removeprefix(root).split(os.sep))
         if _modified_at(path) > since
     }
@@ -72,6 +73,6 @@ def _modified_at(path: str) -> float:
 
 def is_code(path: str, root: str) -> bool:
     """Whether a change to this file could have turned a command green."""
-    inside = path.startswith(root + os.sep) or not path.startswith("/tmp/")
+    inside = is_inside(path, root) or not path.startswith("/tmp/")
     name = os.path.basename(path)
     return inside and not _PROSE.match(path) and (bool(_SOURCE.match(path)) or not is_log(name))

@@ -2,12 +2,14 @@
 
 import re
 
+from cuecard.markdown import without_fenced_code
+
 _MAX_PROMPT = 1200
 _MAX_SENTENCE = 240
 _MAX_CORRECTIONS = 2
 
 _REMEMBER = re.compile(r"\s*remember ?[:：]", re.I)
-_QUOTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*[>|].*?$|^(?: {4}|\t).*?$", re.S | re.M)
+_QUOTED = re.compile(r"^(?:[ \t]*[>|]| {4}|\t).*", re.M)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _OPENING = re.compile(r"(?i)(?:(?:no|nope|ok|okay|also|and|but|please|again|btw|note)\b[\s,:!-]*)*")
 _PLACE = r"(?:in|for) (?:this|our) (?:repo|repository|project|codebase|code base|team)"
@@ -46,7 +48,7 @@ def corrections(prompt: str) -> list[str]:
     """Sentences that lay down a lasting rule. A long prompt is mostly pasted text, and has none."""
     if len(prompt) > _MAX_PROMPT:
         return []
-    text = _QUOTED.sub("", prompt).replace("’", "'")
+    text = _without_pasted_text(prompt).replace("’", "'")
     sentences = [_without_opening(sentence.strip()) for sentence in _SENTENCE_END.split(text)]
     found: list[str] = []
     for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
@@ -54,6 +56,13 @@ def corrections(prompt: str) -> list[str]:
             goes_on = _INSTEAD.match(following) and "?" not in following and len(following) < 100
             found.append(f"{sentence} {following}" if goes_on else sentence)
     return found if len(found) <= _MAX_CORRECTIONS else []
+
+
+def _without_pasted_text(prompt: str) -> str:
+    """Return the prompt without fenced code, quotations, tables and indented lines."""
+    # In a chat, people open and close a fence in the middle of a line, which Markdown does not.
+    text = re.sub("`{3,}", r"\n\g<0>\n", prompt)
+    return _QUOTED.sub("", without_fenced_code(text))
 
 
 def _without_opening(sentence: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import re2
 
 from cuecard.masking import without_colour
-from cuecard.text import head_and_tail
+from cuecard.text import UNSPACED_SCRIPTS, head_and_tail
 
 MAX_LINE = 400
 _MAX_END = 128_000
@@ -83,8 +83,9 @@ _PATH = re.compile(
     rf"(?:[/~]|\.\.?/|[a-z]:\\|\w+://).*|.*\.[a-z]\w*:[\d:].*|\w*makefile:\d.*|.*\.{_SOURCE}\W*"
     r"|.*[/\\].*\.(?!h\b|hpp\b)[a-z]\w{0,5}\W*|.*/\W*"
 )
-_DENSE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_DENSE}]|[^\W{_DENSE}]+(?:[.\-/+][^\W{_DENSE}]+)*\+*")
+_WORD = re.compile(
+    rf"[{UNSPACED_SCRIPTS}]|[^\W{UNSPACED_SCRIPTS}]+(?:[.\-/+][^\W{UNSPACED_SCRIPTS}]+)*\+*"
+)
 _VOLATILE = re.compile(
     r"(?<![a-z0-9])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]+|[0-9a-f]{7,}"
     r"|v?\d+(?:[mnuµ]?s|m|h|[kmgt]i?b?|b|st|nd|rd|th)?|(?=[a-z]*\d[a-z]+\d)[a-z0-9]{12,}"
