@@ -25,6 +25,21 @@ from cuecard.schema.cards import (
 PERSONAL_FILE = "claude.local.md"
 """An instruction file whose rules are one person's. It is kept out of git for that reason."""
 
+CHANGES_TO_SHARE = f"""
+    SELECT id, shelf = :shelf AND status = 'active'
+        AND (json_type(body, '$.fix') IS NULL OR json_extract(body, '$.fix.accepted'))
+        AND coalesce(json_extract(body, '$.source'), '') NOT LIKE '%{PERSONAL_FILE}'
+        AND (:since IS NULL OR julianday(json_extract(body, '$.created_at'))
+            >= julianday(:since, 'unixepoch')) AS may_be_shared
+    FROM cards WHERE change > :after AND change <= :until
+    UNION ALL SELECT id, FALSE FROM purges WHERE change > :after AND change <= :until
+"""
+"""A subquery for the cards that were changed or purged in a range of change numbers.
+
+`may_be_shared` marks the active cards of a shelf, made since a time, without parsing any in
+Python. It is a first filter only: `is_unshared` decides.
+"""
+
 # Once the user has rewritten one of these, the card is theirs, and an agent's change waits.
 _WORDS = fields_marked(Mark.WORDS)
 _ONLY_THE_USER = "Only the user makes a guard, with the CLI or the console. Leave `guard` out."

@@ -255,6 +255,10 @@ class CardStore:
     def purged_ids(self) -> list[str]:
         return [row[0] for row in self.database.rows("SELECT id FROM purges")]
 
+    def purged_among(self, ids: Iterable[str]) -> set[str]:
+        sql = f"SELECT id FROM purges WHERE id {IN_LIST}"
+        return {row[0] for row in self.database.rows(sql, (json.dumps(list(ids)),))}
+
     @property
     def store_id(self) -> str:
         return str(self.database.value("SELECT value FROM meta WHERE name = 'store_id'"))

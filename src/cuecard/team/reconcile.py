@@ -115,7 +115,7 @@ class IncomingBatch:
         ids = [row.version.card for row, _ in batch]
         held = self._cards.get_many(ids)
         self._bases = self._state.bases(self._share, ids)
-        gone = self._state.purged_here(self._bases.keys() - held.keys())
+        gone = self._cards.purged_among(self._bases.keys() - held.keys())
         for row, parsed in batch:
             self._take_one(row.version, parsed, held.get(row.version.card), gone)
         if self._new:

@@ -129,7 +129,7 @@ class Round:
         share = self._share
         held = self._cards.get_many(ids)
         bases = self._state.bases(share, ids)
-        purged = self._state.purged_here(bases.keys() - held.keys())
+        purged = self._cards.purged_among(bases.keys() - held.keys())
         sending, settled, size = [], [], 0
         for card in ids:
             self._between_steps()

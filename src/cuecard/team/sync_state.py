@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from cuecard.cards.authoring import PERSONAL_FILE
+from cuecard.cards.authoring import CHANGES_TO_SHARE
 from cuecard.cards.store import CardStore
 from cuecard.core import Core
 from cuecard.purging import erase_traces
@@ -20,20 +20,12 @@ FROM_ENVIRONMENT = ""
 """The `server` of a share that was joined through `CUECARD_TEAM_URL`."""
 
 _SCAN_STEP = 1000
-_IS_KNOWN = """(
-    EXISTS (SELECT 1 FROM team_bases WHERE share = :share AND card = id)
-    OR EXISTS (SELECT 1 FROM team_skipped WHERE share = :share AND card = id)
-)"""
 # Cards that may need sending. `reconcile.outgoing` decides for each.
 _CHANGED = f"""
-    SELECT id FROM cards WHERE change > :after AND change <= :until AND (
-        {_IS_KNOWN} OR +shelf = :shelf AND status = 'active'
-        AND (json_type(body, '$.fix') IS NULL OR json_extract(body, '$.fix.accepted'))
-        AND coalesce(json_extract(body, '$.source'), '') NOT LIKE '%{PERSONAL_FILE}'
-        AND (:since IS NULL OR julianday(json_extract(body, '$.created_at'))
-            >= julianday(:since, 'unixepoch'))
-    )
-    UNION ALL SELECT id FROM purges WHERE change > :after AND change <= :until AND {_IS_KNOWN}
+    SELECT id FROM ({CHANGES_TO_SHARE})
+    WHERE EXISTS (SELECT 1 FROM team_bases WHERE share = :share AND card = id)
+        OR EXISTS (SELECT 1 FROM team_skipped WHERE share = :share AND card = id)
+        OR may_be_shared
 """
 
 
@@ -193,12 +185,6 @@ class SyncState:
             " WHERE share = ? AND state = 'shared' AND version AND confirmed"
         )
         return int(self._store.value(sql, (share.id,)))
-
-    def purged_here(self, ids: Iterable[str]) -> set[str]:
-        rows = self._store.rows(
-            f"SELECT id FROM purges WHERE id {IN_LIST}", (json.dumps(list(ids)),)
-        )
-        return {row[0] for row in rows}
 
     def scan(self, share: Share) -> bool:
         """Queue the next batch of the store's changes. Return False if there were none."""
