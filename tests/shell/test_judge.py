@@ -54,3 +54,11 @@ def test_the_engine_the_trail_and_capture_agree(app, user, new_session, command,
     session.after(command, "3 passed in 0.1s")
     [draft] = editing.list_cards(app.call(user), status="draft").cards
     assert draft.fix.setup == ["pip install pyyaml"]
+
+
+def test_the_trail_quotes_the_error_rather_than_the_source_around_it(app, new_session):
+    error = "error: Database connection failed"
+    source = '314 | submitJobError: new Error("Database connection failed"),'
+    new_session().after("bun run test 2>&1 | tail -30", f"{source}\n{error}")
+    [failing] = app.core.activity.rows("SELECT body FROM trails")
+    assert Trail.model_validate_json(failing["body"]).failing_error == error

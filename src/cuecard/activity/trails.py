@@ -14,6 +14,7 @@ from cuecard.schema.activity import Trail
 from cuecard.schema.events import Event, ToolCall
 from cuecard.schema.projects import Workspace
 from cuecard.shell.commands import displays_only, written_paths
+from cuecard.shell.signatures import cause_lines
 from cuecard.storage.database import Database
 
 _FILES = 12
@@ -105,7 +106,9 @@ def _tool_changes(trail: Trail, tool: ToolCall, workspace: Workspace) -> dict[st
         command = excerpt(tool.command, _CHARS)
         if not tool.interrupted and not displays_only(tool.command):
             if tool.judgement.outcome == "failed":
-                error = excerpt(tool.judgement.error, 200)
+                # `judgement.error` passes over lines that are clear but too vague to match on.
+                causes = cause_lines(tool.judgement.other_errors.splitlines())
+                error = excerpt(causes[0] if causes else tool.judgement.error, 200)
                 changes = {"failing_command": command, "failing_error": error}
             elif command == trail.failing_command:
                 changes = {"failing_command": "", "failing_error": ""}
