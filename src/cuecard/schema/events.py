@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal
 
 Moment = Literal[
@@ -99,6 +100,8 @@ class Event:
     """If this prompt directly follows a stop, a hook wrote it. Judged only if it has a marker."""
     answer: str = ""
     tool: ToolCall | None = None
+    at: datetime | None = None
+    """When it happened, for an event read from history. None for a hook's, which happens now."""
 
 
 @dataclass(frozen=True, slots=True)
