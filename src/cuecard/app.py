@@ -23,6 +23,7 @@ from cuecard.edge.home import Home
 from cuecard.errors import CuecardError, RefusedError, UnavailableError, invalid
 from cuecard.exchange.hooks import ExchangeCapability
 from cuecard.learnings.hooks import LearningsCapability
+from cuecard.noticing.hooks import NoticingCapability
 from cuecard.projects.github import GitHub
 from cuecard.projects.programs import end_programs
 from cuecard.reactions.hooks import ReactionsCapability
@@ -53,6 +54,7 @@ class App:
             self.roles,
             self.runs,
             LearningsCapability(core),
+            NoticingCapability(core),
             CaptureCapability(core),
             self.team,
             ReactionsCapability(core, github, self.runs.runs),

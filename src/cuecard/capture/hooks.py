@@ -1,21 +1,18 @@
-"""Capture's part in a hook: guards before a tool, fixes after it, and the user's own words."""
+"""Capture's part in a hook: guards before a tool, and fixes after it."""
 
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cuecard.capture import drafts, notes
 from cuecard.capture.counts import Counts
 from cuecard.capture.guards import Guards
-from cuecard.capture.prompts import corrections, remembered
+from cuecard.cards import drafts
 from cuecard.context.eligibility import choose
 from cuecard.context.engine import Composed
-from cuecard.context.ledger import Entry
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Block, Section, SectionInput
 from cuecard.context.text import PREAMBLE, one_line, tokens
 from cuecard.core import Capability, Core, HookCall
-from cuecard.errors import CuecardError
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.events import Reply
 
@@ -53,10 +50,6 @@ class CaptureCapability(Capability):
         if event.moment == "after_tool" and event.tool:
             changed = self._watcher.after_tool(event, event.tool, hook.workspace, settings)
             notice = _news(changed[-1]) if changed else ""
-        elif event.moment == "prompt" and event.from_user and not event.agent:
-            if (text := remembered(event.prompt)) is not None:
-                return self._remember(hook, text)
-            notice = self._correct(hook)
         elif event.moment == "session_start" and event.source == "startup":
             notice = self._waiting(hook)
         return Reply(notice=notice) if notice and settings.notices else None
@@ -91,33 +84,6 @@ class CaptureCapability(Capability):
         candidates = [(card, choose(card, "guard", "stopped the call")) for card in guards]
         items = self._core.engine.eligibility.items(candidates, cue, _MOST_GUARDS)
         return Block("", items, opening=_STOPPED)
-
-    def _remember(self, hook: HookCall, text: str) -> Reply:
-        try:
-            card = notes.remember(self._core.cards, text, hook.workspace.project)
-        except CuecardError as error:
-            refusal = f"Cuecard: the note was not saved. {error}"
-            return Reply(context=refusal, notice=refusal)
-        # The model has just read it in the prompt.
-        seen = Entry(card.id, str(card.revision), "remembered")
-        self._core.engine.ledger.add(hook.context, [seen], briefed=False)
-        notice = f"Cuecard saved [{card.id}]: {one_line(card.summary, 80)}"
-        return Reply(
-            context=f"Cuecard: the user's note is saved as [{card.id}]. Do not save it again.",
-            notice=notice if hook.settings.capture.notices else "",
-        )
-
-    def _correct(self, hook: HookCall) -> str:
-        project, settings = hook.workspace.project, hook.settings.capture
-        rules = corrections(hook.event.prompt)
-        made = [
-            card
-            for rule in rules
-            if (card := notes.draft(self._core.cards, rule, project, settings))
-        ]
-        if not made:
-            return ""
-        return f"Cuecard drafted a rule from your prompt [{made[0].id}]; `cuecard review` keeps it."
 
     def _waiting(self, hook: HookCall) -> str:
         shelves = [project_shelf(hook.workspace.project), USER_SHELF]

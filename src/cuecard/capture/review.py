@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from cuecard.capture.contradictions import contradictions
 from cuecard.cards.checks import Checker
+from cuecard.cards.contradictions import contradictions
 from cuecard.cards.identity import fingerprint
 from cuecard.cards.store import CardStore
 from cuecard.schema.capture import ReviewItem

@@ -5,10 +5,11 @@ import threading
 
 from cachetools import LRUCache
 
-from cuecard.capture import drafts, fixes
+from cuecard.capture import fixes
 from cuecard.capture.counts import Counts
 from cuecard.capture.episodes import Attempt, Episodes
 from cuecard.capture.steps import Step, step_of
+from cuecard.cards import drafts
 from cuecard.cards.matches import Matcher
 from cuecard.cards.store import CardStore
 from cuecard.schema.capture import CaptureSettings

@@ -1,8 +1,8 @@
 import pytest
 
-from cuecard.capture.contradictions import contradictions
-from cuecard.capture.prompts import corrections
+from cuecard.cards.contradictions import contradictions
 from cuecard.clock import system_clock
+from cuecard.noticing.prompts import corrections
 from cuecard.schema.cards import Card
 
 

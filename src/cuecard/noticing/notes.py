@@ -2,8 +2,8 @@
 
 from pydantic import ValidationError
 
-from cuecard.capture.drafts import tidy
 from cuecard.cards import authoring
+from cuecard.cards.drafts import tidy
 from cuecard.cards.identity import is_repeat, new_id
 from cuecard.cards.store import CardStore
 from cuecard.errors import InvalidError, invalid
