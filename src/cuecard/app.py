@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cuecard.activity.recent_events import DuplicateEvents, PendingMcpCalls
+from cuecard.activity.typed import with_typed
 from cuecard.briefing.hooks import BriefingCapability
 from cuecard.capture.hooks import CaptureCapability
 from cuecard.clock import Clock, system_clock
@@ -156,6 +157,7 @@ class App:
         settings = core.settings.get(workspace.project)
         if settings.paused:
             return Reply()
+        event = with_typed(event)
         core.engine.similar.anticipate(event)
         recent = self._duplicates.of(event.session)
         with recent.lock:

@@ -93,7 +93,12 @@ class Event:
     turn: str = ""
     source: StartSource = "startup"
     prompt: str = ""
-    """Without any hook context that the host put in front."""
+    """The message, pasted text included. Capabilities see it without a host's or editor's text."""
+    typed: str = ""
+    """The words of the prompt that the user typed, which alone carry the user's authority.
+
+    Empty where they cannot be told from the rest. `activity.typed.with_typed` sets it.
+    """
     from_user: bool = True
     """False for text that the host itself sends as a prompt."""
     may_continue: bool = False
