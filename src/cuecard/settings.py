@@ -11,12 +11,13 @@ from pydantic import ValidationError
 
 from cuecard.errors import InvalidError, invalid
 from cuecard.files import FileStamp, file_stamp, write_atomically
+from cuecard.masking.private import use_patterns
 from cuecard.schema.settings import Settings
 from cuecard.textfile import read_text
 
 log = logging.getLogger(__name__)
 
-USER_WIDE = ("manager.", "recall.model", "roles.dir")
+USER_WIDE = ("manager.", "privacy", "recall.model", "roles.dir")
 
 
 class SettingsFile:
@@ -91,6 +92,7 @@ class SettingsFile:
         try:
             self._loaded = self._validate(self._parse(read_text(self._path) if stamp else ""))
             self._problem = ""
+            use_patterns(self._loaded[None].privacy.patterns)
         except InvalidError as error:
             self._problem = str(error)
             log.warning("%s", error)
@@ -130,7 +132,9 @@ def _typed(parts: list[str], value: Any) -> Any:
         try:
             readings.append(json.loads(value))
         except ValueError:
-            readings.append([item.strip() for item in value.split(",") if item.strip()])
+            # A comma in a pattern, as in `{4,8}`, separates nothing.
+            items = [value] if parts[-1] == "patterns" else value.split(",")
+            readings.append([item.strip() for item in items if item.strip()])
     failures = []
     for nested in readings:
         for part in reversed(parts):

@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from cuecard.masking.private import compile_pattern
 from cuecard.schema.base import Request
 from cuecard.schema.capture import CaptureSettings
 from cuecard.schema.reactions import ReactionSettings
@@ -37,6 +38,18 @@ class TrailSettings(Request):
     hours: float = Field(48, gt=0)
 
 
+class PrivacySettings(Request):
+    patterns: list[str] = Field(default_factory=list, max_length=100)
+
+    @field_validator("patterns")
+    @classmethod
+    def _compile(cls, patterns: list[str]) -> list[str]:
+
+        for pattern in patterns:
+            compile_pattern(pattern)
+        return patterns
+
+
 class Settings(Request):
     paused: bool = False
     manager: ManagerSettings = Field(default_factory=ManagerSettings)
@@ -47,3 +60,4 @@ class Settings(Request):
     reactions: ReactionSettings = Field(default_factory=ReactionSettings)
     activity: ActivitySettings = Field(default_factory=ActivitySettings)
     trail: TrailSettings = Field(default_factory=TrailSettings)
+    privacy: PrivacySettings = Field(default_factory=PrivacySettings)

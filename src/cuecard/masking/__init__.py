@@ -7,6 +7,20 @@ from typing import Any
 
 import re2
 
+from cuecard.masking.private import has_patterns, pattern_spans, without_private
+
+__all__ = [
+    "EXCERPT_CHARS",
+    "MASK",
+    "excerpt",
+    "holds_secret",
+    "mask",
+    "mask_all",
+    "mask_eagerly",
+    "without_colour",
+    "without_private",
+]
+
 MASK = "[masked]"
 EXCERPT_CHARS = 500
 
@@ -67,6 +81,7 @@ _PLACEHOLDER = re.compile(
     rb"\$[A-Z_][A-Z0-9_]*$|\$[{(]|[<{]|\*\*\*|\.\.\.|\[masked\]"
     rb"|(?:None|null|true|false|password|passwd)$|(?:self|os|env|settings|config|args|process)\.\w"
 )
+_LONG_WORD = re.compile(r"[A-Za-z0-9]{16,}")
 _TERM = re.compile(rb"(?i)(?:oauth|base|sha|md|utf|aes|rsa|[ehr]s|x|ec|s|v|argon|pbkdf|ed)\d{1,5}")
 _WORD = re.compile(rb"[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d{1,3}|")
 
@@ -76,12 +91,29 @@ def mask(text: str, *, by_form_only: bool = False) -> str:
 
     `by_form_only` is for patterns, where `password=.+` describes a secret but is none.
     """
+    text = without_private(text, MASK)
     data = _searchable(text)
-    if not _any_rule().search(data):
+    spans = sorted(pattern_spans(data))
+    if not spans and not _any_rule().search(data):
         return text.encode("utf-8", "replace").decode()
+    pieces, position = [], 0
+    for start, end in spans:
+        if start >= position:
+            pieces += [data[position:start], MASK.encode()]
+        position = max(position, end)
+    data = b"".join([*pieces, data[position:]])
     for rule, is_secret in _rules()[: len(_BY_FORM) if by_form_only else None]:
         data = _mask_rule(data, rule, is_secret)
     return data.decode("utf-8", "replace")
+
+
+def mask_eagerly(text: str) -> str:
+    """Return `text` without anything that may be a secret, for what Cuecard records by itself."""
+    return _LONG_WORD.sub(lambda word: MASK if _is_jumbled(word[0]) else word[0], mask(text))
+
+
+def _is_jumbled(word: str) -> bool:
+    return len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d", word)) > len(word) / 4 and not word.islower()
 
 
 def mask_all(value: Any) -> Any:
@@ -102,12 +134,14 @@ def mask_all(value: Any) -> Any:
 
 def holds_secret(text: str) -> bool:
     """Return True if `text` may hold a secret. It is quick, with false alarms but no misses."""
+    if has_patterns() or without_private(text) != text:
+        return True
     return _any_rule().search(_searchable(text)) is not None
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARS) -> str:
     """Return the start of `text`, masked before it is cut so that no half of a secret is left."""
-    masked = mask(text.strip()[: limit + 8000])
+    masked = mask_eagerly(text.strip()[: limit + 8000])
     return masked if len(masked) <= limit else masked[: limit - 1] + "…"
 
 
