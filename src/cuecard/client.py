@@ -21,7 +21,7 @@ from cuecard.errors import CuecardError, InvalidError, RefusedError, Unavailable
 from cuecard.schema.activity import DeliveryList, SessionList
 from cuecard.schema.briefing import Brief, Previewed, Recollection
 from cuecard.schema.capture import Review, ReviewKind
-from cuecard.schema.cards import Card, CardList, Check, History, Learned
+from cuecard.schema.cards import Card, CardList, Check, EditMatch, History, Learned
 from cuecard.schema.console import SignInLink
 from cuecard.schema.exchange import DateOrder, Exported, ExportFormat, Imported, ImportProgress
 from cuecard.schema.knowledge import ConsolidationList, NewMemory, PlanFields, RoleKind
@@ -64,6 +64,8 @@ class LearningFields(TypedDict, total=False):
     on_command: Sequence[str] | None
     on_file: Sequence[str] | None
     on_error: Sequence[str] | None
+    on_edit: Sequence[EditMatch | Mapping[str, object]] | None
+    always: bool | None
     checks: Sequence[Check | Mapping[str, str]] | None
     guard: bool | None
     expires_at: datetime | str | None
@@ -96,9 +98,15 @@ class Client:
     # Cards
 
     def learn(
-        self, summary: str, *, supersedes: str | None = None, **fields: Unpack[LearningFields]
+        self,
+        summary: str,
+        *,
+        supersedes: str | None = None,
+        said: str | None = None,
+        **fields: Unpack[LearningFields],
     ) -> Learned:
-        body = {"summary": summary, "supersedes": supersedes, **fields}
+        """Save a learning. An agent gives `said`, the user's own sentence from this turn."""
+        body = {"summary": summary, "supersedes": supersedes, "said": said, **fields}
         return self._call(Learned, "POST", "/v1/cards", body)
 
     def recall(self, query: str, *, limit: int = 10) -> Recollection:

@@ -64,7 +64,7 @@ def test_what_users_set_is_imported_and_has_a_place_in_the_console_the_client_an
         )
 
 
-@pytest.mark.parametrize("name", MATCH_FIELDS)
+@pytest.mark.parametrize("name", sorted(MATCH_FIELDS.keys() - {"on_edit"}))
 def test_a_list_of_matches_is_synced_exported_and_shown(name):
     values = ["first one", "second one"]
     matching = card(**{name: values})
@@ -72,3 +72,13 @@ def test_a_list_of_matches_is_synced_exported_and_shown(name):
     assert cardfile.parse(cardfile.render(matching, with_project=False))[name] == values
     assert fields_of(form_of(matching))[name] == values
     assert "first one, second one" in cli.describe(matching)
+
+
+def test_edit_matches_are_synced_exported_and_shown():
+    values = [{"files": ["*.{ts,tsx}", "lib/"], "adds": ": any"}, {"new_file": True}]
+    matching = card(on_edit=values)
+    assert digest(matching) != digest(card())
+    exported = cardfile.parse(cardfile.render(matching, with_project=False))["on_edit"]
+    assert card(on_edit=exported).on_edit == matching.on_edit
+    assert card(on_edit=fields_of(form_of(matching))["on_edit"]).on_edit == matching.on_edit
+    assert "adds /: any/ to *.{ts,tsx} or lib/, any file (new)" in cli.describe(matching)

@@ -1,16 +1,11 @@
-"""Capture's part in a hook: guards before a tool, and fixes after it."""
+"""Capture's part in a hook: fixes, after a tool has run."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cuecard.capture.counts import Counts
-from cuecard.capture.guards import Guards
 from cuecard.cards import drafts
-from cuecard.context.eligibility import choose
 from cuecard.context.engine import Composed
-from cuecard.context.policies import SectionName
-from cuecard.context.sections import Block, Section, SectionInput
 from cuecard.context.text import PREAMBLE, one_line, tokens
 from cuecard.core import Capability, Core, HookCall
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
@@ -19,18 +14,11 @@ from cuecard.schema.events import Reply
 if TYPE_CHECKING:
     from cuecard.capture.watcher import Watcher
 
-_MOST_GUARDS = 3
-_STOPPED = (
-    "Cuecard: the user's guard stopped this call before it ran. If the call is still right after"
-    " you have read the reason, repeat it unchanged and it will go through."
-)
-
 
 class CaptureCapability(Capability):
     def __init__(self, core: Core) -> None:
         self._core = core
         self.counts = Counts(core.activity)
-        self._guards = Guards(core.engine.matcher)
 
     @cached_property
     def _watcher(self) -> "Watcher":
@@ -38,9 +26,6 @@ class CaptureCapability(Capability):
         from cuecard.capture.watcher import Watcher
 
         return Watcher(self._core.cards, self._core.engine.matcher, self.counts)
-
-    def sections(self) -> Mapping[SectionName, Section]:
-        return {"guards": self._stopping_guards}
 
     def observe(self, hook: HookCall) -> Reply | None:
         event, settings = hook.event, hook.settings.capture
@@ -72,18 +57,6 @@ class CaptureCapability(Capability):
 
     def forget_project(self, project: str) -> None:
         self.counts.forget(project)
-
-    def _stopping_guards(self, inputs: SectionInput) -> Block | None:
-        cue, context = inputs.cue, inputs.cue.context
-        if not (inputs.settings.capture.enabled and context and cue.event and cue.event.tool):
-            return None
-        turn = (context.session, context.agent, context.turn)
-        guards = self._guards.stopping(cue.event.tool, cue.workspace, turn)
-        if not guards:
-            return None
-        candidates = [(card, choose(card, "guard", "stopped the call")) for card in guards]
-        items = self._core.engine.eligibility.items(candidates, cue, _MOST_GUARDS)
-        return Block("", items, opening=_STOPPED)
 
     def _waiting(self, hook: HookCall) -> str:
         shelves = [project_shelf(hook.workspace.project), USER_SHELF]

@@ -42,19 +42,27 @@ Python. It is a first filter only: `is_unshared` decides.
 
 # Once the user has rewritten one of these, the card is theirs, and an agent's change waits.
 _WORDS = fields_marked(Mark.WORDS)
-_ONLY_THE_USER = "Only the user makes a guard, with the CLI or the console. Leave `guard` out."
+_ONLY_THE_USER = (
+    "Only the user makes a guard. Give their own sentence from this turn as `said` to `learn`,"
+    " or leave `guard` out."
+)
 
 
-def learn(cards: CardStore, request: Learn, origin: Origin, project: str) -> tuple[Card, bool]:
-    """Save a learning. Return the stored card, and whether it was merged into an existing one."""
-    if request.guard and origin != "user":
+def learn(
+    cards: CardStore, request: Learn, origin: Origin, project: str, *, said: str = ""
+) -> tuple[Card, bool]:
+    """Save a learning. Return the stored card, and whether it was merged into an existing one.
+
+    `said` is a sentence that the user is known to have typed. The request's own is only a claim.
+    """
+    if request.guard and origin != "user" and not said:
         raise RefusedError(_ONLY_THE_USER)
     now = cards.clock()
     card = validated(
         dict(request)
         | {"id": new_id(), "summary": mask(request.summary), "detail": mask(request.detail)}
         | {"origin": origin, "project": project if request.scope == "project" else None}
-        | {"created_at": now, "updated_at": now}
+        | {"said": mask(said), "created_at": now, "updated_at": now}
     )
     validate(card)
     if origin != "user":
@@ -64,7 +72,7 @@ def learn(cards: CardStore, request: Learn, origin: Origin, project: str) -> tup
         if twin := _stored_twin(cards, card):
             typed = {"type": request.type} if "type" in request.model_fields_set else {}
             return _merge(cards, twin, card, origin, typed), True
-        waits = card.scope == "user" or bool(replaced and needs_the_user(replaced))
+        waits = (card.scope == "user" and not said) or bool(replaced and needs_the_user(replaced))
         if origin != "user" and waits:
             return cards.put(card.model_copy(update={"status": "draft"})), False
         return _supersede(cards, cards.put(card)), False
@@ -97,6 +105,8 @@ def change(
                 return _propose(cards, card, changes, origin)
         elif card.origin == "agent" and not card.proposal and changes.keys() & _WORDS:
             changes["origin"] = "user"
+        if origin == "user" and card.status == "draft" and changes.get("status") == "active":
+            changes |= acceptance(card)
         if changes.get("status") == "active":
             return _activate(cards, card, changes)
         if card.proposal:
@@ -114,9 +124,16 @@ def validate(card: Card) -> None:
     validate_checks(card.checks)
 
 
+def acceptance(card: Card) -> dict[str, Any]:
+    """Return the change by which the user makes a card their rule, if it can be one."""
+    can_be_rule = card.kind == "learning" and not (card.fix or card.proposal)
+    return {"accepted": True} if can_be_rule and not card.is_rule else {}
+
+
 def needs_the_user(card: Card) -> bool:
     """Return True if an agent's change to this card must wait as a draft."""
-    return card.guard or card.scope == "user" or card.origin not in ("agent", "capture")
+    is_theirs = card.guard or card.speaks_for_user or card.scope == "user"
+    return is_theirs or card.origin not in ("agent", "capture")
 
 
 def is_personal(source: str | None) -> bool:
@@ -140,7 +157,7 @@ def proposal_draft(card: Card, changes: dict[str, Any], when: datetime, **fields
         dict(card)
         | changes
         | {"id": new_id(), "status": "draft", "proposal": proposal, "guard": False, "fix": None}
-        | {"revision": 1, "created_at": when, "updated_at": when}
+        | {"said": "", "accepted": False, "revision": 1, "created_at": when, "updated_at": when}
         | fields
     )
 
@@ -231,11 +248,17 @@ def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, typed: dict
         changes |= typed | {"impact": max(twin.impact, card.impact), "expires_at": card.expires_at}
     if origin == "user" and twin.origin == "agent":
         changes["origin"] = origin
+    elif origin == "user":
+        changes |= acceptance(twin)
     if card.supersedes and card.supersedes != twin.id:
         changes["supersedes"] = card.supersedes
         waits = origin != "user" and needs_the_user(cards.require(card.supersedes))
         if waits and twin.status == "active":
             return _propose(cards, twin, changes, origin)
+    if card.said and origin != "user" and not (twin.is_rule and "detail" in changes):
+        # The user's sentence vouches for the matches and the guard, but for no words of a rule.
+        changes |= {"said": card.said, "status": "active"}
+        return _supersede(cards, cards.revise(twin.id, changes))
     if origin == "user" or twin.status == "retired":
         changes["status"] = "active"
     merged = change(cards, twin.id, changes, origin)

@@ -56,7 +56,7 @@ def is_repeat(card: Card, other: Card) -> bool:
 
 
 def additions(card: Card, repeat: Card, earlier: Sequence[Card] = ()) -> dict[str, Any]:
-    """Return the changes that give `card` the detail, list items and guard of its repeat.
+    """Return the changes that give `card` the detail, list items and flags of its repeat.
 
     What one of the `earlier` revisions had was removed on purpose, and does not come back.
     """
@@ -66,7 +66,7 @@ def additions(card: Card, repeat: Card, earlier: Sequence[Card] = ()) -> dict[st
         known = [item for revision in revisions for item in getattr(revision, name)]
         if added := [item for item in getattr(repeat, name) if item not in known]:
             changes[name] = getattr(card, name) + added
-    for name in ("detail", "guard"):
+    for name in ("detail", "always", "guard"):
         if getattr(repeat, name) and not any(getattr(revision, name) for revision in revisions):
             changes[name] = getattr(repeat, name)
     return changes

@@ -6,13 +6,16 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
+import re2
+
 from cuecard.cards.command_patterns import CommandPattern, command_keys
 from cuecard.cards.error_patterns import ErrorPattern, Output
 from cuecard.cards.globs import Glob, path_keys
 from cuecard.cards.store import CardStore
+from cuecard.cards.worktree import compiled
 from cuecard.errors import InvalidError
 from cuecard.files import is_inside
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import Card, EditMatch
 from cuecard.shell import commands as shell
 from cuecard.wordlists import word_set
 
@@ -175,13 +178,29 @@ def validate_matches(card: Card) -> None:
             raise _refusal("on_file", text, "fits every file. Narrow it, as in 'src/**/*.sql'")
         if ".." in glob.segments or len(text) > 500 or "\n" in text:
             raise _refusal("on_file", text, "fits no file. Give a glob from the project's root")
+    for edit in card.on_edit:
+        _validate_edit(edit)
     for text in card.on_error:
         lines = ErrorPattern.of(text).lines
         if all(not line.literals and set(line.signature.split()) <= _TOO_COMMON for line in lines):
             advice = "Paste the line that names the error"
             raise _refusal("on_error", text, f"has no words that tell it from others. {advice}")
-    if card.guard and not (card.on_command or card.on_file):
-        raise InvalidError("guard: it has nothing to stop. Add --on-command or --on-file.")
+    if card.guard and not (card.on_command or card.on_file or card.on_edit):
+        advice = "Add --on-command, --on-edit or --on-file."
+        raise InvalidError(f"guard: it has nothing to stop. {advice}")
+
+
+def _validate_edit(edit: EditMatch) -> None:
+    if not (edit.files or edit.adds or edit.new_file):
+        raise InvalidError("on_edit: an entry is empty. Give `files`, `adds` or `new_file`.")
+    for text in edit.files:
+        if ".." in Glob(text).segments or len(text) > 500 or "\n" in text:
+            raise _refusal("on_edit", text, "fits no file. Give a glob from the project's root")
+    try:
+        compiled(edit.adds)
+    except re2.error:
+        problem = "is not a valid RE2 expression (there are no lookarounds or backreferences)"
+        raise _refusal("on_edit", edit.adds, problem) from None
 
 
 def _refusal(field: str, text: str, problem: str) -> InvalidError:

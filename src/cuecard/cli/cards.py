@@ -8,7 +8,7 @@ import typer
 from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table
 from cuecard.clock import age, system_clock
 from cuecard.errors import InvalidError
-from cuecard.schema.cards import MATCH_FIELDS, Card, Kind, LearningType, Status
+from cuecard.schema.cards import Card, Kind, LearningType, Status
 
 commands = group()
 
@@ -21,8 +21,16 @@ Scope = Annotated[Literal["project", "user"] | None, typer.Option(help="User: in
 OnCommand = Annotated[list[str] | None, typer.Option(help="Deliver it when these words are run.")]
 OnFile = Annotated[list[str] | None, typer.Option(help="Deliver it on a file that fits this glob.")]
 OnError = Annotated[list[str] | None, typer.Option(help="Deliver it on output like this example.")]
+OnEdit = Annotated[
+    list[str] | None, typer.Option(help="Deliver it on an edit. JSON: files, adds, new_file.")
+]
 Checks = Annotated[list[str] | None, typer.Option("--check", help="JSON: type, target, pattern.")]
 Expires = Annotated[str | None, typer.Option(help="Stop delivering it at this ISO 8601 time.")]
+_ALWAYS = "Put it in every briefing."
+_EXAMPLES = {
+    "--check": '{"type": "grep_present", "target": "src/**", "pattern": "x"}',
+    "--on-edit": '{"files": ["*.ts"], "adds": "console[.]log"}',
+}
 
 
 @commands.command()
@@ -36,8 +44,11 @@ def learn(
     on_command: OnCommand = None,
     on_file: OnFile = None,
     on_error: OnError = None,
+    on_edit: OnEdit = None,
     checks: Checks = None,
+    always: Annotated[bool, typer.Option("--always", help=_ALWAYS)] = False,
     guard: Annotated[bool, typer.Option("--guard", help="Stop a matching call once.")] = False,
+    said: Annotated[str | None, typer.Option(help="For agents: the user's own sentence.")] = None,
     supersedes: Annotated[str | None, typer.Option(help="The card that this replaces.")] = None,
     expires: Expires = None,
     as_json: Json = False,
@@ -45,8 +56,9 @@ def learn(
     """Save a learning."""
     learned = client().learn(
         summary, detail=detail, type=kind, impact=impact, tags=tags, scope=scope,
-        on_command=on_command, on_file=on_file, on_error=on_error, checks=_parsed(checks),
-        guard=guard, supersedes=supersedes, expires_at=expires,
+        on_command=on_command, on_file=on_file, on_error=on_error,
+        on_edit=_parsed("--on-edit", on_edit), checks=_parsed("--check", checks), always=always,
+        guard=guard, said=said, supersedes=supersedes, expires_at=expires,
     )  # fmt: skip
     verb = "Already known as" if learned.status == "merged" else "Saved"
     lines = [
@@ -127,7 +139,9 @@ def edit(
     on_command: OnCommand = None,
     on_file: OnFile = None,
     on_error: OnError = None,
+    on_edit: OnEdit = None,
     checks: Checks = None,
+    always: Annotated[bool | None, typer.Option(help=_ALWAYS)] = None,
     guard: Annotated[bool | None, typer.Option(help="Stop a matching call once.")] = None,
     expires: Expires = None,
     feedback: Annotated[
@@ -140,7 +154,8 @@ def edit(
     card = client().edit(
         card_id, summary=summary, detail=detail, type=kind, impact=impact, tags=_filled(tags),
         scope=scope, status=status, on_command=_filled(on_command), on_file=_filled(on_file),
-        on_error=_filled(on_error), checks=_parsed(_filled(checks)), guard=guard,
+        on_error=_filled(on_error), on_edit=_parsed("--on-edit", _filled(on_edit)),
+        checks=_parsed("--check", _filled(checks)), always=always, guard=guard,
         expires_at=expires, feedback=feedback, revision=revision,
     )  # fmt: skip
     emit(card, as_json, describe(card))
@@ -169,11 +184,14 @@ def describe(card: Card) -> str:
         "waits to change": card.proposal and f"[{card.proposal.card}]; see `cuecard review`",
         "scope": f"role {card.role}" if card.role else card.scope,
         "origin": f"{card.origin} ({card.author})" if card.author else card.origin,
+        "rule": card.is_rule and "yes; it is delivered as your instruction",
+        "you said": card.said,
+        "always": card.always and "yes",
         "impact": str(card.impact),
         "focus": card.focus,
         "keywords": card.keywords,
         "tags": card.tags,
-        **{name.replace("_", " "): getattr(card, name) for name in MATCH_FIELDS},
+        **{name.replace("_", " "): values for name, values in card.matches.items()},
         "checks": [f"{c.type} {c.target} {c.pattern}".strip() for c in card.checks],
         "guard": card.guard and "yes",
         "plan": card.plan and card.plan.status,
@@ -196,9 +214,9 @@ def _filled(values: list[str] | None) -> list[str] | None:
     return [value for value in values if value] if values else None
 
 
-def _parsed(checks: list[str] | None) -> list[Any] | None:
+def _parsed(option: str, values: list[str] | None) -> list[Any] | None:
     try:
-        return None if checks is None else [json.loads(check) for check in checks]
+        return None if values is None else [json.loads(value) for value in values]
     except ValueError as error:
-        example = '{"type": "grep_present", "target": "src/**", "pattern": "x"}'
-        raise InvalidError(f"--check is not JSON ({error}). Write it like {example}.") from None
+        example = _EXAMPLES[option]
+        raise InvalidError(f"{option} is not JSON ({error}). Write it like {example}.") from None

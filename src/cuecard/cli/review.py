@@ -106,7 +106,8 @@ def describe(item: ReviewItem) -> str:
     card, fix = item.card, item.card.fix
     about: dict[str, object] = {
         "detail": card.detail,
-        **{name.replace("_", " "): getattr(card, name) for name in MATCH_FIELDS},
+        "you said": card.said,
+        **{name.replace("_", " "): card.matches.get(name) for name in MATCH_FIELDS},
         "worked": fix and fix.worked,
         "evidence": fix and fix.evidence,
     }

@@ -1,15 +1,18 @@
 """Translates between a card and the text in its form's fields."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from cuecard.console.differences import Difference, differences
 from cuecard.console.view import Form, View
 from cuecard.editing import api as editing
-from cuecard.schema.cards import MATCH_FIELDS, Card, Learn
+from cuecard.schema.cards import MATCH_FIELDS, Card, EditMatch, Learn
 
 _TEXTS = ("summary", "detail", "type", "impact", "scope", "expires_at")
 _CHECK_PARTS = ("type", "target", "pattern")
+_EDIT_PARTS = ("edit_new", "edit_files", "edit_adds")
+_TEXT_MATCHES = [name for name in MATCH_FIELDS if name != "on_edit"]
 
 
 def blank_form() -> Form:
@@ -26,7 +29,9 @@ def form_of(card: Card) -> Form:
             ("opened", str(card.revision)),
             ("tags", ", ".join(card.tags)),
             ("guard", "on" if card.guard else ""),
-            *((name, value) for name in MATCH_FIELDS for value in getattr(card, name)),
+            ("always", "on" if card.always else ""),
+            *((name, value) for name in _TEXT_MATCHES for value in getattr(card, name)),
+            *(pair for edit in card.on_edit for pair in _edit_row(edit)),
             *((f"check_{p}", getattr(check, p)) for check in card.checks for p in _CHECK_PARTS),
         ]
     )
@@ -35,13 +40,20 @@ def form_of(card: Card) -> Form:
 def fields_of(form: Form) -> dict[str, Any]:
     """Return the fields of a `Learn` or a `CardEdit`, which do the validating."""
     fields: dict[str, Any] = {name: _lines(form.get(name, "")) for name in _TEXTS}
-    fields |= {name: [_lines(v) for v in form.getlist(name) if v.strip()] for name in MATCH_FIELDS}
+    fields |= {name: [_lines(v) for v in form.getlist(name) if v.strip()] for name in _TEXT_MATCHES}
+    edits = zip(*map(form.getlist, _EDIT_PARTS), strict=False)
     parts = zip(*(form.getlist(f"check_{part}") for part in _CHECK_PARTS), strict=False)
     return fields | {
         "type": fields["type"] or None,
         "expires_at": fields["expires_at"] or None,
         "tags": [tag.strip() for tag in form.get("tags", "").split(",") if tag.strip()],
         "guard": bool(form.get("guard")),
+        "always": bool(form.get("always")),
+        "on_edit": [
+            {"files": _globs(files), "adds": adds, "new_file": bool(new)}
+            for new, files, adds in edits
+            if new or files.strip() or adds
+        ],
         "checks": [dict(zip(_CHECK_PARTS, row, strict=True)) for row in parts if any(row[1:])],
     }
 
@@ -50,6 +62,16 @@ def changes_in(form: Form, card: Card) -> dict[str, Any]:
     """Return only what the user touched, since a form cannot show every value exactly."""
     before = fields_of(form_of(card))
     return {name: value for name, value in fields_of(form).items() if value != before[name]}
+
+
+def _edit_row(edit: EditMatch) -> list[tuple[str, str]]:
+    values = ("new" if edit.new_file else "", ", ".join(edit.files), edit.adds)
+    return list(zip(_EDIT_PARTS, values, strict=True))
+
+
+def _globs(text: str) -> list[str]:
+    """Split at the commas that are not inside `{a,b}`."""
+    return [glob.strip() for glob in re.split(r",(?![^{}]*\})", text) if glob.strip()]
 
 
 def _lines(text: str) -> str:

@@ -150,6 +150,8 @@ def _accepted(card: Card) -> dict[str, Any]:
     elif card.origin == "capture":
         # These are the user's own words, which an agent may not change.
         changes["origin"] = "user"
+    else:
+        changes |= authoring.acceptance(card)
     return changes
 
 

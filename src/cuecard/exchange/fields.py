@@ -37,6 +37,7 @@ _READERS_BY_NAME: dict[str, _Reader] = {
     "keywords": values.labels,
     "on_error": values.example,
     "on_file": values.globs,
+    "on_edit": values.items,
     "checks": values.items,
 }
 _OTHER_NAMES = {
@@ -86,7 +87,7 @@ def normalise_fields(given: Fields, dates: DateOrder | None) -> tuple[Fields, li
 def drop_unusable(fields: Fields) -> list[str]:
     """Remove the tags, file matches and checks that a card cannot have. Return a note for each."""
     notes = []
-    for name in ("tags", "on_file", "checks"):
+    for name in ("tags", "on_file", "on_edit", "checks"):
         usable = []
         for item in fields.get(name, ()):
             if problem := _problem(name, item):

@@ -48,6 +48,7 @@ class Trust:
             raise RefusedError("It is a draft's change to another card. Make it with `edit`.")
         # A captured fix becomes active by itself, so a file must not be able to pose as one.
         changes: dict[str, object] = {"origin": "agent" if self.by_agent else "import", "fix": None}
+        changes |= {"said": "", "accepted": False}
         if self.by_agent:
             changes["author"] = None
         replaces = self.by_agent and card.supersedes
@@ -59,8 +60,8 @@ class Trust:
         """Return the origin in whose name a stored card is changed. Only "user" never waits."""
         if self.by_agent:
             return "agent"
-        waits = self.committed and (self._needs_review(stored) or self._needs_review(wanted))
-        return "import" if waits else "user"
+        is_theirs = stored.speaks_for_user or self._needs_review(stored)
+        return "import" if self.committed and (is_theirs or self._needs_review(wanted)) else "user"
 
     def _needs_review(self, card: Card) -> bool:
         foreign_role = card.scope == "role" and card.role not in self.roles

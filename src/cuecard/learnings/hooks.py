@@ -1,4 +1,4 @@
-"""The learnings in a briefing that no cue called up, and the line on how to save one."""
+"""The learnings' sections: guards, those that no cue called up, and the line on saving one."""
 
 from collections.abc import Mapping
 from itertools import chain, zip_longest
@@ -8,6 +8,7 @@ from cuecard.context.eligibility import choose
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Block, Item, Section, SectionInput
 from cuecard.core import Capability, Core
+from cuecard.learnings.guards import Guards
 from cuecard.recall import Query
 from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card
@@ -26,9 +27,15 @@ class LearningsCapability(Capability):
     def __init__(self, core: Core) -> None:
         self._cards, self._recall = core.cards, core.recall
         self._eligibility = core.engine.eligibility
+        self._guards = Guards(core.engine.matcher, core.engine.eligibility)
 
     def sections(self) -> Mapping[SectionName, Section]:
-        return {"learnings": self._baseline, "recall": self._for_query, "reminder": _reminder}
+        return {
+            "guards": self._guards,
+            "learnings": self._baseline,
+            "recall": self._for_query,
+            "reminder": _reminder,
+        }
 
     def _baseline(self, inputs: SectionInput) -> Block | None:
         """Give high-impact and recent learnings in turn, so that neither crowds the other out."""

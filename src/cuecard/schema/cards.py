@@ -48,6 +48,25 @@ class Check(Request):
 Checks = Annotated[list[Check], Field(max_length=20)]
 
 
+class EditMatch(Request):
+    """Fires on an edit that meets every part that is given."""
+
+    files: Matches = Field(default_factory=list)
+    """Globs, of which the edited file must fit one."""
+    adds: Annotated[str, StringConstraints(max_length=1000)] = ""
+    """An RE2 pattern, which is searched in the lines that the edit adds."""
+    new_file: bool = False
+
+    def __str__(self) -> str:
+        where = " or ".join(self.files) or "any file"
+        place = f"{where} (new)" if self.new_file else where
+        return f"adds /{self.adds}/ to {place}" if self.adds else place
+
+
+EditMatches = Annotated[list[EditMatch], Field(max_length=50)]
+Said = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+
+
 class Proposal(Record):
     """A change to another card that waits, as a draft, for the user."""
 
@@ -102,6 +121,12 @@ class Card(Record):
     author: Annotated[str | None, Mark.BOOKKEEPING] = None
     source: Annotated[str | None, Mark.BOOKKEEPING] = None
     """Where it came from; for an import, the file."""
+    said: Annotated[Said, Mark.BOOKKEEPING] = ""
+    """The user's own sentence behind an agent's wording, verified when the card was saved."""
+    accepted: Annotated[bool, Mark.BOOKKEEPING] = False
+    """The user has made its present words their own, although someone else wrote them."""
+    always: Annotated[bool, _LEARNING_CONTENT] = False
+    """It is in every briefing, whatever its matches."""
     on_command: Annotated[Matches, _LEARNING_CONTENT, MatchField("Command", "git push")] = Field(
         default_factory=list
     )
@@ -111,6 +136,9 @@ class Card(Record):
     on_error: Annotated[
         Matches, _LEARNING_CONTENT, MatchField("Error", "An example of the output")
     ] = Field(default_factory=list)
+    on_edit: Annotated[EditMatches, _LEARNING_CONTENT, MatchField("Edit", "src/**/*.ts")] = Field(
+        default_factory=list
+    )
     checks: Annotated[Checks, _LEARNING_CONTENT] = Field(default_factory=list)
     # Not synced: each user decides what may stop their own agent.
     guard: Annotated[bool, Mark.IMPORTED | Mark.LEARNINGS_ONLY] = False
@@ -141,8 +169,19 @@ class Card(Record):
 
     @property
     def matches(self) -> dict[str, list[str]]:
-        """The lists of matches that are not empty, by field."""
-        return {name: values for name in MATCH_FIELDS if (values := getattr(self, name))}
+        """The written matches as text, by field. Fields without any are left out."""
+        return {name: [*map(str, found)] for name in MATCH_FIELDS if (found := getattr(self, name))}
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it is a learning that the user wrote or accepted, so that it speaks as them."""
+        is_theirs = self.origin == "user" or self.accepted
+        return is_theirs and self.kind == "learning" and not (self.fix or self.proposal)
+
+    @property
+    def speaks_for_user(self) -> bool:
+        """Whether it carries an instruction: all of a rule, or else only its `said`."""
+        return self.is_rule or bool(self.said)
 
     @property
     def has_unaccepted_fix(self) -> bool:
@@ -183,8 +222,11 @@ class Learn(Request):
     on_command: Matches = Field(default_factory=list)
     on_file: Matches = Field(default_factory=list)
     on_error: Matches = Field(default_factory=list)
+    on_edit: EditMatches = Field(default_factory=list)
     checks: Checks = Field(default_factory=list)
+    always: bool = False
     guard: bool = False
+    said: Said = ""
     supersedes: str | None = None
     expires_at: Time | None = None
 
@@ -202,7 +244,9 @@ class CardEdit(Request):
     on_command: Matches | None = None
     on_file: Matches | None = None
     on_error: Matches | None = None
+    on_edit: EditMatches | None = None
     checks: Checks | None = None
+    always: bool | None = None
     guard: bool | None = None
     expires_at: Time | None = None
     feedback: Literal["helpful", "unhelpful"] | None = None

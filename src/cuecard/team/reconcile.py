@@ -200,12 +200,13 @@ class IncomingBatch:
         if base and not is_behind and (base.version.state == "shared" or ours.status == "active"):
             ancestor = common_ancestor(reversed(self._cards.history(ours.id)), known)
         kept, lost = merge(ours, theirs, ancestor)
-        credit = {"origin": ours.origin, "author": ours.author}
+        credit: dict[str, object] = {"origin": ours.origin, "author": ours.author}
+        credit |= {"said": ours.said, "accepted": ours.accepted}
         # Theirs is stored as it is, so that the next merge finds it among the revisions.
         taken = shared_fields(theirs) | {"revision": ours.revision + 1}
         taken["updated_at"] = max(ours.updated_at, theirs.updated_at)
         if words_digest(ours) != words_digest(theirs):
-            taken |= {"origin": "teammate", "author": theirs.author}
+            taken |= {"origin": "teammate", "author": theirs.author, "said": "", "accepted": False}
         self._cards.put(ours.model_copy(update=taken))
         if kept:
             self._cards.revise(ours.id, kept | (credit if "summary" in kept else {}))

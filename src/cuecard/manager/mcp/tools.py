@@ -87,11 +87,14 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "learn",
         "Save one fact that a later session should know. impact is 0 to 1. on_command (its words),"
-        " on_file (a glob) and on_error (sample output) deliver it at that moment. checks flag it"
-        " once the code differs. supersedes is the id of a card that it replaces.",
+        " on_edit (file globs; adds, a regex for added lines), on_file (a glob, reads too) and"
+        " on_error (sample output) deliver it at that moment; always, in every briefing. For the"
+        " user's rule, said is their whole sentence from this turn, verbatim; then guard stops a"
+        " matching call once. checks flag it once the code differs. supersedes is the id of a card"
+        " that it replaces.",
         Learn,
         learnings.learn,
-        hidden=("guard", "expires_at"),
+        hidden=("expires_at",),
     ),
     Tool(
         "read",

@@ -6,21 +6,42 @@ from collections.abc import Hashable
 from cachetools import LRUCache
 
 from cuecard.cards.matches import Matcher
+from cuecard.context.eligibility import Eligibility, choose
+from cuecard.context.sections import Block, SectionInput
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.events import ToolCall
 from cuecard.schema.projects import Workspace
 from cuecard.shell.commands import written_paths
 
 _MAX_REMEMBERED = 2000
+_MOST_GUARDS = 3
+_STOPPED = (
+    "Cuecard: the user's guard stopped this call before it ran. If the call is still right after"
+    " you have read the reason, repeat it unchanged and it will go through."
+)
 
 
 class Guards:
-    def __init__(self, matcher: Matcher) -> None:
+    """The section whose text is the reason for stopping a call."""
+
+    def __init__(self, matcher: Matcher, eligibility: Eligibility) -> None:
         self._matcher = matcher
+        self._eligibility = eligibility
         self._lock = threading.Lock()
         self._stopped: LRUCache[int, None] = LRUCache(_MAX_REMEMBERED)
 
-    def stopping(self, call: ToolCall, workspace: Workspace, turn: Hashable) -> list[Card]:
+    def __call__(self, inputs: SectionInput) -> Block | None:
+        cue, context = inputs.cue, inputs.cue.context
+        if not (inputs.settings.capture.enabled and context and cue.event and cue.event.tool):
+            return None
+        turn = (context.session, context.agent, context.turn)
+        guards = self._stopping(cue.event.tool, cue.workspace, turn)
+        if not guards:
+            return None
+        candidates = [(card, choose(card, "guard", "stopped the call")) for card in guards]
+        return Block("", self._eligibility.items(candidates, cue, _MOST_GUARDS), opening=_STOPPED)
+
+    def _stopping(self, call: ToolCall, workspace: Workspace, turn: Hashable) -> list[Card]:
         """`turn` names the agent context and its turn."""
         guards = self._matching(call, workspace)
         if not guards:
