@@ -30,7 +30,7 @@ class _Part:
         return has_env and any(map(self._matches_words, command.layers))
 
     def _matches_words(self, words: tuple[str, ...]) -> bool:
-        if self.program != ANY_PROGRAM and not _word_matches(self.program, program_name(words[0])):
+        if self.program != ANY_PROGRAM and not _is_program(self.program, program_name(words[0])):
             return False
         arguments = words[1:]
         if not all(_has_option(option, arguments) for option in self.options):
@@ -67,7 +67,7 @@ def command_keys(commands: Sequence[Command]) -> set[str]:
     """Return the words of these commands by which patterns are looked up."""
     keys = set()
     for command in commands:
-        keys |= {program_name(layer[0]) for layer in command.layers}
+        keys |= {_key(program_name(layer[0])) for layer in command.layers}
         for word in {word for layer in command.layers for word in layer[1:]}:
             keys |= {_key(word), _key(word.partition("=")[2])}
     return keys
@@ -94,6 +94,10 @@ def _word_matches(wanted: str, word: str) -> bool:
     if "*" in wanted:
         return fnmatchcase(word[:1000], wanted)
     return _key(wanted) == _key(word)
+
+
+def _is_program(wanted: str, name: str) -> bool:
+    return wanted == name or ("*" in wanted and _word_matches(wanted, name))
 
 
 def _is_subcommand(wanted: str, arguments: Sequence[str]) -> bool:

@@ -3,12 +3,14 @@
 import itertools
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import get_args
 
-from cuecard.shell.syntax import parse
-from cuecard.shell.wrappers import ASSIGNMENT, inner_script, program_name, wrapped_words
+from cuecard.shell.syntax import LONG, USUAL, Limits, parse
+from cuecard.shell.wrappers import ASSIGNMENT, OWN_WRAPPERS, Effect, program_name, unwrap
 from cuecard.wordlists import word_set
 
 _KEYWORDS = word_set("if then elif else fi while until do done esac ! { }")
@@ -30,6 +32,8 @@ _IN_PLACE = re.compile(r"--in-place|-[nEersuzpl0]*i")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.M)
 _LOCATION = re.compile(r"::.*|(?::\d{1,9}){1,2}$")
 _MAX_PATHS = 200
+_MAX_LAYERS = 12
+_EFFECTS = get_args(Effect)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,8 @@ class Command:
     nested: bool = False
     """It runs inside `$(...)`."""
     text: str = ""
+    effect: Effect = "none"
+    """The most that its wrappers change for it."""
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -72,14 +78,23 @@ class Command:
         ]
 
 
-@lru_cache(maxsize=32)
 def read(command: str) -> tuple[Command, ...]:
     """Return every simple command, including those in substitutions and in `bash -c`."""
-    return tuple(_read(command, depth=0))
+    return _read_start(command[: USUAL.chars], OWN_WRAPPERS.get())
+
+
+def read_to_the_end(command: str) -> tuple[Command, ...]:
+    """Return the same as `read`, but go on much further in a very long command."""
+    # A simple command takes at least two characters.
+    if len(command) <= 2 * USUAL.commands:
+        return read(command)
+    if len(command) <= USUAL.chars and sum(map(command.count, "\n;&|(`")) < USUAL.commands:
+        return read(command)
+    return _read_long(command[: LONG.chars], OWN_WRAPPERS.get())
 
 
 def with_folders(
-    text: str, cwd: str, *, may_have_moved: bool = False
+    text: str, cwd: str, *, may_have_moved: bool = False, to_the_end: bool = False
 ) -> Iterator[tuple[Command, str]]:
     """Yield each simple command with the folder that the shell is in, following `cd` and `pushd`.
 
@@ -87,11 +102,11 @@ def with_folders(
     after the command's own `cd`.
     """
     outer = folder = cwd
-    for command in read(text):
+    for command in read_to_the_end(text) if to_the_end else read(text):
         # A `cd` inside `$(...)` ends with the substitution.
         if not command.nested:
             folder = outer
-        if command.changes_folder:
+        if command.changes_folder and _is_local(command, command.operands[0]):
             target = command.operands[0][:1000]
             if not (may_have_moved and folder.endswith(os.sep + os.path.normpath(target))):
                 folder = absolute(target, folder)[:4000]
@@ -161,20 +176,35 @@ def written_by(command: Command) -> list[str]:
     return [path for path in paths if not path.startswith("/dev/")]
 
 
-def _read(text: str, depth: int) -> Iterator[Command]:
-    for parsed in parse(text):
+@lru_cache(maxsize=32)
+def _read_start(text: str, own: tuple[str, ...]) -> tuple[Command, ...]:
+    return tuple(_read(text, own, USUAL, depth=0))
+
+
+@lru_cache(maxsize=1)
+def _read_long(text: str, own: tuple[str, ...]) -> tuple[Command, ...]:
+    return tuple(_read(text, own, LONG, depth=0))
+
+
+def _read(text: str, own: tuple[str, ...], limits: Limits, depth: int) -> Iterator[Command]:
+    for parsed in parse(text, limits):
         start = next((n for n, word in enumerate(parsed.words) if word not in _KEYWORDS), None)
         words = () if start is None else tuple(parsed.words[start:])
         if words and words[0] in _HEADERS:
             continue
         env: list[str] = []
         layers: list[tuple[str, ...]] = []
-        while words and len(layers) < 8:
+        effect: Effect = "none"
+        inner = ""
+        while words and len(layers) < _MAX_LAYERS:
             start = next((n for n, w in enumerate(words) if not ASSIGNMENT.match(w)), len(words))
             env += words[:start]
             if words := words[start:]:
                 layers.append(words)
-                words = wrapped_words(words)
+                wrapped = unwrap(words, parsed.stdin, own)
+                words, inner = (wrapped.words, wrapped.script) if wrapped else ((), "")
+                if wrapped and (words or inner):
+                    effect = _stronger(effect, wrapped.effect)
         command = Command(
             tuple(layers),
             tuple(env),
@@ -184,18 +214,27 @@ def _read(text: str, depth: int) -> Iterator[Command]:
             parsed.joined_by,
             parsed.nested,
             text[parsed.start : parsed.end],
+            effect,
         )
-        inner = inner_script(command.words, command.stdin) if layers and depth < 3 else ""
-        if inner and not inner.startswith(("$(", "`")):
-            yield from _under_shell(command, list(_read(inner, depth + 1)))
+        if inner and depth < 3 and not inner.startswith(("$(", "`")):
+            yield from _under_shell(command, inner, list(_read(inner, own, limits, depth + 1)))
         elif layers or env or command.writes:
             yield command
 
 
-def _under_shell(shell: Command, commands: list[Command]) -> Iterator[Command]:
+def _stronger(one: Effect, other: Effect) -> Effect:
+    return max(one, other, key=_EFFECTS.index)
+
+
+def _under_shell(shell: Command, script: str, commands: list[Command]) -> Iterator[Command]:
     """Yield a script's commands under the wrappers and variables of the shell that runs it."""
+    before = shell.layers[0][:-1] if shell.layers[0][-1] == script else ()
     for n, command in enumerate(commands):
         is_first = n == 0
+        text = command.text
+        # Without its wrapper it would be another command, which runs somewhere else.
+        if shell.effect != "none":
+            text = shlex.join((*before[:_MAX_PATHS], text)) if before else shell.text
         yield replace(
             command,
             layers=shell.layers + command.layers if is_first and command.layers else command.layers,
@@ -203,7 +242,16 @@ def _under_shell(shell: Command, commands: list[Command]) -> Iterator[Command]:
             writes=command.writes + shell.writes if is_first else command.writes,
             joined_by=shell.joined_by if is_first else command.joined_by,
             nested=shell.nested or command.nested,
+            text=text,
+            effect=_stronger(shell.effect, command.effect),
         )
+
+
+def _is_local(command: Command, path: str) -> bool:
+    """Return True if a path is one of this machine. A container usually mounts the project."""
+    if command.effect == "none" or path in command.writes:
+        return True
+    return command.effect != "remote" and not (command.effect == "container" and path[:1] in "/~")
 
 
 def _edits_in_place(command: Command) -> bool:
@@ -223,11 +271,12 @@ def _named_by(command: Command) -> list[str]:
 
 def _absolute_paths(text: str, cwd: str, *, written_only: bool) -> list[str]:
     found: dict[str, None] = {}
-    for command, folder in with_folders(text, cwd):
+    limit = LONG.commands if written_only else _MAX_PATHS
+    for command, folder in with_folders(text, cwd, to_the_end=written_only):
         base = working_folder(command, folder)
         for word in written_by(command) if written_only else _named_by(command):
             is_path = word and not any(mark in word for mark in ("\n", "\0", "$(", "`", "://"))
-            if is_path and len(found) < _MAX_PATHS:
+            if is_path and len(found) < limit and _is_local(command, word):
                 found[absolute(word, base)] = None
     return list(found)
 

@@ -3,9 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-MAX_CHARS = 200_000
 _MAX_DEPTH = 12
-_MAX_COMMANDS = 500
 
 _BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)+|#[^\n]*")
 _OPERATOR = re.compile(r"&&|\|\||\|&|;;|[;|\n()]|&(?!>)")
@@ -16,6 +14,20 @@ _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'?", re.S)
 _VERBATIM = re.compile(r"\$\{[^}]*\}?|\$\(\([^)]*\)*")
 _ARRAY = re.compile(r"\([^)]*\)?")
 _SYNONYMS = {"\n": ";", ";;": ";", "|&": "|"}
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """How much of a text is read."""
+
+    chars: int
+    commands: int
+    words: int
+
+
+USUAL = Limits(chars=200_000, commands=500, words=50_000)
+LONG = Limits(chars=4_000_000, commands=5000, words=50_000)
+"""For matches and guards. Quoted text and here-documents cost little, so words set the time."""
 
 
 @dataclass(slots=True)
@@ -32,19 +44,21 @@ class Parsed:
     end: int = 0
 
 
-def parse(text: str) -> list[Parsed]:
+def parse(text: str, limits: Limits = USUAL) -> list[Parsed]:
     """Return the commands in the order in which they run.
 
     Broken syntax gives the likeliest reading.
     """
-    reader = _Reader(text[:MAX_CHARS])
+    reader = _Reader(text[: limits.chars], limits)
     reader.read_list(closer="", depth=0)
     return reader.commands
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, limits: Limits) -> None:
         self.text = text
+        self.most_commands = limits.commands
+        self.words_left = limits.words
         self.at = 0
         self.commands: list[Parsed] = []
         self.documents: list[tuple[str, Parsed]] = []
@@ -52,7 +66,9 @@ class _Reader:
     def read_list(self, closer: str, depth: int) -> None:
         text, groups = self.text, 0
         command = Parsed(nested=depth > 0)
-        while self.at < len(text) and len(self.commands) < _MAX_COMMANDS:
+        while (
+            self.at < len(text) and len(self.commands) < self.most_commands and self.words_left > 0
+        ):
             start = self.at
             if text[start] == closer and not (groups and closer == ")"):
                 self.at += 1
@@ -69,6 +85,7 @@ class _Reader:
                     self._read_redirect(found[1], command, closer, depth)
                 else:
                     command.words.append(self._read_word(closer, depth))
+                self.words_left -= 1
                 self.at = max(self.at, start + 1)
                 command.start = start if command.start < 0 else command.start
                 command.end = self.at
