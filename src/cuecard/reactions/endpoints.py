@@ -1,4 +1,4 @@
-"""Models cards_of HTTP: the OpenAI chat API, which many servers speak, and Anthropic's."""
+"""Models over HTTP: the OpenAI chat API, which many servers speak, and Anthropic's."""
 
 import json
 import time

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from cuecard.core import Call, operation
 from cuecard.errors import ConflictError, NotFoundError
 from cuecard.roles.access import roles_of
-from cuecard.roles.names import role_id
+from cuecard.roles.validation import role_id
 from cuecard.schema.cards import project_shelf, role_shelf
 from cuecard.schema.projects import Workspace
 from cuecard.schema.team import URL_VARIABLE, Connect, ShareRole, Sync, TeamStatus

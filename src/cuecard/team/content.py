@@ -12,7 +12,7 @@ from typing import Any, Literal
 from cuecard.cards.authoring import is_unshared, validate
 from cuecard.cards.store import masked, validated
 from cuecard.errors import InvalidError
-from cuecard.roles.mirror import is_mirrored
+from cuecard.roles.folder import is_mirrored
 from cuecard.schema.cards import Card, Mark, fields_marked
 
 State = Literal["shared", "withdrawn", "purged"]
