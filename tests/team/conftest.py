@@ -1,17 +1,13 @@
-import os
-
 import pytest
 
+from tests.support.real_parts import require
 from tests.team.members import Member, make_clone
 from tests.team.postgres import Postgres, find_programs
 
 
 @pytest.fixture(scope="session")
 def shared_postgres():
-    if find_programs() is None:
-        if os.environ.get("REQUIRE_REAL_PARTS") == "1":
-            pytest.fail("PostgreSQL is not installed")
-        pytest.skip("PostgreSQL is not installed")
+    require(find_programs(), "PostgreSQL")
     with Postgres(fsync="off", shared_buffers="16MB") as server:
         yield server
 

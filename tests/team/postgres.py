@@ -1,5 +1,6 @@
 """A real PostgreSQL in a folder of its own, which listens only on a socket in that folder."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -120,3 +121,25 @@ class Postgres:
                 child.send_signal(number)
             except psutil.NoSuchProcess:
                 continue
+
+
+def find_pgbouncer():
+    return shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+
+
+@contextlib.contextmanager
+def transaction_pooler(postgres, database):
+    """Runs PgBouncer with one connection to the database for all its clients. Yields its URL."""
+    settings = postgres.folder / "pgbouncer.ini"
+    settings.write_text(
+        f"[databases]\n{database} = host={postgres.folder} user={OWNER}\n"
+        f"[pgbouncer]\nunix_socket_dir = {postgres.folder}\nlisten_port = 6432\nauth_type = any\n"
+        "pool_mode = transaction\ndefault_pool_size = 1\n"
+    )
+    command = [find_pgbouncer(), "--quiet", settings]
+    with subprocess.Popen(command, cwd=postgres.folder, user=postgres.user) as process:
+        try:
+            eventually((postgres.folder / ".s.PGSQL.6432").exists)
+            yield f"{postgres.url(database)}&port=6432"
+        finally:
+            process.terminate()

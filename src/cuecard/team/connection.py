@@ -17,10 +17,11 @@ from cuecard.team.address import Address, OfflineError
 
 ANSWER_WITHIN_S = 20.0
 _DEFAULTS: dict[str, Any] = {"connect_timeout": 5, "application_name": "cuecard"}
-# A laptop that falls asleep in the middle of a push must not keep its team locked out.
-_SESSION = """
-    SET idle_in_transaction_session_timeout = '10s'; SET statement_timeout = '15s';
-    SET default_transaction_isolation = 'read committed'
+# A laptop that falls asleep in the middle of a push must not keep its team locked out. The limits
+# are local, because behind a pooler the next transaction on this connection is somebody else's.
+_BEGIN = """
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL statement_timeout = '15s'
 """
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -42,14 +43,30 @@ class Connection:
         self.socket = socket.socket(fileno=socket.dup(self.pg.fileno()))
         try:
             with self.request() as pg:
-                pg.execute(_SESSION)
+                found = pg.execute("SELECT pg_backend_pid(), pg_is_in_recovery()").fetchall()
         except BaseException:
             self.close()
             raise
+        # A pooler makes up the process id that it tells its clients.
+        self.can_listen = found[0] == (self.pg.info.backend_pid, False)
+        """False behind a pooler and on a standby, where changes must be asked for."""
 
     @contextlib.contextmanager
     def request(self) -> Iterator[psycopg.Connection[Any]]:
-        """Yield the connection for one request, and turn its errors into ours.
+        """Yield the connection in a transaction, which commits unless the block raises."""
+        with self.exchange() as pg:
+            try:
+                pg.execute(_BEGIN)
+                yield pg
+            except BaseException:
+                with contextlib.suppress(psycopg.Error):
+                    pg.rollback()
+                raise
+            pg.commit()
+
+    @contextlib.contextmanager
+    def exchange(self) -> Iterator[psycopg.Connection[Any]]:
+        """Yield the connection outside any transaction, and turn its errors into ours.
 
         A server that hangs still answers TCP, so a timer aborts the request when it takes too long.
         """
@@ -103,17 +120,14 @@ def migrate(connection: Connection) -> None:
             raise UnavailableError("That database cannot hold all text. Create one in UTF8.")
         if _has_schema(pg) and not _missing(pg):
             return
-        # Taken outside the transaction, which then sees the tables of whoever held it before.
-        pg.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        with pg.transaction():
-            if pg.execute("SELECT to_regnamespace('cuecard')").fetchone() == (None,):
-                pg.execute("CREATE SCHEMA cuecard")
-            if not _has_schema(pg):
-                pg.execute("CREATE TABLE cuecard.migrations (name text PRIMARY KEY)")
-            for file in _missing(pg):
-                pg.execute(file.read_bytes())
-                pg.execute("INSERT INTO cuecard.migrations VALUES (%s)", [file.stem])
-        pg.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+        pg.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
+        if not pg.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'cuecard'").fetchall():
+            pg.execute("CREATE SCHEMA cuecard")
+        if not _has_schema(pg):
+            pg.execute("CREATE TABLE cuecard.migrations (name text PRIMARY KEY)")
+        for file in _missing(pg):
+            pg.execute(file.read_bytes())
+            pg.execute("INSERT INTO cuecard.migrations VALUES (%s)", [file.stem])
 
 
 def require_current(connection: Connection) -> None:
@@ -130,7 +144,9 @@ def require_current(connection: Connection) -> None:
 
 
 def _has_schema(pg: psycopg.Connection[Any]) -> bool:
-    return pg.execute("SELECT to_regclass('cuecard.migrations')").fetchone() != (None,)
+    # Unlike `to_regclass`, a query sees the tables of whoever held the lock before.
+    query = "SELECT 1 FROM pg_tables WHERE (schemaname, tablename) = ('cuecard', 'migrations')"
+    return bool(pg.execute(query).fetchall())
 
 
 def _missing(pg: psycopg.Connection[Any]) -> list[Path]:

@@ -1,6 +1,5 @@
 """Reads and writes the team's tables."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -99,13 +98,12 @@ class Server:
         """Return the shelf's latest commit, and call `on_remote_change` for each later one."""
         with self.connection.request() as pg:
             remote = _shelf_state(pg, name, seen)
-            if remote.shelf in self._listening:
-                return remote
-            self._listening.add(remote.shelf)
-            # A standby cannot listen. Its readers make do with the heartbeat.
-            with contextlib.suppress(psycopg.errors.ReadOnlySqlTransaction):
-                pg.execute(sql.SQL("LISTEN {}").format(sql.Identifier(_channel(remote.shelf))))
-            return _shelf_state(pg, name, seen)
+        if remote.shelf in self._listening or not self.connection.can_listen:
+            return remote
+        with self.connection.exchange() as pg:
+            pg.execute(sql.SQL("LISTEN {}").format(sql.Identifier(_channel(remote.shelf))))
+        self._listening.add(remote.shelf)
+        return self.shelf_state(name, seen)
 
     def pull(self, remote: ShelfState, after: int, limit: int) -> list[Row]:
         with self.connection.request() as pg:
@@ -122,7 +120,7 @@ class Server:
 
     def push(self, name: str, seen: Commit, rows: Sequence[Row]) -> Pushed:
         """Write each row that descends from the server's. The shelf is locked meanwhile."""
-        with self.connection.request() as pg, pg.transaction():
+        with self.connection.request() as pg:
             pg.execute("SELECT FROM cuecard.shelves WHERE name = %s FOR NO KEY UPDATE", [name])
             remote = _shelf_state(pg, name, seen)
             found = _fetch(pg, remote, [row.version.card for row in rows])
@@ -139,7 +137,7 @@ class Server:
 
     def read_notifications(self) -> None:
         """Handle the notifications that have arrived. Call this when the socket is readable."""
-        with self.connection.request() as pg:
+        with self.connection.exchange() as pg:
             pg.pgconn.consume_input()
             while notice := pg.pgconn.notifies():
                 if notice.be_pid != self._pid:

@@ -82,6 +82,11 @@ class Team:
         for sync in self._running() if self._started.is_set() else ():
             sync.thread.request()
 
+    def note_use(self) -> None:
+        """Note that the user is at work, so that the team's changes are wanted."""
+        for sync in self._running():
+            sync.thread.note_use()
+
     def sync_of(self, server: str) -> ServerSync | None:
         """Return the server's sync, and start it if need be. None if its URL is unknown."""
         with self._lock:
@@ -101,6 +106,7 @@ class Team:
 
     def join_if_shared(self, workspace: Workspace, *, wait: bool = True) -> None:
         """Join the project if `CUECARD_TEAM_URL` is set and somebody has shared it there."""
+        self.note_use()
         if not self._environment_url or self._core.settings.is_paused(workspace.project):
             return
         joiner = self._joiner

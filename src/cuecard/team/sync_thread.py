@@ -18,8 +18,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# Finds a dead connection, and changes that a standby or a pooler could not announce.
+# Finds a dead connection.
 HEARTBEAT_S = 30.0
+# Finds the changes that a standby or a pooler cannot announce.
+POLL_S = 3.0
+# A hosted database suspends itself, and costs less, once nobody asks it anything.
+REST_AFTER_S = 300.0
 SILENT_AFTER_S = 5.0
 _FIRST_RETRY_S = 0.25
 
@@ -52,6 +56,7 @@ class SyncThread:
         self._requested = self._served = 0
         self._has_remote_change = True
         self._is_connecting = False
+        self._used_at = time.monotonic()
         self.stopping = False
         self.is_working = False
         self.problem: CuecardError | None = None
@@ -67,6 +72,13 @@ class SyncThread:
         """Wake the thread for a local change. This does not cut short the wait after a failure."""
         with contextlib.suppress(OSError):
             self._wake_writer.send(b"!")
+
+    def note_use(self) -> None:
+        """Note that the user is at work, and catch up if the thread was resting."""
+        was_resting, self._used_at = self._is_resting(), time.monotonic()
+        if was_resting:
+            self._mark_remote_change()
+            self.notify_change()
 
     def request(self) -> int:
         """Ask for a whole round that begins after now, and return the ticket for `wait`."""
@@ -187,11 +199,26 @@ class SyncThread:
             self._listen(None, None)
         elif self.problem:
             self._sleep_until_retry()
-        elif not self._has_remote_change:
-            timeout = self._retry_delay() if self.failures else HEARTBEAT_S
+        elif self._has_remote_change:
+            return
+        elif self._is_resting() and not self.failures:
+            self._rest()
+        else:
+            polls = self._server and not self._server.connection.can_listen
+            timeout = self._retry_delay() if self.failures else POLL_S if polls else HEARTBEAT_S
             self._has_remote_change = (
                 not self._listen(self._server, timeout) or self._has_remote_change
             )
+
+    def _is_resting(self) -> bool:
+        return time.monotonic() > self._used_at + REST_AFTER_S
+
+    def _rest(self) -> None:
+        """Wait without asking the server anything. If it hangs up, it is not called again."""
+        server = self._server
+        self._listen(server, None)
+        if server and not self._server and self._is_resting() and self._requested == self._served:
+            self._listen(None, None)
 
     def _sleep_until_retry(self) -> None:
         retry_at = time.monotonic() + self._retry_delay()
@@ -213,7 +240,7 @@ class SyncThread:
             ready = [key.fileobj for key, _ in selector.select(timeout)]
         if self._wake_reader in ready:
             self._wake_reader.recv(4096)
-        if server and server.connection.socket in ready:
+        elif server and ready:
             try:
                 server.read_notifications()
             except CuecardError:
