@@ -8,6 +8,7 @@ from pathlib import Path
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError, UnavailableError
 from cuecard.files import write_atomically
+from cuecard.masking import excerpt
 
 _RECORD = "models.json"
 _TOKENIZER = "tokenizer.json"
@@ -89,6 +90,8 @@ def _cached(name: str) -> Path | None:
 
 
 def _fetch(name: str, progress: bool) -> Path:
+    from urllib.request import getproxies
+
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
     from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -111,9 +114,11 @@ def _fetch(name: str, progress: bool) -> Path:
             hf_hub_download(name, weights)
             return Path(hf_hub_download(name, _TOKENIZER)).parent
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
+        cause = " ".join(excerpt(f"{type(error).__name__}: {error}", 200).split())
+        advice = "the proxy works" if getproxies().keys() - {"no"} else "you are online"
         raise UnavailableError(
-            f"Could not download {name} ({type(error).__name__}), so recall uses keywords only."
-            " Run `cuecard init` again when you are online."
+            f"Could not download {name} ({cause}), so recall uses keywords only."
+            f" Run `cuecard init` again when {advice}."
         ) from error
     raise UnavailableError(
         f"The Hugging Face hub offers no ONNX model named {name}, so recall uses keywords only."
