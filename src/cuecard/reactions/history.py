@@ -85,7 +85,10 @@ class History:
         self._activity.execute(sql, (status, error, number))
 
     def deliver(self, number: int, keep_text: bool) -> None:
-        sql = "UPDATE reactions SET status = 'delivered', body = iif(?, body, '') WHERE id = ?"
+        sql = (
+            "UPDATE reactions SET status = 'delivered', body = CASE WHEN ? THEN body ELSE '' END"
+            " WHERE id = ?"
+        )
         self._activity.execute(sql, (keep_text, number))
 
     def was_asked(self, project: str, session: str, digest: str) -> bool:
@@ -161,7 +164,7 @@ class History:
 
     def record_tokens(self, project: str, input_tokens: int, output_tokens: int) -> None:
         self._activity.execute(
-            "INSERT INTO reaction_spending VALUES (?, 1, ?, ?) ON CONFLICT DO UPDATE SET"
+            "INSERT INTO reaction_spending VALUES (?, 1, ?, ?) ON CONFLICT (project) DO UPDATE SET"
             " calls = calls + 1, input_tokens = input_tokens + excluded.input_tokens,"
             " output_tokens = output_tokens + excluded.output_tokens",
             (project, input_tokens, output_tokens),

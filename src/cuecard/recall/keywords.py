@@ -214,7 +214,7 @@ class Keywords:
             terms = (f"{shelf}:", _json(counts))
             self._database.execute(
                 "INSERT INTO frequencies SELECT ?1 || key, ?3 * value FROM json_each(?2) WHERE 1"
-                " ON CONFLICT DO UPDATE SET cards = cards + excluded.cards",
+                " ON CONFLICT (term) DO UPDATE SET cards = cards + excluded.cards",
                 (*terms, sign),
             )
             if sign < 0:

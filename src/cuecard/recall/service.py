@@ -52,6 +52,11 @@ class Recall:
         """Look again at `recall.model` and at what has been downloaded."""
         self._worker.wake()
 
+    @property
+    def indexing_error(self) -> str:
+        """Return why new cards cannot be indexed at present, or else ""."""
+        return self._worker.indexing_error
+
     def close(self) -> None:
         self._worker.stop()
         self._file.close()
@@ -162,6 +167,8 @@ class Worker:
         self._stopping = threading.Event()
         self._settled = threading.Event()
         self._draining = threading.Lock()
+        self.indexing_error = ""
+        """Why the last step failed. Empty once one has succeeded."""
         self._thread = threading.Thread(target=self._run, name="recall", daemon=True)
         self._files: ModelFiles | None = None
         self._lull_at = 0.0
@@ -217,13 +224,16 @@ class Worker:
         while not self._stopping.is_set():
             self._woken.clear()
             try:
-                if not self._step():
+                has_more = self._step()
+                self.indexing_error = ""
+                if not has_more:
                     rebuilds = 0
                     self._woken.wait()
             except BadIndexError:
                 rebuilds += 1
                 self._stopping.wait(_RETRY_S if rebuilds > _QUICK_REBUILDS else 0)
-            except Exception:  # A full disk, say. Searches go on with what is indexed.
+            except Exception as error:  # A full disk, say. Searches go on with what is indexed.
+                self.indexing_error = str(error) or type(error).__name__
                 log.exception("Indexing failed, and will be tried again")
                 self._settled.set()
                 self._woken.wait(_RETRY_S)

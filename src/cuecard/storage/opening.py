@@ -18,10 +18,16 @@ from cuecard.storage.faults import is_corruption
 log = logging.getLogger(__name__)
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+OLDEST_SQLITE = (3, 31)
 
 
 def open_store(home: Home) -> Database:
     """Open the database of cards, projects, runs and roles. Its writes wait for the disk."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise UnavailableError(
+            f"Cuecard needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python"
+            f" has {sqlite3.sqlite_version}. Install Cuecard with a Python that has a newer one."
+        )
     return open_database(home.store, MIGRATIONS / "store", backups=Path(home.backups))
 
 

@@ -115,7 +115,8 @@ class Shares:
                 "INSERT INTO team_shares (shelf, project, server, name, author, store_id, since)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (shelf) DO UPDATE SET"
                 " project = excluded.project, server = excluded.server, author = excluded.author,"
-                " since = excluded.since, scanned = iif(since IS excluded.since, scanned, 0)",
+                " since = excluded.since,"
+                " scanned = CASE WHEN since IS excluded.since THEN scanned ELSE 0 END",
                 (shelf, project, server, name, author, self._cards.store_id, since),
             )
 

@@ -71,6 +71,9 @@ def diagnose(call: Call) -> Diagnosis:
         Finding(name="settings", ok=not problem, detail=problem or call.core.home.settings),
         _embeddings(call),
     ]
+    if error := call.core.recall.indexing_error:
+        detail = f"New cards cannot be found: indexing fails ({error}). See {call.core.home.log}."
+        checks.append(Finding(name="index", ok=False, detail=detail))
     wanted = call.core.settings.get().manager.port
     if wanted and not call.core.url.endswith(f":{wanted}"):
         detail = f"The manager is not on port {wanted}. Free it, then run `cuecard manager stop`."
