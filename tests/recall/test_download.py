@@ -58,7 +58,9 @@ def download(folder, hub_port, **proxies):
     return subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("variable, scheme", [("ALL_PROXY", "socks5"), ("http_proxy", "socks5h")])
+@pytest.mark.parametrize(
+    ("variable", "scheme"), [("ALL_PROXY", "socks5"), ("http_proxy", "socks5h")]
+)
 def test_the_model_comes_through_a_socks_proxy(tmp_path, unserved_port, variable, scheme):
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), SocksHub) as proxy:
         proxy.ports = set()
