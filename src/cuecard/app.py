@@ -34,6 +34,7 @@ from cuecard.schema.cards import USER_SHELF, project_shelf, role_shelf
 from cuecard.schema.events import Event, Reply
 from cuecard.schema.projects import Workspace
 from cuecard.shell.judge import with_judgement
+from cuecard.shell.wrappers import own_wrappers
 from cuecard.storage.backups import back_up_daily
 from cuecard.storage.faults import explain, is_corruption
 from cuecard.storage.opening import mark_suspect
@@ -160,7 +161,7 @@ class App:
         event = with_typed(event)
         core.engine.similar.anticipate(event)
         recent = self._duplicates.of(event.session)
-        with recent.lock:
+        with recent.lock, own_wrappers(settings.commands.wrappers):
             if recent.is_duplicate(event):
                 return Reply()
             event = with_judgement(event)

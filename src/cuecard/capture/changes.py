@@ -13,7 +13,9 @@ from cuecard.shell.actions import Action
 from cuecard.shell.wrappers import program_name
 from cuecard.wordlists import word_set
 
-_NEUTRAL_WRAPPERS = word_set("time timeout nice nohup stdbuf command exec env")
+_NEUTRAL_WRAPPERS = word_set(
+    "time timeout nice nohup stdbuf command exec env rtk snip chronic unbuffer"
+)
 _SWITCHES = word_set("-v -vv -q -qq -x -s -- -U -y -e --verbose --quiet --release --test --upgrade")
 _PLAIN_TOOLS = word_set("rm rmdir mkdir cp mv ln chmod touch kill curl wget ping nc unzip")
 _SETTINGS = re.compile(r"-[cCopWnjIL]$|--(?:.*(?:config|dir|path|root|file|features|prefix|mode))")

@@ -218,7 +218,7 @@ def _on_error(indexes: list[_Index[ErrorPattern]], command: str, text: str) -> I
 
 
 def _on_command(indexes: list[_Index[CommandPattern]], text: str) -> Iterator[_Match]:
-    commands = shell.read(text) if indexes else ()
+    commands = shell.read_to_the_end(text) if indexes else ()
     keys = command_keys(commands)
     for index in indexes:
         yield from (found for pattern, found in index.candidates(keys) if pattern.matches(commands))

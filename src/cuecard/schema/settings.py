@@ -33,6 +33,10 @@ class ActivitySettings(Request):
         return max(timedelta(days=self.days), timedelta(hours=1))
 
 
+class CommandSettings(Request):
+    wrappers: list[str] = Field(default_factory=list)
+
+
 class TrailSettings(Request):
     enabled: bool = True
     hours: float = Field(48, gt=0)
@@ -59,5 +63,6 @@ class Settings(Request):
     capture: CaptureSettings = Field(default_factory=CaptureSettings)
     reactions: ReactionSettings = Field(default_factory=ReactionSettings)
     activity: ActivitySettings = Field(default_factory=ActivitySettings)
+    commands: CommandSettings = Field(default_factory=CommandSettings)
     trail: TrailSettings = Field(default_factory=TrailSettings)
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
