@@ -1,7 +1,9 @@
 """Time, passed around as a function so that lifecycles can be tested without waiting."""
 
+import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 
 Clock = Callable[[], datetime]
 
@@ -23,3 +25,25 @@ def age(then: datetime, now: datetime) -> str:
         if seconds >= length:
             return f"{int(seconds // length)}{unit} ago"
     return "just now"
+
+
+def end_of_day(day: date) -> datetime:
+    """Return the last second of a day in this machine's time zone."""
+    return datetime.combine(day, time(23, 59, 59)).astimezone()
+
+
+def typed_expiry(text: str | None) -> str | None:
+    """Return, with its offset, an expiry that a person typed.
+
+    A time without an offset is local, a date lasts to its end, and `2w` counts from now. Anything
+    else is returned as it is, for the request to refuse.
+    """
+    written = (text or "").strip()
+    with suppress(ValueError, OverflowError, OSError):
+        if span := re.fullmatch(r"(\d{1,5}) ?(y|mo|w|d|h|min)", written):
+            seconds = int(span[1]) * dict(_UNITS, w=7 * 86400)[span[2]]
+            return (system_clock() + timedelta(seconds=seconds)).isoformat()
+        if len(written) <= len("2026-03-02"):
+            return end_of_day(date.fromisoformat(written)).isoformat()
+        return datetime.fromisoformat(written).astimezone().isoformat()
+    return text

@@ -5,7 +5,7 @@ markdown-it-py and PyYAML are imported on first use, so that the manager starts 
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -49,6 +49,8 @@ class Block:
     """Of a heading, from 1 to 6."""
     title: str = ""
     """A heading's text, without its marks."""
+    items: tuple[int, ...] = ()
+    """The first line of a list item, or of each item of a numbered list."""
 
 
 def blocks(text: str) -> list[Block]:
@@ -60,7 +62,9 @@ def blocks(text: str) -> list[Block]:
             continue
         start, end = token.map
         if token.type == "list_item_open" and token.level == 1 and token.markup in "-*+":
-            found.append(Block("item", start, end))
+            found.append(Block("item", start, end, items=(start,)))
+        elif token.type == "list_item_open" and token.level == 1:
+            found[-1] = replace(found[-1], items=(*found[-1].items, start))
         elif token.type == "heading_open" and token.level == 0:
             found.append(_heading(token, tokens[at + 1].content, start, end))
         elif token.type in _KINDS and token.level == 0:

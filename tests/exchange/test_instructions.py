@@ -47,7 +47,6 @@ def test_lists_are_read_as_people_type_them(bring, write, stored):
     page = "<rules>\n• Be brief\n-\xa0Be kind\n\n1. Build\n  - with make\n2. Ship\n\nTag it.\n---\n"
     bring(write("shop/AGENTS.md", page))
     assert {summary: card.detail for summary, card in stored().items()} == {
-        "<rules>": "",
         "Be brief": "",
         "Be kind": "",
         "1. Build": "- with make\n2. Ship",

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from cuecard.cards.store import validated
 from cuecard.errors import CuecardError, InvalidError
 from cuecard.exchange import api as exchange
+from cuecard.exchange.page_rules import rules_of
 from cuecard.exchange.sources import SOURCES
-from cuecard.exchange.sources.instructions import rules_of
 from cuecard.schema.cards import Card
 from cuecard.schema.exchange import Export
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table
-from cuecard.clock import age, system_clock
+from cuecard.clock import age, system_clock, typed_expiry
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card, Kind, LearningType, Status
 
@@ -25,7 +25,7 @@ OnEdit = Annotated[
     list[str] | None, typer.Option(help="Deliver it on an edit. JSON: files, adds, new_file.")
 ]
 Checks = Annotated[list[str] | None, typer.Option("--check", help="JSON: type, target, pattern.")]
-Expires = Annotated[str | None, typer.Option(help="Stop delivering it at this ISO 8601 time.")]
+Expires = Annotated[str | None, typer.Option(help="A last day, a local time, or a span: 2w.")]
 _ALWAYS = "Put it in every briefing."
 _EXAMPLES = {
     "--check": '{"type": "grep_present", "target": "src/**", "pattern": "x"}',
@@ -58,7 +58,7 @@ def learn(
         summary, detail=detail, type=kind, impact=impact, tags=tags, scope=scope,
         on_command=on_command, on_file=on_file, on_error=on_error,
         on_edit=_parsed("--on-edit", on_edit), checks=_parsed("--check", checks), always=always,
-        guard=guard, said=said, supersedes=supersedes, expires_at=expires,
+        guard=guard, said=said, supersedes=supersedes, expires_at=typed_expiry(expires),
     )  # fmt: skip
     verb = "Already known as" if learned.status == "merged" else "Saved"
     lines = [
@@ -156,7 +156,7 @@ def edit(
         scope=scope, status=status, on_command=_filled(on_command), on_file=_filled(on_file),
         on_error=_filled(on_error), on_edit=_parsed("--on-edit", _filled(on_edit)),
         checks=_parsed("--check", _filled(checks)), always=always, guard=guard,
-        expires_at=expires, feedback=feedback, revision=revision,
+        expires_at=typed_expiry(expires), feedback=feedback, revision=revision,
     )  # fmt: skip
     emit(card, as_json, describe(card))
 

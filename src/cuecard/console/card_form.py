@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from cuecard.clock import typed_expiry
 from cuecard.console.differences import Difference, differences
 from cuecard.console.view import Form, View
 from cuecard.editing import api as editing
@@ -21,7 +22,7 @@ def blank_form() -> Form:
 
 
 def form_of(card: Card) -> Form:
-    expires = f"{card.expires_at:%Y-%m-%d}" if card.expires_at else ""
+    expires = f"{card.expires_at.astimezone():%Y-%m-%d}" if card.expires_at else ""
     texts = (card.summary, card.detail, card.type or "", str(card.impact), card.scope, expires)
     return Form(
         [
@@ -45,7 +46,7 @@ def fields_of(form: Form) -> dict[str, Any]:
     parts = zip(*(form.getlist(f"check_{part}") for part in _CHECK_PARTS), strict=False)
     return fields | {
         "type": fields["type"] or None,
-        "expires_at": fields["expires_at"] or None,
+        "expires_at": typed_expiry(fields["expires_at"]) or None,
         "tags": [tag.strip() for tag in form.get("tags", "").split(",") if tag.strip()],
         "guard": bool(form.get("guard")),
         "always": bool(form.get("always")),

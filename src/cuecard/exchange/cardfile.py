@@ -19,6 +19,7 @@ RECORDS_FILE = "records.jsonl"
 PERSONA_FILE = "persona.md"
 
 _ALWAYS = {"kind", "status", "impact", "origin", "revision"}
+_FREE_TEXT = ("title", "summary", "detail")
 _RESERVED = re.compile(r"persona|readme|con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -64,6 +65,10 @@ def render(card: Card, *, with_project: bool) -> str:
 def parse(text: str) -> Fields:
     """Return the card fields that a Markdown file gives."""
     fields, body = parsing.split_page(text)
+    if "revision" not in fields:
+        # YAML takes the end of `title: Fix issue #4` for a comment, but a person does not.
+        as_typed = parsing.split_page(text, loose=True)[0]
+        fields |= {name: as_typed[name] for name in _FREE_TEXT if name in as_typed}
     title = fields.pop("title", None) if "summary" not in fields else None
     if title or fields.get("summary"):
         fields["summary"] = title or fields["summary"]

@@ -38,7 +38,10 @@ def read_page(file: Path) -> str:
     text = read_text(file)
     if "\0" in text:
         raise InvalidError("It is not a text file. Save it as UTF-8.")
-    if has_conflict(text):
+    # A page may show a conflict as an example. In a card's own file, git has put it there.
+    if has_conflict(text) and (
+        has_conflict(markdown.without_fenced_code(text)) or re.match(r"---\nid: ", text)
+    ):
         raise InvalidError("It holds an unresolved merge conflict. Resolve it first.")
     return text
 

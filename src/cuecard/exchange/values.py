@@ -3,9 +3,10 @@
 import json
 import re
 import unicodedata
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
+from cuecard.clock import end_of_day
 from cuecard.errors import InvalidError
 from cuecard.masking import excerpt
 from cuecard.schema.exchange import DateOrder
@@ -15,6 +16,7 @@ _NO = {"false", "no", "n", "0", "off", "falsch", "faux", "falso", "nein"}
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none", "\\n"}
 
 _SHORT_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+_TIME = re.compile(r"(?i)\d[:t]\d|\d ?am\b|\d{9}")
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
 _EPOCH_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
@@ -121,10 +123,13 @@ def globs(name: str, value: Any) -> list[str]:
 def parse_time(name: str, value: Any, order: DateOrder | None = None) -> datetime:
     """Parse a date or a time into UTC, which is also the zone of one that names none.
 
-    A date that can be read in two ways is refused, unless `order` settles it.
+    A date that can be read in two ways is refused, unless `order` settles it. An expiry that
+    names a day and no time lasts to the end of that day here.
     """
     try:
         found = _parse_date(name, value, order)
+        if name.startswith("expires") and found.time() == time() and not _TIME.search(str(value)):
+            found = end_of_day(found.date())
         return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
         raise invalid_value(name, value, "is not a whole date. Write it as 2026-03-02") from None

@@ -7,8 +7,9 @@ from pathlib import Path
 from cuecard.cards.identity import derived_id
 from cuecard.exchange import parsing, values
 from cuecard.exchange.fields import title_and_body
+from cuecard.exchange.page_rules import PageRule
 from cuecard.exchange.reading import Found, FoundCard, Note, SourceReading, each_file, walk
-from cuecard.exchange.sources.instructions import page_rules
+from cuecard.exchange.sources.instructions import read_rules
 
 INDEX = "MEMORY.md"
 _TYPES = {"feedback": "convention", "user": "convention", "project": "decision"}
@@ -36,7 +37,10 @@ def _cards(reading: SourceReading, file: Path) -> Iterator[Found]:
 
 def _index(reading: SourceReading, file: Path) -> Iterator[Found]:
     """Yield the facts that older indexes hold, but not the lines that point to a topic's file."""
-    for rule in page_rules(file)[1]:
+    for rule in read_rules(reading, file)[1]:
+        if not isinstance(rule, PageRule):
+            yield rule
+            continue
         where, pointer = reading.place(file, rule.line), _POINTER.match(rule.text)
         if pointer and not rule.detail and (file.parent / (pointer[1] or pointer[2])).is_file():
             if reading.path == file:

@@ -2,21 +2,20 @@
 
 import os
 import re
-import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cuecard import markdown
 from cuecard.cards.authoring import is_personal
-from cuecard.context.host_files import CONTEXT_MARK
 from cuecard.exchange import parsing, values
-from cuecard.exchange.fields import split_summary
+from cuecard.exchange.page_parts import without_comments
+from cuecard.exchange.page_rules import PageRule, rules_of
 from cuecard.exchange.reading import (
     Fields,
     Found,
     FoundCard,
     Note,
+    Skip,
     SourceReading,
     each_file,
     walk,
@@ -31,33 +30,13 @@ _HOST_FOLDERS = (".claude", ".codex", ".gemini", ".cursor", ".github")
 _SUFFIXES = (".md", ".mdc", ".markdown", ".txt")
 _GLOB_FIELDS = ("globs", "paths", "apply_to")
 
-_BULLET = re.compile(r"^\s*[-*+•]\s*")
-_COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.S | re.M)
-_PLAIN_TITLE = re.compile(
-    r"(?i)\.md\b|instructions|guidelines|\bmemory\b|^(project )?(rules|notes)$"
+_HEADER_FIELDS = (*_GLOB_FIELDS, "description", "always_apply")
+_ABOUT_THE_PAGE = ("name", "title", "author", "date", "version", "tags", "trigger", "metadata")
+
+_INCLUDE = re.compile(
+    r"(?i)(?:@\S+\s*)+"
+    r"|(?:please )?(?:see|read|follow|refer to)\b[^@.]{0,40}@\S+\.md\b[^@.]{0,60}\.?"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class PageRule:
-    """One list item or paragraph of a page, with the code, table or steps that follow it."""
-
-    line: int
-    summary: str
-    detail: str
-    text: str
-
-
-@dataclass(slots=True)
-class _Block:
-    kind: str
-    line: int
-    lines: list[str] = field(default_factory=list)
-    level: int = 0
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.lines).strip()
 
 
 def recognises(path: Path) -> bool:
@@ -77,11 +56,37 @@ def read(reading: SourceReading) -> Iterator[Found]:
     return each_file(reading, files, _cards)
 
 
-def page_rules(file: Path) -> tuple[Fields, list[PageRule]]:
-    """Return a page's front matter and its rules."""
+def read_rules(reading: SourceReading, file: Path) -> tuple[Fields, list[PageRule | Note | Skip]]:
+    """Return a page's front matter, and its rules with a remark on whatever is left out."""
     text = parsing.read_page(file)
-    header, body = parsing.split_page(text, loose=True)
-    return header, list(rules_of(body, text.count("\n") - body.count("\n") + 1))
+    header, body = parsing.split_page(text, loose=True) if _has_header(text) else ({}, text)
+    first_line = text.count("\n") - body.count("\n") + 1
+    body, comments = without_comments(body)
+    found: list[PageRule | Note | Skip] = []
+    for rule in rules_of(body, first_line, reading.names):
+        where = reading.place(file, rule.line)
+        if not rule.summary and rule.text:
+            found.append(Skip(where, f"The heading {rule.text[:80]!r} has nothing below it."))
+        elif _INCLUDE.fullmatch(rule.text):
+            named = " ".join(re.findall(r"@\S*\w", rule.text))[:80]
+            found.append(Note(where, f"It includes {named}. Import that file by its own name."))
+        elif re.search(r"\w", rule.text):
+            found.append(rule)
+    for at in comments:
+        found.append(Note(reading.place(file, first_line + at), "A comment is left out."))
+    for name in sorted(header.keys() - {*_HEADER_FIELDS, *_ABOUT_THE_PAGE}):
+        found.append(Note(reading.place(file), f"Its header's {name[:40]!r} is left out."))
+    return header, found
+
+
+def _has_header(text: str) -> bool:
+    """Return False if the page starts with a line of `---` that is only a horizontal rule."""
+    header, _ = markdown.split_front_matter(f"{text}\n---")
+    fields = re.findall(r"(?m)^([\w-]+) *:(.*)", header)
+    if any(values.key(name) in (*_HEADER_FIELDS, *_ABOUT_THE_PAGE) for name, _ in fields[:5]):
+        return True
+    is_prose = header.startswith("\n") or any(len(value.split()) > 2 for _, value in fields)
+    return not is_prose and len(fields) == len(re.findall(r"(?m)^[^\s#]", header))
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -92,9 +97,10 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _cards(reading: SourceReading, file: Path) -> Iterator[Found]:
-    header, rules = page_rules(file)
+    header, rules = read_rules(reading, file)
     shared: Fields = {"type": "convention", "created_at": parsing.changed_at(file)}
-    globs = _written_globs(header)
+    is_for_all_files = str(header.get("always_apply")).lower() == "true"
+    globs = [] if is_for_all_files else _written_globs(header)
     included = [glob for glob in globs if not glob.startswith("!")]
     if included != globs:
         yield Note(
@@ -107,12 +113,11 @@ def _cards(reading: SourceReading, file: Path) -> Iterator[Found]:
         yield Note(reading.place(file), "Its rules are personal, so no team gets their cards.")
     topic = values.text("description", header.get("description")).strip()
     for rule in rules:
-        where = reading.place(file, rule.line)
-        if all(word.startswith("@") for word in rule.text.split()):
-            yield Note(where, f"It includes {rule.text[:80]}. Import that file by its own name.")
-        elif re.search(r"\w", rule.text):
-            fields = {"summary": rule.summary, "detail": rule.detail, "focus": topic}
-            yield FoundCard(where, shared | fields, reading.source(file), lenient=True)
+        if not isinstance(rule, PageRule):
+            yield rule
+            continue
+        fields = shared | {"summary": rule.summary, "detail": rule.detail, "focus": topic}
+        yield FoundCard(reading.place(file, rule.line), fields, reading.source(file), lenient=True)
 
 
 def _folder_it_applies_to(reading: SourceReading, file: Path) -> str:
@@ -136,99 +141,3 @@ def _matches(globs: list[str], folder: str) -> list[str]:
         return globs
     inside = [glob if "/" in glob else f"**/{glob}" for glob in globs]
     return [glob if glob.startswith(f"{folder}/") else f"{folder}/{glob}" for glob in inside]
-
-
-def rules_of(page: str, first_line: int = 1) -> Iterator[PageRule]:
-    """Yield the rules of a page.
-
-    A summary starts with its headings, because under "Never" a rule means its opposite.
-    """
-    blocks = _with_examples(list(_blocks(page, first_line)))
-    headings: dict[int, str] = {}
-    introduction = ""
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        if block.kind == "heading":
-            headings = {level: text for level, text in headings.items() if level < block.level}
-            introduction = ""
-            if following is None or (
-                following.kind == "heading" and following.level <= block.level
-            ):
-                if len(block.text.split()) > 3:
-                    yield _rule(block, [*headings.values()])
-            elif not (block is blocks[0] and _is_title(block, blocks)):
-                headings[block.level] = block.text
-        elif following and following.kind == "item" and _introduces_list(block):
-            introduction = block.text
-        else:
-            introduction = introduction if block.kind == "item" else ""
-            yield _rule(block, [*headings.values(), introduction])
-
-
-def _rule(block: _Block, context: list[str]) -> PageRule:
-    labels = [" ".join(label.split()).strip("*_:： ") for label in context if label]
-    lead, rest = split_summary(block.text) if block.kind != "code" else ("", block.text)
-    summary = CONTEXT_MARK.join(filter(None, [*labels, lead])) or split_summary(block.text)[0]
-    return PageRule(block.line, summary, rest, block.text)
-
-
-def _is_title(first: _Block, blocks: list[_Block]) -> bool:
-    others = [block.level for block in blocks[1:] if block.kind == "heading"]
-    stands_above_all = first.level == 1 and min(others, default=1) > 1
-    return stands_above_all or _PLAIN_TITLE.search(first.text) is not None
-
-
-def _introduces_list(block: _Block) -> bool:
-    is_label = block.text.rstrip("*_").endswith((":", "：")) or re.fullmatch(
-        r"\*\*.+\*\*", block.text
-    )
-    return block.kind == "paragraph" and len(block.text) <= 200 and bool(is_label)
-
-
-def _with_examples(blocks: list[_Block]) -> list[_Block]:
-    """Join code, tables and introduced steps to the text before them, which explains them."""
-    joined: list[_Block] = []
-    for block in blocks:
-        last = joined[-1] if joined else None
-        introduced = last and (
-            block.kind == "code" or (block.kind == "steps" and _introduces_list(last))
-        )
-        if last and last.kind != "heading" and introduced:
-            last.lines += ["", *block.lines]
-        else:
-            joined.append(block)
-    return joined
-
-
-def _blocks(page: str, first_line: int) -> Iterator[_Block]:
-    """Yield the page's blocks with their text, without comments and bullets."""
-    page = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), page)
-    lines = [line.rstrip() for line in page.split("\n")]
-    for block in _with_nested(markdown.blocks("\n".join(lines)), lines):
-        own = lines[block.start : block.end]
-        if block.kind == "heading":
-            own = [block.title]
-        elif block.kind == "item":
-            own = [_BULLET.sub("", own[0]), textwrap.dedent("\n".join(own[1:]))]
-        kind = "code" if block.kind == "table" else block.kind
-        yield _Block(kind, first_line + block.start, own, block.level)
-
-
-def _with_nested(blocks: list[markdown.Block], lines: list[str]) -> list[markdown.Block]:
-    """Extend each list over what is indented below it, and numbered steps over the next ones.
-
-    Markdown wants three spaces below `1. `, but people often type two.
-    """
-    extended: list[markdown.Block] = []
-    for block in blocks:
-        last = extended[-1] if extended else None
-        if last and last.kind in ("item", "steps"):
-            is_nested = _indent(lines[block.start]) > _indent(lines[last.start]) + 1
-            if is_nested or last.kind == block.kind == "steps":
-                extended[-1] = replace(last, end=block.end)
-                continue
-        extended.append(block)
-    return extended
-
-
-def _indent(line: str) -> int:
-    return len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())

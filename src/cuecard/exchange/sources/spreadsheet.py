@@ -3,13 +3,13 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from cuecard.errors import InvalidError
 from cuecard.exchange.fields import TIMES, field_name
-from cuecard.exchange.reading import Found, FoundCard, Skip, SourceReading
+from cuecard.exchange.reading import Found, FoundCard, Note, Skip, SourceReading
 from cuecard.exchange.sources.trw import OWN_FIELDS, card_of
 from cuecard.exchange.values import evident_date_order, key
 from cuecard.schema.cards import Card
@@ -20,6 +20,7 @@ _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 _LONGEST_HEADER = 20_000
 _LONGEST_NAME = 100
+_LONGEST_FIELD_NAME = 30
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|合计)\s*:?")
 _LONGEST_CELL = 16 * 1024 * 1024
 # The columns to read a field from if none has its name, best first.
@@ -38,6 +39,16 @@ class _Header:
     line: int
     names: list[str]
     written: list[str]
+    rows_above: bool = False
+    """Something above it has several cells, and so is more than a title."""
+
+    @classmethod
+    def of(cls, cells: list[str], delimiter: str, line: int) -> "_Header":
+        return cls(delimiter, line, _names(cells), [key(cell[:_LONGEST_NAME]) for cell in cells])
+
+    @property
+    def repeated(self) -> list[str]:
+        return [name for name in self.names if name and self.names.count(name) > 1]
 
     @property
     def fields(self) -> int:
@@ -60,8 +71,10 @@ def read(reading: SourceReading) -> Iterator[Found]:
         raise InvalidError(
             f"{file.name} has no column `summary`. Name the column with the text so."
         )
-    if twice := [name for name in header.names if name and header.names.count(name) > 1]:
+    if twice := header.repeated:
         raise InvalidError(f"{file.name} has two columns for `{twice[0]}`. Rename one of them.")
+    if header.rows_above:
+        yield Note(reading.place(file, 1), "The rows above the header are left out.")
     reading.dates = reading.dates or _date_order(reading, header)
     source, is_trw = reading.source(file), any(name in OWN_FIELDS for name in header.names)
     for row in _rows(reading, header):
@@ -74,18 +87,42 @@ def read(reading: SourceReading) -> Iterator[Found]:
 
 
 def _find_header(file: Path) -> _Header | None:
-    """Return the row, under any delimiter, that names a summary and the most other fields."""
+    """Return the row, under any delimiter, that names a summary and the most other fields.
+
+    An earlier one that heads rows of its own is preferred, since a file may hold two tables.
+    """
     start = read_start(file, _ROWS_ABOVE_HEADER * _LONGEST_HEADER)
     lines = [line[:_LONGEST_HEADER] for line in start.split("\n")[:_ROWS_ABOVE_HEADER]]
-    headers = []
-    for number, line in enumerate(lines, 1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if "summary" in (names := _names(cells)):
-                headers.append(
-                    _Header(delimiter, number, names, [key(cell[:_LONGEST_NAME]) for cell in cells])
-                )
-    return max(headers, key=lambda header: header.fields, default=None)
+    rows = {
+        mark: [next(csv.reader([s], delimiter=mark, skipinitialspace=True), []) for s in lines]
+        for mark in _DELIMITERS
+    }
+    headers = [
+        header
+        for number in range(len(lines))
+        for mark in _DELIMITERS
+        if "summary" in (header := _Header.of(rows[mark][number], mark, number + 1)).names
+    ]
+    best = max(headers, key=lambda header: header.fields, default=None)
+    if best is None:
+        return None
+    filled = [sum(map(bool, cells)) for cells in rows[best.delimiter]]
+    for header in headers:
+        is_above = header.delimiter == best.delimiter and header.line + 1 < best.line
+        is_names = all(name.count("_") < 2 for name in header.written) and not header.repeated
+        if is_above and is_names and min(filled[header.line - 1 : header.line + 1]) > 1:
+            best = header
+    return replace(best, rows_above=any(cells > 1 for cells in filled[: best.line - 1]))
+
+
+def _next_header(cells: list[str], header: _Header) -> _Header | None:
+    """Return the header of a further table, if this row is one."""
+    if len(header.names) == 1 or max(map(len, cells), default=0) > _LONGEST_FIELD_NAME:
+        return None
+    if not any(cell.lower() in ("summary", *_OTHER_COLUMNS["summary"]) for cell in cells):
+        return None
+    found = _Header.of(cells, header.delimiter, header.line)
+    return found if found.fields > 1 and not found.repeated else None
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -134,17 +171,20 @@ def _rows(reading: SourceReading, header: _Header) -> Iterator[tuple[str, dict[s
                 # With one column, a spreadsheet of another locale does not quote commas.
                 cells = [header.delimiter.join(cells).rstrip(header.delimiter)]
             cells = [_without_formula_escape(cell) for cell in cells]
-            if _is_content(cells, header):
+            if further := _next_header(cells, header):
+                header = further
+            elif _is_content(cells, header):
                 yield _row(reading.place(file, first), cells, header)
 
 
 def _is_content(cells: list[str], header: _Header) -> bool:
-    """Return False for an empty row, a repeated header or a code fence."""
+    """Return False for an empty row, a repeated header, a code fence or a table's rule."""
     is_header = len(cells) == len(header.written) and all(
         key(cell[:_LONGEST_NAME]) == name for cell, name in zip(cells, header.written, strict=True)
     )
     text = "".join(cells)
-    return not is_header and text != "```" and any(map(str.isprintable, text))
+    is_markup = text == "```" or (header.delimiter == "|" and re.fullmatch("[-:]+", text))
+    return not is_header and not is_markup and any(map(str.isprintable, text))
 
 
 def _row(where: str, cells: list[str], header: _Header) -> tuple[str, dict[str, str]] | Skip:
