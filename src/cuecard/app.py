@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cuecard.activity.recent_events import DuplicateEvents, PendingMcpCalls
+from cuecard.activity.sessions import with_agent
 from cuecard.activity.typed import with_typed
 from cuecard.briefing.hooks import BriefingCapability
 from cuecard.capture.hooks import CaptureCapability
@@ -158,17 +159,18 @@ class App:
         settings = core.settings.get(workspace.project)
         if settings.paused:
             return Reply()
-        event = with_typed(event)
-        core.engine.similar.anticipate(event)
         recent = self._duplicates.of(event.session)
+        event = with_typed(event, follows_stop=recent.has_stopped)
+        core.engine.similar.anticipate(event)
         with recent.lock, own_wrappers(settings.commands.wrappers):
             if recent.is_duplicate(event):
                 return Reply()
-            event = with_judgement(event)
+            event = core.sessions.with_parent(with_judgement(event), workspace)
             steps = Steps()
             with core.activity.write():
                 agent = core.sessions.record_event(event, workspace, hook_parent)
                 context = core.engine.ledger.enter(event, agent)
+            event = with_agent(event, agent)
             self.mcp_calls.announce(event, agent, workspace)
             if settings.trail.enabled and settings.activity.days:
                 steps.run("trail", partial(core.trails.follow, event, workspace))

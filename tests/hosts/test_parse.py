@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuecard import hosts
+from cuecard.activity.typed import with_typed
 from cuecard.errors import NotFoundError
 from cuecard.hosts.parsing import parse_patch
 from cuecard.schema.events import Edit
@@ -122,7 +123,7 @@ def test_gemini_carries_context_only_where_the_model_gets_it():
     }
     assert not events["gemini/AfterTool-read-missing"].carries_context
     assert events["gemini/PreCompress-manual"].source == "compact"
-    assert events["gemini/BeforeAgent-headless-with-session-context"].prompt == (
+    assert with_typed(events["gemini/BeforeAgent-headless-with-session-context"]).prompt == (
         "Fix the failing test"
     )
 
@@ -141,8 +142,8 @@ def test_an_interrupted_command_has_no_outcome():
 
 
 def test_a_notification_is_not_the_users_prompt():
-    assert parsed("claude/UserPromptSubmit-basic").from_user
-    assert not parsed("claude/UserPromptSubmit-async-rewake").from_user
+    assert with_typed(parsed("claude/UserPromptSubmit-basic")).typed
+    assert not with_typed(parsed("claude/UserPromptSubmit-async-rewake")).from_user
 
 
 def test_copilots_two_shapes_of_one_event_share_a_key():

@@ -23,6 +23,8 @@ class Recent:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     keys: deque[tuple[str, float]] = field(default_factory=lambda: deque(maxlen=16))
+    has_stopped: bool = False
+    """Its last event was the end of a turn."""
 
     def is_duplicate(self, event: Event) -> bool:
         now = time.monotonic()
@@ -33,6 +35,7 @@ class Recent:
         ):
             return True
         self.keys.append((event.key, now))
+        self.has_stopped = event.moment == "stop"
         return False
 
 

@@ -4,6 +4,7 @@ import itertools
 import os
 import secrets
 import sqlite3
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from cuecard.clock import Clock, from_epoch
@@ -19,6 +20,7 @@ _MOST_SESSIONS = 5000
 _EXPIRE_EVERY = 50
 
 _ANCESTORS = 4
+_SHARED = "several-"
 
 
 class Sessions:
@@ -62,6 +64,22 @@ class Sessions:
         if not known and next(self._new_sessions) % _EXPIRE_EVERY == 0:
             self.expire()
         return agent
+
+    def with_parent(self, event: Event, workspace: Workspace) -> Event:
+        """Return a fork's start as a resumption, since its history holds the parent's briefing.
+
+        Where the host names no parent, it is that host's latest session in the worktree.
+        """
+        if event.source != "fork":
+            return event
+        parent = self._activity.value(
+            "SELECT id FROM sessions WHERE id != ?1 AND project = ?2"
+            " AND (id = ?3 OR ?3 = '' AND host = ?4 AND worktree = ?5)"
+            " ORDER BY last_event_at DESC, rowid DESC LIMIT 1",
+            (event.session, workspace.project, event.parent, event.host, workspace.root),
+        )
+        is_new = self.get(event.session) is None
+        return replace(event, source="resume", parent=parent if parent and is_new else "")
 
     def get(self, session: str) -> Session | None:
         row = self._activity.row("SELECT * FROM sessions WHERE id = ?", (session,))
@@ -115,12 +133,28 @@ def is_live(session: sqlite3.Row, now: datetime) -> bool:
 
 
 def _agents(event: Event, inner: str) -> tuple[str, str]:
-    """Return this event's subagent, and the one that the following events belong to."""
+    """Return this event's subagent, and the state in which the following events find it.
+
+    The state is an id for the subagents that a host leaves unnamed, and a dot for each further
+    one that is running. The id is marked once two have overlapped.
+    """
     if event.traits.names_subagents:
         return event.agent, ""
-    if event.tool and event.tool.kind == "subagent":
-        return "", secrets.token_hex(6) if event.moment == "before_tool" else ""
-    return (inner, inner) if event.tool else ("", "")
+    agent = inner.rstrip(".")
+    if not event.tool:
+        return "", ""
+    if event.tool.kind != "subagent":
+        return agent, inner
+    if event.moment == "after_tool":
+        return "", inner[:-1] if inner != agent else ""
+    return "", f"{_SHARED}{inner.removeprefix(_SHARED)}." if inner else secrets.token_hex(6)
+
+
+def with_agent(event: Event, agent: str) -> Event:
+    """Return the event with the subagent that `record_event` has found for it."""
+    if agent == event.agent:
+        return event
+    return replace(event, agent=agent, agent_is_shared=agent.startswith(_SHARED))
 
 
 def host_process(start: int, host: str) -> str:

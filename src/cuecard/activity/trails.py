@@ -30,6 +30,8 @@ class Trails:
 
     def follow(self, event: Event, workspace: Workspace) -> None:
         """Update the session's trail with a prompt, a tool's result or the end of a turn."""
+        if event.parent and (inherited := self.get(event.parent, workspace.project)):
+            self.put(inherited.model_copy(update={"session": event.session}), workspace)
         if event.moment not in ("prompt", "after_tool", "stop"):
             return
         sql = "SELECT project, body FROM trails WHERE session = ?"

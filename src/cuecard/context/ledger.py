@@ -38,7 +38,10 @@ class Ledger:
         if not row and agent:
             owed = "subagent"
             if event.traits.subagents_inherit:
-                self._inherit(*who)
+                self._inherit(event.session, *who)
+        elif not row and event.parent and (parent := self.context(event.parent)):
+            turn, owed = parent.turn, parent.owed
+            self._inherit(event.parent, *who)
         if event.moment == "session_start":
             if event.source != "resume":
                 self._forget(*who)
@@ -93,11 +96,13 @@ class Ledger:
     def _forget(self, session: str, agent: str) -> None:
         self._activity.execute(f"DELETE FROM ledger WHERE {_OF}", (session, agent))
 
-    def _inherit(self, session: str, agent: str) -> None:
+    def _inherit(self, parent: str, session: str, agent: str) -> None:
+        """Copy what a session's main agent was given. A subagent counts its turns afresh."""
         self._activity.execute(
-            "INSERT OR IGNORE INTO ledger SELECT session, ?2, key, revision, reason, 0, at"
+            "INSERT OR IGNORE INTO ledger"
+            " SELECT ?2, ?3, key, revision, reason, turn * (?3 = ''), at"
             " FROM ledger WHERE session = ?1 AND agent = ''",
-            (session, agent),
+            (parent, session, agent),
         )
 
     def _age_out(self, session: str, agent: str, turn: int) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+from .envelopes import unwrapped
+
 MARKER = re.compile(
     r"\[(?:cue|rabi):(?:(use|bind) +([^\[\]\s][^\[\]\n]{0,99})|(status|refresh|off))\]"
 )
@@ -9,32 +11,17 @@ _BULLETS = r"(?:(?:[-*+]|\d+[.)])\s+)*"
 _FENCE = re.compile(_BULLETS + r"(`{3,}(?=[^`]*$)|~{3,})")
 _QUOTE = re.compile(_BULLETS + "[>|]")
 _TICKS = re.compile(r"`+")
-_HOST_TEXT = re.compile(r"<(/?)(task-notification|system-reminder|hook_context|hook_prompt)\b")
-
-# These hold a tool's or a hook's output, which could close any tag early.
-_HOST_PROMPTS = ("<task-notification>", "<hook_prompt", "Stop hook feedback:")
 
 
 def find_markers(prompt: str) -> list[tuple[str, str]]:
     """Return `(action, role)` for each marker outside code, quotations and a host's own text."""
-    if ("[cue:" not in prompt and "[rabi:" not in prompt) or prompt.startswith(_HOST_PROMPTS):
+    if "[cue:" not in prompt and "[rabi:" not in prompt:
         return []
     return [
         ("use", found[2].strip()) if found[1] else (found[3], "")
-        for paragraph in _prose(_without_host_text(prompt)).split("\n\n")
+        for paragraph in _prose(unwrapped(prompt)).split("\n\n")
         for found in MARKER.finditer(_without_code_spans(paragraph))
     ]
-
-
-def _without_host_text(prompt: str) -> str:
-    kept, start, inside = [], 0, ""
-    for tag in _HOST_TEXT.finditer(prompt):
-        if not inside and not tag[1]:
-            kept.append(prompt[start : tag.start()])
-            inside = tag[2]
-        elif tag[1] and tag[2] == inside:
-            start, inside = tag.end() + prompt.startswith(">", tag.end()), ""
-    return "\n".join(kept if inside else [*kept, prompt[start:]])
 
 
 def _prose(text: str) -> str:

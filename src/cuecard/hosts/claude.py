@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.edge.home import Home
+from cuecard.hosts.claude_forks import with_parent
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     SERVER,
@@ -73,8 +74,9 @@ def parse(payload: Fields, name: str) -> Event | None:
         call = _succeeded(call, payload)
     elif call and name == "PostToolUseFailure":
         call = _failed(call, payload)
-    from_user = not event.prompt.startswith("<task-notification>")
-    return keyed(replace(event, tool=call, from_user=from_user))
+    elif event.source == "fork":
+        event = with_parent(event, payload)
+    return keyed(replace(event, tool=call))
 
 
 def render(event: Event, reply: Reply) -> dict[str, Any]:

@@ -1,14 +1,11 @@
 """Codex: Claude Code's format, with patches for edits and the exit code kept elsewhere."""
 
-import json
-import os
-import stat
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from cuecard.edge.home import Home
-from cuecard.hosts import claude
+from cuecard.hosts import claude, transcripts
 from cuecard.hosts.commands import (
     hook_command,
     server_command,
@@ -36,6 +33,7 @@ _KINDS: Mapping[str, ToolKind] = {
 _TRAITS = Traits(subagents_inherit=True, loads=("**/AGENTS.md", "**/AGENTS.override.md"))
 # The line that we want holds the command's whole output, so the first read may start inside it.
 _TAIL_BYTES = (64 * 1024, 4 * 1024 * 1024)
+_FIRST_LINE_BYTES = 1024 * 1024
 
 
 def parse(payload: Fields, name: str) -> Event | None:
@@ -45,6 +43,8 @@ def parse(payload: Fields, name: str) -> Event | None:
     call = common_call(event, payload, _KINDS)
     if call and event.moment == "after_tool":
         call = _finished(call, payload)
+    elif event.source == "fork":
+        event = replace(event, parent=_forked_from(payload.path("transcript_path")))
     return keyed(replace(event, tool=call))
 
 
@@ -61,7 +61,7 @@ def _exit_code(transcript: str, call_id: str) -> int | None:
         return None
     wanted = call_id.encode()
     for size in _TAIL_BYTES:
-        tail = _tail(transcript, size)
+        tail = transcripts.tail(transcript, size)
         for line in reversed(tail.split(b"\n")):
             if wanted in line and (item := _completed_item(line)).id("id") == call_id:
                 return item.number("exit_code")
@@ -71,23 +71,13 @@ def _exit_code(transcript: str, call_id: str) -> int | None:
 
 
 def _completed_item(line: bytes) -> Fields:
-    try:
-        entry = Fields(json.loads(line)).child("payload")
-    except (ValueError, RecursionError):
-        return Fields(None)
+    entry = transcripts.entry(line).child("payload")
     return entry.child("item") if entry.text("type") == "item_completed" else Fields(None)
 
 
-def _tail(path: str, size: int) -> bytes:
-    try:
-        # Opening a pipe or a device could wait for ever.
-        if not stat.S_ISREG((status := os.stat(path)).st_mode):
-            return b""
-        with open(path, "rb") as file:
-            file.seek(max(0, status.st_size - size))
-            return file.read(size)
-    except OSError:
-        return b""
+def _forked_from(transcript: str) -> str:
+    first_line = transcripts.head(transcript, _FIRST_LINE_BYTES).partition(b"\n")[0]
+    return transcripts.entry(first_line).child("payload").id("forked_from_id")
 
 
 def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:

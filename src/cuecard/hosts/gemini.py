@@ -1,7 +1,5 @@
 """Gemini CLI, which carries context only on a prompt and after a tool that did not error."""
 
-import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.edge.home import Home
-from cuecard.edge.markers import find_markers
 from cuecard.hosts import claude
 from cuecard.hosts.commands import (
     hook_command,
     server_command,
 )
 from cuecard.hosts.fields import Fields
+from cuecard.hosts.gemini_prompts import with_author
 from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell, Trust, is_inside_any
 from cuecard.hosts.parsing import common_call, common_event, exited, finished, keyed
 from cuecard.hosts.settings.jsontext import read_json
@@ -47,7 +45,6 @@ _TRAITS = Traits(signals_compaction=False, names_subagents=False, loads=("**/GEM
 # The lines that follow a command's output, last first.
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 _CANCELLED = re.compile(r"Command was (automatically )?cancelled")
-_LONGEST_LOG = 16 * 1024 * 1024
 
 
 def parse(payload: Fields, name: str) -> Event | None:
@@ -66,24 +63,17 @@ def parse(payload: Fields, name: str) -> Event | None:
         event,
         carries_context=carries,
         source="compact" if name == "PreCompress" else event.source,
-        prompt=_without_hook_context(event.prompt),
-        may_continue=_is_unlogged(payload.path("transcript_path"), event.session, event.prompt),
         answer=payload.text("prompt_response"),
         tool=call,
     )
+    if event.moment == "prompt":
+        event = with_author(event, payload.path("transcript_path"))
     return keyed(event, payload.id("timestamp"))
 
 
 def render(event: Event, reply: Reply) -> dict[str, Any]:
     denial = {"decision": "deny", "reason": reply.denial} if reply.denial else {}
     return denial | claude.render(event, replace(reply, denial=""))
-
-
-def _without_hook_context(prompt: str) -> str:
-    if not prompt.startswith("<hook_context>"):
-        return prompt
-    _, closed, rest = prompt.partition("</hook_context>")
-    return rest.lstrip("\n") if closed else prompt
 
 
 def _finished(call: ToolCall, response: Fields) -> ToolCall:
@@ -112,34 +102,6 @@ def _shell_result(call: ToolCall, output: str, displayed: str) -> ToolCall:
         return finished(call, output, "unknown", interrupted=True)
     code = trailers.get("Exit Code", "0")
     return exited(call, output, int(code) if re.fullmatch(r"-?\d{1,9}", code) else None)
-
-
-def _is_unlogged(transcript: str, session: str, prompt: str) -> bool:
-    """Return True if the prompt's markers are missing from what the user last typed.
-
-    Gemini CLI sends a Stop hook's reason as a prompt. Only its log tells that from a typed one.
-    A headless run keeps no log, and has no second prompt from the user either.
-    """
-    markers = find_markers(prompt)
-    if not markers or session.encode() not in _start_of(transcript, 1024):
-        return False
-    log = os.path.join(os.path.dirname(os.path.dirname(transcript)), "logs.json")
-    try:
-        entries = Fields({"all": json.loads(_start_of(log, _LONGEST_LOG) or "[]")}).children("all")
-    except (ValueError, RecursionError):
-        return False
-    own = [entry for entry in entries if entry.text("sessionId") == session]
-    return all(find_markers(entry.text("message")) != markers for entry in own[-1:] + entries[-1:])
-
-
-def _start_of(path: str, size: int) -> bytes:
-    try:
-        if not os.path.isfile(path):
-            return b""
-        with open(path, "rb") as file:
-            return file.read(size)
-    except OSError:
-        return b""
 
 
 def hook_groups(command: str) -> dict[str, dict[str, Any]]:

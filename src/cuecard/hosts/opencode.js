@@ -16,7 +16,8 @@ function runHook(payload) {
 
 export const Cuecard = async ({ directory, client }) => {
   const roots = new Map(); // A subagent's session -> the session that the user started.
-  const created = new Set();
+  const created = new Map(); // A new session -> its title.
+  const commands = new Map(); // A session -> the command whose template is its next message.
   const started = new Set();
 
   async function send(name, input, output, extra) {
@@ -33,11 +34,21 @@ export const Cuecard = async ({ directory, client }) => {
     }
   }
 
+  // Only its title marks a fork: the parent's, with "(fork #1)" added or that number raised.
+  async function startOf(id) {
+    if (!created.has(id)) return { source: "resume" };
+    const [, base, number] = created.get(id).match(/^(.*) \(fork #(\d+)\)$/) ?? [];
+    if (!number) return { source: "startup" };
+    const title = number === "1" ? base : `${base} (fork #${number - 1})`;
+    const { data } = await client.session.list().catch(() => ({}));
+    return { source: "fork", forked_from: data?.find((session) => session.title === title)?.id };
+  }
+
   return {
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created") {
-        const { id, parentID } = properties.info;
-        created.add(id);
+        const { id, parentID, title } = properties.info;
+        created.set(id, title ?? "");
         if (parentID) roots.set(id, roots.get(parentID) ?? parentID);
       } else if (type === "session.compacted") {
         await send("session.start", properties, {}, { source: "compact" });
@@ -46,14 +57,20 @@ export const Cuecard = async ({ directory, client }) => {
       }
     },
 
+    "command.execute.before": async (input) => {
+      commands.set(input.sessionID, input);
+    },
+
     "chat.message": async (input, output) => {
       const { sessionID } = input;
+      const command = commands.get(sessionID);
+      commands.delete(sessionID);
       if (!started.has(sessionID)) {
         started.add(sessionID);
-        await send("session.start", input, {}, { source: created.has(sessionID) ? "startup" : "resume" });
+        await send("session.start", input, {}, await startOf(sessionID));
       }
       const parts = output.parts.filter((part) => part.type === "text");
-      const { context } = await send("chat.message", input, { message: output.message, parts });
+      const { context } = await send("chat.message", input, { message: output.message, parts }, { command });
       if (!context) return;
       // Parts are ordered by id, and a second copy of this plugin gets no context.
       const id = `${output.parts.at(-1)?.id ?? `prt_${output.message.id}`}c`;

@@ -57,7 +57,6 @@ def parse(payload: Fields, name: str) -> Event | None:
         arguments = (given if "args" in given else produced).child("args")
         call = tool_call(given.id("tool"), arguments, _KINDS, event.cwd, given.id("callID"))
         call = _finished(call, produced) if event.moment == "after_tool" else call
-    typed = [part for part in produced.children("parts") if not part.flag("synthetic")]
     event = replace(
         event,
         moment="subagent_start" if root and event.moment == "session_start" else event.moment,
@@ -65,7 +64,8 @@ def parse(payload: Fields, name: str) -> Event | None:
         agent=own if root else "",
         carries_context=event.moment in ("prompt", "after_tool"),
         turn=produced.child("message").id("id"),
-        prompt="\n".join(filter(None, (part.text("text") for part in typed))),
+        parent=payload.id("forked_from"),
+        prompt=_prompt(payload),
         from_user=not root,
         tool=call,
     )
@@ -74,6 +74,24 @@ def parse(payload: Fields, name: str) -> Event | None:
 
 def render(event: Event, reply: Reply) -> dict[str, Any]:
     return {name: text for name, text in asdict(reply).items() if text}
+
+
+def _prompt(payload: Fields) -> str:
+    """Return a command as it was typed, in place of its template, or else the message's text."""
+    if command := payload.child("command").text("command"):
+        return f"/{command} {_unquoted(payload.child('command').text('arguments'))}".strip()
+    parts = [
+        part for part in payload.child("output").children("parts") if not part.flag("synthetic")
+    ]
+    return _unquoted("\n".join(filter(None, (part.text("text") for part in parts))))
+
+
+def _unquoted(text: str) -> str:
+    """Undo the quotation marks that `opencode run` puts around an argument with spaces."""
+    is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
+    if not is_quoted or '"' in text[1:-1].replace('\\"', ""):
+        return text
+    return text[1:-1].replace('\\"', '"')
 
 
 def _finished(call: ToolCall, result: Fields) -> ToolCall:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import get_args
 
 from cuecard.hosts.commands import SERVER
 from cuecard.hosts.fields import Fields, absolute
@@ -19,7 +20,7 @@ from cuecard.schema.events import (
 )
 from cuecard.text import head_and_tail
 
-_SOURCES: Mapping[str, StartSource] = {"resume": "resume", "clear": "clear", "compact": "compact"}
+_SOURCES: Mapping[str, StartSource] = {source: source for source in get_args(StartSource)}
 _LONGEST_OUTPUT = 100_000
 # mcp__cuecard__x, mcp__plugin_NAME_cuecard__x, mcp_cuecard_x, cuecard-x and cuecard_x.
 _OURS = re.compile(rf"(?:mcp__(?:plugin_[\w-]{{1,80}}_)?{SERVER}__|(?:mcp_)?{SERVER}[-_])(\w+)")

@@ -1,9 +1,6 @@
 """Binds sessions to roles, whether a marker or a command asks, and has the model told."""
 
-import threading
-from dataclasses import dataclass, field
-
-from cachetools import LRUCache
+from dataclasses import dataclass
 
 from cuecard.context.ledger import Ledger
 from cuecard.context.text import one_line
@@ -13,12 +10,11 @@ from cuecard.errors import CuecardError
 from cuecard.roles.bindings import Announcements, Bindings, RequiredReads
 from cuecard.roles.registry import Roles
 from cuecard.roles.text import PERSONA_KEY, drop_persona
-from cuecard.schema.events import Event, Reply
+from cuecard.schema.events import Reply
 from cuecard.schema.roles import Binding
 from cuecard.storage.faults import explain
 
 _MESSAGE_BYTES = 1200
-_MOST_STOPPED = 5000
 
 
 @dataclass
@@ -28,9 +24,6 @@ class Binder:
     ledger: Ledger
     reads: RequiredReads
     announcements: Announcements
-    _stopped: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(_MOST_STOPPED))
-    """The sessions whose last event was the end of a turn."""
-    _stopped_lock: threading.Lock = field(default_factory=threading.Lock)
 
     def bind(self, session: str, name: str) -> Binding:
         role, before = self.roles.require(name), self.bindings.get(session)
@@ -49,16 +42,16 @@ class Binder:
         return before
 
     def observe(self, hook: HookCall) -> Reply | None:
-        """Carry out the marker in a prompt that the user typed."""
+        """Carry out a marker that the user typed, or bind a fork like its parent."""
         event = hook.event
-        follows_stop = self._follows_stop(event)
-        if event.moment != "prompt" or not event.from_user or hook.context.agent:
+        role = self.bindings.role_of(event.parent) if event.parent else None
+        if role and not self.bindings.role_of(event.session):
+            self.bindings.put(event.session, role)
+        if not event.from_user or not find_markers(event.prompt):
             return None
-        if not (markers := find_markers(event.prompt)):
-            return None
-        if follows_stop and event.may_continue:
+        if not (markers := find_markers(event.typed)):
             return Reply(
-                notice="Cuecard ignored a marker in what looks like a hook's prompt."
+                notice="Cuecard ignored a marker in what looks like pasted or generated text."
                 f" If it was yours, run `cuecard bind --session {event.session} --role ROLE`."
             )
         try:
@@ -95,10 +88,3 @@ class Binder:
         for key in (PERSONA_KEY, *self.reads.forget(session)):
             self.ledger.remove(session, key)
         self.announcements.add(session, drop_persona(role))
-
-    def _follows_stop(self, event: Event) -> bool:
-        with self._stopped_lock:
-            follows = self._stopped.pop(event.session, False)
-            if event.moment == "stop":
-                self._stopped[event.session] = True
-        return follows

@@ -13,7 +13,7 @@ from cuecard.context.eligibility import choose
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Block, Item, Section, SectionInput
 from cuecard.context.text import one_line, quote_line
-from cuecard.core import Capability, Core
+from cuecard.core import Capability, Core, HookCall
 from cuecard.recall import Hit, Query
 from cuecard.runs.handoff import Handoff, Offer
 from cuecard.runs.lifecycle import Runs
@@ -47,6 +47,10 @@ class RunsCapability(Capability):
 
     def sections(self) -> Mapping[SectionName, Section]:
         return {"run": self._unfinished, "auto_recall": self._learnings_for_run}
+
+    def observe(self, hook: HookCall) -> None:
+        if parent := hook.event.parent:
+            self.runs.pass_to_fork(parent, hook.event.session, hook.workspace.project)
 
     def forget_project(self, project: str) -> None:
         self.runs.store.forget_project(project)

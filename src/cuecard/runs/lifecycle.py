@@ -22,6 +22,7 @@ from cuecard.schema.runs import (
 )
 
 STALE_AFTER = timedelta(hours=48)
+_MOST_HOLDERS = 20
 
 
 class Runs:
@@ -66,6 +67,13 @@ class Runs:
                     )
             return self._pin(self._changed(run, status="open"), workspace, session)
 
+    def pass_to_fork(self, parent: str, fork: str, project: str) -> None:
+        """Give a fork its parent's run, which the parent keeps too."""
+        with self.store.database.write():
+            for run in self._held_by(parent, project):
+                others = [session for session in _holders(run) if session != fork]
+                self.store.put(_held(run, [*others, fork][-_MOST_HOLDERS:]))
+
     def end(
         self,
         workspace: Workspace,
@@ -82,7 +90,7 @@ class Runs:
         """Return the session's run; with no session, the worktree's only open run."""
         if session:
             # The pin holds while the agent is in a sibling worktree or a nested repository.
-            pinned = self.store.pinned_to(session)
+            pinned = self._held_by(session, workspace.project)
             own = [run for run in pinned if run.project == workspace.project]
             outer = [run for run in pinned if is_inside(workspace.root, run.worktree)]
             return next(iter(own + outer), None)
@@ -124,8 +132,8 @@ class Runs:
         return not holder or holder.last_event_at < cutoff
 
     def is_taken(self, run: Run, session: str | None) -> bool:
-        held_by_other = run.status == "open" and run.session not in (None, session)
-        return held_by_other and self._sessions.is_live(run.session or "")
+        holders = _holders(run) if run.status == "open" else []
+        return session not in holders and any(map(self._sessions.is_live, holders))
 
     def state(self, run: Run) -> RunState:
         return RunState(
@@ -168,11 +176,24 @@ class Runs:
         The one that it had stays open, for anyone to adopt.
         """
         with self.store.database.write():
-            for earlier in self.store.pinned_to(session) if session else ():
+            for earlier in self._held_by(session, run.project) if session else ():
                 if earlier.project == run.project and earlier.id != run.id:
-                    self.store.put(earlier.model_copy(update={"session": None}))
-            pinned = run.model_copy(update={"session": session, "worktree": workspace.root})
-            return self.store.put(pinned)
+                    self.store.put(_held(earlier, [s for s in _holders(earlier) if s != session]))
+            if session not in _holders(run):
+                run = _held(run, [session] if session else [])
+            return self.store.put(run.model_copy(update={"worktree": workspace.root}))
+
+    def _held_by(self, session: str, project: str) -> list[Run]:
+        return self.store.pinned_to(session) + self.store.shared_with(session, project)
 
     def _changed(self, run: Run, **changes: Any) -> Run:
         return run.model_copy(update=changes | {"updated_at": self._clock()})
+
+
+def _holders(run: Run) -> list[str]:
+    return [*run.forked_from, run.session] if run.session else []
+
+
+def _held(run: Run, holders: list[str]) -> Run:
+    session = holders[-1] if holders else None
+    return run.model_copy(update={"session": session, "forked_from": holders[:-1]})

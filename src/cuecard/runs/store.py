@@ -21,6 +21,13 @@ class RunStore:
         """Return the session's open runs, at most one for each project."""
         return self._select("session = ? AND +status = 'open'", (session,))
 
+    def shared_with(self, session: str, project: str) -> list[Run]:
+        """Return the open runs that the session has passed to a fork."""
+        runs = self._select(
+            "project = ? AND status = 'open' AND instr(body, ?)", (project, session)
+        )
+        return [run for run in runs if session in run.forked_from]
+
     def open_in(self, project: str) -> list[Run]:
         return self._select("project = ? AND status = 'open' ORDER BY updated_at DESC", (project,))
 

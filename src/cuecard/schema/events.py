@@ -8,7 +8,7 @@ from typing import Any, Literal
 Moment = Literal[
     "session_start", "subagent_start", "prompt", "before_tool", "after_tool", "stop", "session_end"
 ]
-StartSource = Literal["startup", "resume", "clear", "compact"]
+StartSource = Literal["startup", "resume", "clear", "compact", "fork"]
 ToolKind = Literal["shell", "read", "edit", "subagent", "cuecard", "other"]
 Outcome = Literal["failed", "passed", "unknown"]
 
@@ -90,8 +90,12 @@ class Event:
     """The key holds a call id or a time, so no other event has it, however alike."""
     agent: str = ""
     """The subagent's id; empty for the main agent."""
+    agent_is_shared: bool = False
+    """Several subagents run at once under this id, because the host does not tell them apart."""
     turn: str = ""
     source: StartSource = "startup"
+    parent: str = ""
+    """At the start of a fork, the session whose history it has copied, if that is known."""
     prompt: str = ""
     """The message, pasted text included. Capabilities see it without a host's or editor's text."""
     typed: str = ""
@@ -102,7 +106,9 @@ class Event:
     from_user: bool = True
     """False for text that the host itself sends as a prompt."""
     may_continue: bool = False
-    """If this prompt directly follows a stop, a hook wrote it. Judged only if it has a marker."""
+    """If this prompt directly follows a stop, a hook wrote it."""
+    is_template: bool = False
+    """The prompt is a command's template, with whatever the user typed somewhere inside it."""
     answer: str = ""
     tool: ToolCall | None = None
     at: datetime | None = None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BeforeValidator, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from cuecard.schema.activity import Trail
 from cuecard.schema.base import Record, Request, Time
@@ -39,6 +39,8 @@ class Run(Record):
     progress: str = ""
     status: RunStatus = "open"
     session: str | None = None
+    forked_from: list[str] = Field(default_factory=list)
+    """The sessions that `session` is a fork of, which go on sharing the run."""
     last: Checkpoint | None = None
     created_at: Time
     updated_at: Time

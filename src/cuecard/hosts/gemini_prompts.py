@@ -1,0 +1,87 @@
+"""Finds out what a Gemini CLI user typed. Its hooks get commands expanded, and hooks' text too."""
+
+import contextlib
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from cuecard.edge.envelopes import unwrapped
+from cuecard.hosts import transcripts
+from cuecard.hosts.fields import Fields
+from cuecard.schema.events import Event
+
+_LOG_BYTES = 1 << 20
+_TEMPLATE_BYTES = 1 << 20
+_MOST_TEMPLATES = 500
+_LOG_ENTRY = re.compile(r'\{\s*"sessionId"')
+_INJECTION = re.compile(r"[!@]\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
+_ARGUMENTS = "{{args}}"
+
+
+def with_author(event: Event, transcript: str) -> Event:
+    """Return a prompt's event with what is known of who wrote it.
+
+    The terminal interface logs each line as typed. A headless run keeps no log, so its prompt is
+    compared with the commands' templates.
+    """
+    folders = Path(transcript).parents
+    is_own = event.session.encode() in transcripts.head(transcript, 1024) and len(folders) > 3
+    own, latest = _last_typed(folders[1] / "logs.json", event.session) if is_own else ("", "")
+    message = unwrapped(event.prompt)
+    # After /clear, the log may go on under the earlier session's id.
+    if _words(message) in [_words(line) for line in (own, latest) if line]:
+        return event
+    if own.startswith("/") and own not in ("/quit", "/exit"):
+        return replace(event, prompt=own)
+    settings = [Path(event.cwd, ".gemini"), *([folders[3]] if is_own else [])]
+    is_template = any(_expands_to(template, event.prompt) for template in _templates(settings))
+    return replace(event, is_template=is_template, may_continue=is_own)
+
+
+def _words(text: str) -> list[str]:
+    """Return the words, except for attached files, whose names the host rewrites."""
+    return [word for word in text.split() if "@" not in word]
+
+
+def _last_typed(log: Path, session: str) -> tuple[str, str]:
+    """Return the last line typed in this session, and the last one in any."""
+    text = transcripts.tail(str(log), _LOG_BYTES).decode(errors="replace")
+    latest = ""
+    for start in reversed(list(_LOG_ENTRY.finditer(text))):
+        with contextlib.suppress(ValueError, RecursionError):
+            entry = Fields(json.JSONDecoder().raw_decode(text, start.start())[0])
+            latest = latest or entry.text("message")
+            if entry.text("sessionId") == session:
+                return entry.text("message"), latest
+    return "", latest
+
+
+def _templates(settings: list[Path]) -> Iterator[str]:
+    import tomllib  # Every command loads the hosts' rows, and few need this.
+
+    files = (
+        file
+        for folder in settings
+        for commands in (folder / "commands", *folder.glob("extensions/*/commands"))
+        for file in commands.rglob("*.toml")
+    )
+    for file in itertools.islice(files, _MOST_TEMPLATES):
+        with contextlib.suppress(ValueError, RecursionError):
+            text = transcripts.head(str(file), _TEMPLATE_BYTES).decode("utf-8-sig", "replace")
+            yield Fields(tomllib.loads(text)).text("prompt")
+
+
+def _expands_to(template: str, prompt: str) -> bool:
+    """Return True if the prompt holds the template's fixed parts, in their order."""
+    if not template.replace(_ARGUMENTS, "").strip():
+        return False
+    parts = [" ".join(p.split()) for p in _INJECTION.sub(_ARGUMENTS, template).split(_ARGUMENTS)]
+    rest = " ".join(prompt.split())
+    for part in filter(None, parts):
+        _, found, rest = rest.partition(part)
+        if not found:
+            return False
+    return True
