@@ -1,5 +1,6 @@
 """What all capabilities share: the core's parts, a resolved call, and the table of operations."""
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
@@ -88,6 +89,8 @@ class Caller:
     agent: str = ""
     shelves: tuple[str, ...] = ()
     """Set for the holder of a delivered message's token, which sees these and has no session."""
+    cancelled: threading.Event | None = None
+    """Set once the caller no longer wants the answer."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,24 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_STOP_CHECK_S = 0.1
+STOP_CHECK_S = 0.1
+
+
+class Stop(threading.Event):
+    """An event that also counts as set once any of its causes is."""
+
+    def __init__(self, *causes: threading.Event | None) -> None:
+        super().__init__()
+        self._causes = [cause for cause in causes if cause]
+
+    def is_set(self) -> bool:
+        return super().is_set() or any(cause.is_set() for cause in self._causes)
+
+    def wait(self, timeout: float | None = None) -> bool:
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        while not self.is_set() and (left := deadline - time.monotonic()) > 0:
+            super().wait(min(left, STOP_CHECK_S))
+        return self.is_set()
 
 
 def run_aside(call: Callable[[], T], name: str) -> Future[T]:
@@ -42,5 +59,5 @@ def wait_for(
         left = deadline - time.monotonic()
         if left <= 0 or (stop and stop.is_set()):
             return False
-        wait(futures, min(left, _STOP_CHECK_S))
+        wait(futures, min(left, STOP_CHECK_S))
     return True

@@ -2,6 +2,8 @@
 
 import json
 import re
+import select
+import socket
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,6 +16,12 @@ class Call:
     path: str
     headers: dict
     body: dict
+    connection: socket.socket
+
+    @property
+    def is_abandoned(self):
+        """True once the client has closed its end."""
+        return bool(select.select([self.connection], [], [], 0)[0])
 
     @property
     def text(self):
@@ -40,6 +48,14 @@ class Status:
     code: int
     message: str = ""
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Raw:
+    """A reply with exactly this status and body."""
+
+    code: int
+    body: dict
 
 
 def usual(call):
@@ -106,9 +122,12 @@ class Endpoint(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        call = Call(self.path, {name.lower(): text for name, text in self.headers.items()}, body)
+        headers = {name.lower(): text for name, text in self.headers.items()}
+        call = Call(self.path, headers, body, self.connection)
         self.server.calls.append(call)
         reply = self.server.reply(call)
+        if isinstance(reply, Raw):
+            return self._send(reply.code, reply.body)
         if isinstance(reply, Status):
             return self._send(reply.code, {"error": {"message": reply.message}}, reply.headers)
         text = reply if isinstance(reply, str | None) else json.dumps(reply)

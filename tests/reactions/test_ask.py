@@ -6,7 +6,6 @@ import pytest
 from cuecard.briefing import api as briefing
 from cuecard.errors import RefusedError, UnavailableError
 from cuecard.reactions import api as reactions
-from cuecard.reactions import endpoints
 from cuecard.reactions.models import key_owners
 from cuecard.schema.reactions import ReactionSettings, SaveKey
 from tests.reactions.endpoint import Endpoint, Status, usual
@@ -237,7 +236,6 @@ def test_tokens_and_past_reactions_are_on_record(app, user, model, ask):
 
 
 def test_a_local_model_is_not_reached_through_a_proxy(model, ask, monkeypatch):
-    endpoints._client.cache_clear()
     with Endpoint() as proxy:
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)

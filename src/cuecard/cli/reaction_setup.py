@@ -87,6 +87,7 @@ def set_up_reactions(
         if key:
             raise InvalidError("The provider `host` uses that program's own login. Give no key.")
         changes["host"] = settings.host = _installed_host(settings)
+        changes["host_folder"] = settings.host_folder = _account_folder(settings.host)
     elif not key and choices.provider and not dry_run:
         key = _checked(_offered_key(settings, yes))
     say(disclosure(settings))
@@ -101,6 +102,18 @@ def set_up_reactions(
     # Triggers come last, so that none fires for a model that is only half chosen.
     for name in sorted(changes, key="triggers".__eq__):
         client().config_set(f"reactions.{name}", getattr(settings, name), project=True)
+
+
+def record_account(key: str, *, project: bool) -> None:
+    """After `config set` chose a host as the model, store the account folder of this shell."""
+    if key not in ("reactions", "reactions.provider", "reactions.host"):
+        return
+    from cuecard.reactions.models import host_program
+
+    settings = _settings(_current_settings())
+    program = host_program(settings) if settings.provider == "host" else ""
+    if program and (folder := _account_folder(program)) != settings.host_folder:
+        client().config_set("reactions.host_folder", folder, project=project)
 
 
 def disclosure_after(key: str) -> str:
@@ -150,6 +163,11 @@ def _installed_host(settings: ReactionSettings) -> Any:
         wanted = program or " or ".join(HOST_PROGRAMS)
         raise InvalidError(f"The provider `host` needs {wanted} on PATH. Install it and log in.")
     return program
+
+
+def _account_folder(program: str) -> str:
+    """Return the host's folder if this shell moves it. The manager does not see the variable."""
+    return next(map(str, HOSTS[program].place(None, os.environ).folders.values()), "")
 
 
 def _offered_key(settings: ReactionSettings, yes: bool) -> str | None:

@@ -1,5 +1,6 @@
 """`ask`, `reactions` and `audience ...`"""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from cuecard.cli.common import Json, Limit, Yes, client, confirm, emit, fields, group, table
 from cuecard.clock import age, system_clock
 from cuecard.errors import InvalidError, invalid
+from cuecard.hosts import agent_shell
 from cuecard.schema.reactions import PANEL_SIZE, Audience, Persona, Reaction
 from cuecard.textfile import decode, read_text
 
@@ -169,7 +171,9 @@ def _persona(text: str) -> Persona:
 
 def _describe(reaction: Reaction) -> str:
     if reaction.leaning is None:
-        return f"{reaction.why}\n\n{reaction.instructions}"
+        # The instructions are for an agent, which can do the reading itself.
+        is_agent = agent_shell(os.environ) is not None
+        return f"{reaction.why}\n\n{reaction.instructions}" if is_agent else reaction.why
     verdict = _VERDICTS[reaction.winner] if reaction.winner else reaction.leaning
     lines = [f"Simulated reaction: {verdict}", reaction.why, ""]
     for reader in reaction.readers:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from cuecard.cli.common import Json, Yes, client, confirm, emit, fields, group, note
-from cuecard.cli.reaction_setup import disclosure_after
+from cuecard.cli.reaction_setup import disclosure_after, record_account
 from cuecard.schema.manager import ManagerStatus, Setting
 
 ui_commands = group()
@@ -74,6 +74,7 @@ def set_value(
     emit(setting, as_json, f"{setting.key} = {_value(setting)}")
     if not project and (own := client().config_get(key)).value != setting.value:
         note(f"This project keeps its own value, {_value(own)}. Add --project to change that.")
+    record_account(key, project=project)
     note(disclosure_after(key))
 
 

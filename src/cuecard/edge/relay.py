@@ -20,6 +20,8 @@ class Relay:
     def __init__(self, home: Home, compat: list[str]) -> None:
         self._home = home
         self._path = f"/mcp?cwd={wire.encode(os.getcwd())}&compat={','.join(compat)}"
+        # Tells this client's request ids from another's, when it cancels one.
+        self._path += f"&client={os.getpid()}"
         self._had_home = False
         self._output = _thread.allocate_lock()
         self._in_flight: set[object] = set()

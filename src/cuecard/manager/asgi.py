@@ -14,6 +14,7 @@ Send = Callable[[Message], Awaitable[None]]
 Asgi = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 MAX_DEPTH = 100
+MAX_REQUEST_BYTES = 4 * 1024 * 1024
 
 
 class TooLargeError(CuecardError):

@@ -1,11 +1,13 @@
 """The first stop of every request. It admits it, and passes it to the right door."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable
 
 from cuecard.manager.admission import admit
 from cuecard.manager.asgi import (
+    MAX_REQUEST_BYTES,
     Asgi,
     Message,
     Receive,
@@ -21,7 +23,6 @@ from cuecard.manager.asgi import (
 from cuecard.manager.hooks import HOOKS_PREFIX, HookDoor
 from cuecard.manager.state import Manager
 
-MAX_REQUEST_BYTES = 4 * 1024 * 1024
 _WATCHERS = ("/v1/health", "/v1/manager")
 
 
@@ -68,12 +69,33 @@ class Front:
             body = await read_body(receive, MAX_REQUEST_BYTES)
             if may_be_too_deep(body):
                 await asyncio.to_thread(parse_json, body)
-            await self._door(scope)(scope, replaying(body, receive), send)
+            await _noting_hang_up(self._door(scope), scope, body, receive, send)
 
     def _door(self, scope: Scope) -> Asgi:
         if scope.get("cuecard.console"):
             return self._console
         return self._mcp if scope["path"].rstrip("/") == "/mcp" else self._api
+
+
+async def _noting_hang_up(
+    door: Asgi, scope: Scope, body: bytes, receive: Receive, send: Send
+) -> None:
+    """Pass a request to its door, and set its event if the client leaves before the answer."""
+    cancelled = scope["cuecard.cancelled"] = threading.Event()
+
+    async def watch() -> None:
+        await receive()
+        cancelled.set()
+
+    async def answer(message: Message) -> None:
+        watcher.cancel()
+        await send(message)
+
+    watcher = asyncio.create_task(watch())
+    try:
+        await door(scope, replaying(body, receive), answer)
+    finally:
+        watcher.cancel()
 
 
 class _Lazy:

@@ -1,5 +1,6 @@
 """What FastAPI passes to every route: the manager, its app, and who is calling."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import Depends, Header, Query, Request
@@ -26,7 +27,8 @@ async def _caller(
 ) -> Caller:
     """Return who is calling. A session's token decides that, whatever the request claims."""
     fixed: Caller | None = request.scope.get("cuecard.caller")
-    return fixed or Caller(x_cuecard_origin, cwd, session or None)
+    caller = fixed or Caller(x_cuecard_origin, cwd, session or None)
+    return replace(caller, cancelled=request.scope["cuecard.cancelled"])
 
 
 TheManager = Annotated[Manager, Depends(_manager)]

@@ -6,8 +6,11 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from subprocess import DEVNULL, PIPE, CompletedProcess
+
+from cuecard.threads import run_aside, wait_for
 
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1"}
 # Kills its process group when its input closes, as that does when the run or the manager ends.
@@ -37,7 +40,7 @@ def run_supervised(
     """Run a program so that nothing it starts outlives the run, even if the manager is killed.
 
     That takes a second process, so it is for slow programs. Raises `OSError` if the program cannot
-    start, `TimeoutExpired` if it takes too long, and `InterruptedError` if `stop` is already set.
+    start, `TimeoutExpired` if it takes too long, and `InterruptedError` once `stop` is set.
     """
     with _watched_group() as group:
         return _run(command, cwd, timeout, env, stdin=stdin, stderr=PIPE, group=group, stop=stop)
@@ -74,10 +77,7 @@ def _run(
     ) as process:
         group = _running[process] = group or process.pid
         try:
-            # Checked once it is listed: `end_programs` follows `stop`, so one of them catches it.
-            if stop and stop.is_set():
-                raise InterruptedError
-            streams = process.communicate(given, timeout)
+            streams = _communicate(process, given, timeout, stop)
         except BaseException:
             _kill(process, group)
             raise
@@ -85,6 +85,22 @@ def _run(
             del _running[process]
     output, errors = ((data or b"").decode("utf-8", "replace") for data in streams)
     return CompletedProcess(command, process.returncode, output, errors)
+
+
+def _communicate(
+    process: "subprocess.Popen[bytes]",
+    given: bytes | None,
+    timeout: float,
+    stop: threading.Event | None,
+) -> tuple[bytes, bytes]:
+    if stop is None:
+        return process.communicate(given, timeout)
+    streams = run_aside(lambda: process.communicate(given), "program")
+    if wait_for([streams], time.monotonic() + timeout, stop):
+        return streams.result()
+    if stop.is_set():
+        raise InterruptedError
+    raise subprocess.TimeoutExpired(process.args, timeout)
 
 
 @contextlib.contextmanager

@@ -28,7 +28,9 @@ from cuecard.schema.reactions import (
 
 @operation("POST", "/v1/ask")
 def ask(call: Call, request: Ask) -> Reaction:
-    return _reactions(call).service.ask(call.unpaused_workspace, call.session, request)
+    return _reactions(call).service.ask(
+        call.unpaused_workspace, call.session, request, call.caller.cancelled
+    )
 
 
 @operation("GET", "/v1/reactions")
@@ -74,7 +76,9 @@ def edit_audience(call: Call, request: AudienceEdit) -> Audience:
 @operation("POST", "/v1/audience/build")
 def build_audience(call: Call, request: AudienceName) -> Audience:
     """Build the pool anew from the present evidence. Personas that the user set are kept."""
-    return _reactions(call).service.rebuild_pool(call.unpaused_workspace, request.name)
+    return _reactions(call).service.rebuild_pool(
+        call.unpaused_workspace, request.name, call.caller.cancelled
+    )
 
 
 @operation("DELETE", "/v1/audience")
@@ -89,7 +93,9 @@ def remove_audience(call: Call, name: str) -> AudienceList:
 
 @operation("POST", "/v1/reactions/judge")
 def judge(call: Call, pair: Pair) -> Votes:
-    return _reactions(call).service.judge(call.unpaused_workspace.project, pair)
+    return _reactions(call).service.judge(
+        call.unpaused_workspace.project, pair, call.caller.cancelled
+    )
 
 
 @operation("PUT", "/v1/reactions/key", needs_project=False)

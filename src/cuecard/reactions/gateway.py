@@ -27,7 +27,7 @@ from cuecard.reactions.models import (
 )
 from cuecard.schema.reactions import ReactionSettings
 from cuecard.settings import SettingsFile
-from cuecard.threads import run_aside, wait_for
+from cuecard.threads import Stop, run_aside, wait_for
 
 KEYRING = "the system keyring"
 # A locked keyring waits for a dialog that nobody may be there to see.
@@ -38,6 +38,8 @@ _FIRST_WAIT_S = 0.5
 _BYTES_PER_TOKEN = 4
 # A host CLI has to start, and then writes for the whole panel.
 _HOST_SLOWNESS = 3
+# No server's context is smaller, so a lower count means a cache and not a cut.
+_SMALLEST_CONTEXT = 1000
 
 
 class Keys:
@@ -118,12 +120,13 @@ class Gateway:
         self._settings = settings
         self._history = history
         self._keys = keys
-        self._endpoints: dict[tuple[str, str, str, str], Model] = {}
+        self._endpoints: dict[tuple[object, ...], Model] = {}
         self._open = threading.RLock()
 
-    def client_for(self, project: str) -> "ModelClient":
+    def client_for(self, project: str, cancelled: threading.Event | None = None) -> "ModelClient":
+        """Return a client for one reaction, whose calls end when `cancelled` is set."""
         settings = self._settings.get(project).reactions
-        return ModelClient(self, project, settings, self._model(settings))
+        return ModelClient(self, project, settings, self._model(settings), cancelled)
 
     def require_unpaused(self, project: str) -> None:
         if self._settings.is_paused(project):
@@ -149,7 +152,7 @@ class Gateway:
     def _model(self, settings: ReactionSettings) -> Model:
         if settings.provider == "host":
             program = models.host_program(settings)
-            return HostCli(program, settings.model, self.stopping, self._scratch)
+            return HostCli(program, settings.model, settings.host_folder, self._scratch)
         from cuecard.reactions.endpoints import Anthropic, OpenAiCompatible
 
         url = models.base_url(settings)
@@ -160,21 +163,28 @@ class Gateway:
             )
         kind = Anthropic if settings.provider == "anthropic" else OpenAiCompatible
         # Kept, because an endpoint remembers which options its server accepts.
-        identity = (settings.provider, url, settings.model, key)
-        return self._endpoints.setdefault(identity, kind(url, settings.model, key))
+        arguments = (url, settings.model, key, settings.max_tokens)
+        return self._endpoints.setdefault((settings.provider, *arguments), kind(*arguments))
 
 
 class ModelClient:
     """Calls one project's model for one reaction, and adds up the tokens."""
 
     def __init__(
-        self, gateway: Gateway, project: str, settings: ReactionSettings, model: Model
+        self,
+        gateway: Gateway,
+        project: str,
+        settings: ReactionSettings,
+        model: Model,
+        cancelled: threading.Event | None,
     ) -> None:
         self.project = project
         self.name = models.model_name(settings)
         self.is_host = settings.provider == "host"
         self.timeout_s = settings.deadline_seconds * (_HOST_SLOWNESS if self.is_host else 1)
-        self.stopping = gateway.stopping
+        self.stopping = Stop(gateway.stopping, cancelled)
+        self.notes: set[str] = set()
+        """What the user should know about these calls."""
         self._gateway = gateway
         self._model = model
         self._spent: list[int] = []
@@ -183,25 +193,40 @@ class ModelClient:
     def tokens(self) -> int:
         return sum(self._spent)
 
-    def ask(self, question: Question, deadline: float) -> str:
+    def ask(self, question: Question, deadline: float, stop: threading.Event | None = None) -> str:
         """Mask the question, send it, record its cost, and return the reply's text."""
         question = replace(question, system=mask(question.system), user=mask(question.user))
-        answer = self._answer_with_retries(question, deadline)
+        answer = self._answer_with_retries(question, deadline, stop or self.stopping)
+        given = len((question.system + question.user).encode()) // _BYTES_PER_TOKEN
         if not answer.input_tokens + answer.output_tokens:
-            given = len((question.system + question.user).encode()) // _BYTES_PER_TOKEN
-            answer = Answer(answer.text, given, len(answer.text) // _BYTES_PER_TOKEN)
+            written = len(answer.text) // _BYTES_PER_TOKEN
+            answer = replace(answer, input_tokens=given, output_tokens=written)
         self._spent.append(answer.input_tokens + answer.output_tokens)
         self._gateway.record_tokens(self.project, answer)
+        if _SMALLEST_CONTEXT <= answer.input_tokens < given * 2 / 3:
+            self.notes.add(
+                f"The model read {answer.input_tokens} tokens of a longer text, so its server has"
+                " probably cut the rest. Enlarge its context (OLLAMA_CONTEXT_LENGTH in Ollama)."
+            )
+        if answer.ran_out and not answer.text.strip():
+            raise SetupError(
+                "The model used up its tokens on reasoning, and gave no answer."
+                " Raise reactions.max_tokens, or choose a model that reasons less."
+            )
         return answer.text
 
-    def _answer_with_retries(self, question: Question, deadline: float, attempt: int = 1) -> Answer:
+    def _answer_with_retries(
+        self, question: Question, deadline: float, stop: threading.Event, attempt: int = 1
+    ) -> Answer:
         self._gateway.require_unpaused(self.project)
+        if stop.is_set():
+            raise SetupError(STOPPING)
         try:
-            return self._model.answer(question, deadline)
+            return self._model.answer(question, deadline, stop)
         except TryAgainError as error:
             # The readers failed at the same time, and should not all retry at the same time.
             wait = (error.after_s or _FIRST_WAIT_S * 2 ** (attempt - 1)) + random.uniform(0, 0.2)
-            too_late = time.monotonic() + wait >= deadline
-            if attempt == _ATTEMPTS or too_late or self.stopping.wait(wait):
+            too_late = wait >= min(self.timeout_s, deadline - time.monotonic())
+            if attempt == _ATTEMPTS or too_late or stop.wait(wait):
                 raise
-        return self._answer_with_retries(question, deadline, attempt + 1)
+        return self._answer_with_retries(question, deadline, stop, attempt + 1)

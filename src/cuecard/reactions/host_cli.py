@@ -11,10 +11,19 @@ from pathlib import Path
 from subprocess import CompletedProcess, TimeoutExpired
 from typing import Any
 
+from cuecard import hosts
 from cuecard.files import write_atomically
 from cuecard.masking import excerpt
 from cuecard.projects.programs import run_supervised
-from cuecard.reactions.models import STOPPING, Answer, Question, SetupError, token_count, too_slow
+from cuecard.reactions.models import (
+    STOPPING,
+    Answer,
+    Question,
+    SetupError,
+    account_variable,
+    token_count,
+    too_slow,
+)
 
 # Hosts read `@path` in a prompt as an order to attach that file.
 _HARMLESS_AT = "\N{FULLWIDTH COMMERCIAL AT}"
@@ -46,11 +55,12 @@ Query = Callable[[list[str]], str]
 class HostCli:
     program: str
     model: str
-    stopping: threading.Event
+    account: str
+    """The value of the host's folder variable in the user's shell, if they have set it."""
     scratch: str
     """Programs run in a folder in here, so that they see no project."""
 
-    def answer(self, question: Question, deadline: float) -> Answer:
+    def answer(self, question: Question, deadline: float, stop: threading.Event) -> Answer:
         path = shutil.which(self.program) if self.program else None
         if path is None:
             raise SetupError(
@@ -61,9 +71,11 @@ class HostCli:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
         def run(arguments: list[str], stdin: str = "") -> CompletedProcess[str]:
-            return self._run([path, *arguments], stdin, folder, deadline)
+            return self._run([path, *arguments], stdin, folder, deadline, stop)
 
-        arguments = program.arguments(folder, lambda query: run(query).stdout)
+        host = hosts.find(self.program)
+        settings = host.user_folder(host.place(None, self._environment()))
+        arguments = program.arguments(folder, settings, lambda query: run(query).stdout)
         arguments += [f"--model={self.model}"] if self.model else []
         done = run(arguments, f"{question.system}\n\n{question.user}".replace("@", _HARMLESS_AT))
         answer = program.answer(done.stdout)
@@ -75,13 +87,18 @@ class HostCli:
             )
         return replace(answer, text=answer.text.replace(_HARMLESS_AT, "@"))
 
+    def _environment(self) -> dict[str, str]:
+        return _ENVIRONMENT | (
+            {account_variable(self.program): self.account} if self.account else {}
+        )
+
     def _run(
-        self, command: list[str], stdin: str, folder: Path, deadline: float
+        self, command: list[str], stdin: str, folder: Path, deadline: float, stop: threading.Event
     ) -> CompletedProcess[str]:
         timeout = max(deadline - time.monotonic(), 0.01)
         try:
             return run_supervised(
-                command, str(folder), timeout, stdin=stdin, env=_ENVIRONMENT, stop=self.stopping
+                command, str(folder), timeout, stdin=stdin, env=self._environment(), stop=stop
             )
         except TimeoutExpired:
             raise too_slow() from None
@@ -95,12 +112,12 @@ class HostCli:
 class Program:
     """How to run one host's CLI, and how to read its answer."""
 
-    arguments: Callable[[Path, Query], list[str]]
-    """Returns the arguments. It may write files into the folder that the program will run in."""
+    arguments: Callable[[Path, Path, Query], list[str]]
+    """Returns the arguments, given a folder to run in and write to, and that of its settings."""
     answer: Callable[[str], Answer]
 
 
-def _claude(_folder: Path, _query: Query) -> list[str]:
+def _claude(_folder: Path, _settings: Path, _query: Query) -> list[str]:
     # The user's settings stay, because they may hold the way to log in.
     return [
         *("-p", "--output-format", "json", "--system-prompt", _SYSTEM, "--tools", ""),
@@ -119,7 +136,7 @@ def _claude_answer(output: str) -> Answer:
     return Answer(output)
 
 
-def _codex(folder: Path, query: Query) -> list[str]:
+def _codex(folder: Path, settings: Path, query: Query) -> list[str]:
     options = [f"features.{name}=false" for name in _CODEX_FEATURES]
     options += _CODEX_OPTIONS
     files = {"model_instructions_file": _write(folder / "system.md", _SYSTEM)}
@@ -128,16 +145,16 @@ def _codex(folder: Path, query: Query) -> list[str]:
         bare = {"models": [model | _CODEX_MODEL_WITHOUT_TOOLS for model in catalogue]}
         files["model_catalog_json"] = _write(folder / "models.json", json.dumps(bare))
     options += [f"{name}={json.dumps(path, ensure_ascii=False)}" for name, path in files.items()]
-    options += [f"mcp_servers.{name}.enabled=false" for name in _codex_servers()]
+    options += [f"mcp_servers.{name}.enabled=false" for name in _codex_servers(settings)]
     return [
         *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
         *(word for option in options for word in ("-c", option)),
     ]
 
 
-def _codex_servers() -> list[str]:
+def _codex_servers(settings: Path) -> list[str]:
     try:
-        with open(Path.home() / ".codex" / "config.toml", "rb") as file:
+        with open(settings / "config.toml", "rb") as file:
             return list(tomllib.load(file).get("mcp_servers", {}))
     except (OSError, ValueError):
         return []
@@ -153,7 +170,7 @@ def _codex_answer(output: str) -> Answer:
     return Answer(text, token_count(usage, "input_tokens"), token_count(usage, "output_tokens"))
 
 
-def _gemini(folder: Path, _query: Query) -> list[str]:
+def _gemini(folder: Path, _settings: Path, _query: Query) -> list[str]:
     deny_all = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
     policy = _write(folder / "no-tools.toml", deny_all)
     settings = {"hooksConfig": {"enabled": False}, "tools": {"core": []}}

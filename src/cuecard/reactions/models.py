@@ -3,18 +3,21 @@
 import ipaddress
 import shutil
 import threading
+import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
+from cuecard import hosts
 from cuecard.errors import UnavailableError
 from cuecard.schema.reactions import HOST_PROGRAMS, ReactionSettings, Trigger
-from cuecard.threads import run_aside, wait_for
+from cuecard.threads import STOP_CHECK_S, run_aside
 
 T = TypeVar("T")
 
-STOPPING = "The manager is stopping. Try again."
+STOPPING = "The call was cancelled, or the manager is stopping. Try again."
 _DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
 _SENT_BY: dict[Trigger, str] = {
@@ -39,11 +42,13 @@ class Answer:
     """Empty if the model refused."""
     input_tokens: int = 0
     output_tokens: int = 0
+    ran_out: bool = False
+    """True if the model stopped because it had written all the tokens that it may."""
 
 
 class Model(Protocol):
-    def answer(self, question: Question, deadline: float) -> Answer:
-        """Ask once, without retries. `deadline` is on `time.monotonic`."""
+    def answer(self, question: Question, deadline: float, stop: threading.Event) -> Answer:
+        """Ask once, until `deadline`, which is on `time.monotonic`, or until `stop` is set."""
 
 
 class ModelError(UnavailableError):
@@ -75,11 +80,18 @@ def too_slow() -> ModelError:
 
 
 def gather(
-    calls: Sequence[Callable[[], T]], deadline: float, stop: threading.Event
+    calls: Sequence[Callable[[], T]], patience_s: float, stop: threading.Event
 ) -> list[T | Exception]:
-    """Run model calls side by side, and return each one's result or error, in order."""
+    """Run model calls side by side, and return each one's result or error, in order.
+
+    It waits `patience_s` from the latest result, because a local server takes one call at a time.
+    """
     futures = [run_aside(call, "model call") for call in calls]
-    wait_for(futures, deadline, stop)
+    waiting, give_up = set(futures), time.monotonic() + patience_s
+    while waiting and not stop.is_set() and (left := give_up - time.monotonic()) > 0:
+        finished, waiting = wait(waiting, min(left, STOP_CHECK_S), FIRST_COMPLETED)
+        if finished:
+            give_up = time.monotonic() + patience_s
     results: list[T | Exception] = []
     for future in futures:
         try:
@@ -123,6 +135,12 @@ def is_local(url: str) -> bool:
 
 def host_program(settings: ReactionSettings) -> str:
     return settings.host or next(filter(shutil.which, HOST_PROGRAMS), "")
+
+
+def account_variable(program: str) -> str:
+    """Return the variable that moves a host's folder, and with it the account."""
+    folder = hosts.find(program).folder
+    return folder.variable if folder else ""
 
 
 def model_name(settings: ReactionSettings) -> str:

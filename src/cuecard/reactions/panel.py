@@ -2,15 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from cuecard.reactions import questions
 from cuecard.reactions.gateway import ModelClient
 from cuecard.reactions.models import gather
 from cuecard.reactions.questions import Material, Opinion, find_quote, read_opinion, read_panel
 from cuecard.schema.reactions import Leaning, Persona, Reaction, Reader, Winner
+from cuecard.threads import Stop
+
+T = TypeVar("T")
 
 WINNERS: dict[Leaning, Winner] = {"positive": "artifact", "negative": "versus", "mixed": "tie"}
 _HARSHEST_FIRST: tuple[Leaning, ...] = ("negative", "mixed", "positive")
@@ -85,24 +89,31 @@ def _collect_opinions(
     client: ModelClient, orders: Sequence[Material], panel: Panel
 ) -> list[list[Opinion | Exception]]:
     """Return each reader's opinion or error, for each order of the texts."""
-    deadline = time.monotonic() + client.timeout_s
     comparing, size = len(orders) > 1, len(panel)
+    turns = len(orders) * (1 if client.is_host else size)
+    deadline = time.monotonic() + client.timeout_s * turns
+    stop = Stop(client.stopping)
 
     def together(material: Material) -> list[Opinion | Exception]:
-        reply = client.ask(questions.panel_question(material, panel), deadline)
+        reply = client.ask(questions.panel_question(material, panel), deadline, stop)
         return read_panel(reply, comparing, size)
 
     def alone(material: Material, persona: Persona | None) -> Opinion:
-        return read_opinion(
-            client.ask(questions.reader_question(material, persona), deadline), comparing
-        )
+        reply = client.ask(questions.reader_question(material, persona), deadline, stop)
+        return read_opinion(reply, comparing)
+
+    def run(calls: Sequence[Callable[[], T]]) -> list[T | Exception]:
+        try:
+            return gather(calls, client.timeout_s, stop)
+        finally:
+            stop.set()  # Nobody will read a late answer.
 
     if client.is_host:
-        runs = gather([partial(together, order) for order in orders], deadline, client.stopping)
-        return [[run] * size if isinstance(run, Exception) else run for run in runs]
+        runs = run([partial(together, order) for order in orders])
+        return [[each] * size if isinstance(each, Exception) else each for each in runs]
     # The typical reader goes first, for a server that answers one call at a time.
     calls = [partial(alone, order, persona) for persona in panel for order in orders]
-    results = gather(calls, deadline, client.stopping)
+    results = run(calls)
     return [results[n :: len(orders)] for n in range(len(orders))]
 
 

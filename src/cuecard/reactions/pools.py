@@ -21,7 +21,7 @@ from cuecard.projects.github import FIRST_WAIT_S, GitHub
 from cuecard.projects.programs import output_of
 from cuecard.reactions.changes import text_of
 from cuecard.reactions.gateway import Gateway, ModelClient
-from cuecard.reactions.models import MalformedError, SetupError, TooLongError, gather
+from cuecard.reactions.models import MalformedError, SetupError, TooLongError, TryAgainError, gather
 from cuecard.reactions.questions import pool_question, read_personas
 from cuecard.schema.base import Record, Time
 from cuecard.schema.cards import project_shelf
@@ -188,11 +188,11 @@ class Pools:
             self._confirmed[client.project, audience.name] = self._clock()
             return pool, True
         # A build that is late runs on for the next call, and this one uses the stock personas.
-        give_up = time.monotonic() + client.timeout_s
         (built,) = gather(
-            [lambda: self._build(client, fallback, evidence)], give_up, client.stopping
+            [lambda: self._build(client, fallback, evidence)], client.timeout_s, client.stopping
         )
-        if isinstance(built, SetupError):
+        # The readers would only repeat these failures.
+        if isinstance(built, SetupError | TryAgainError):
             raise built
         return built if isinstance(built, Pool) else fallback, False
 

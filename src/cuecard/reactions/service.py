@@ -1,5 +1,6 @@
 """Gets a reaction: finds or builds the pool, asks the panel, and keeps the result."""
 
+import threading
 from dataclasses import dataclass
 
 from cuecard.core import Core
@@ -48,14 +49,20 @@ class Reactions:
         self._gateway, self._evidence = gateway, evidence
         self._audiences, self._pools, self._history = audiences, pools, history
 
-    def ask(self, workspace: Workspace, session: str | None, request: Ask) -> Reaction:
+    def ask(
+        self,
+        workspace: Workspace,
+        session: str | None,
+        request: Ask,
+        cancelled: threading.Event | None,
+    ) -> Reaction:
         """Answer an explicit `ask`. It is never capped, and always uses the present evidence."""
         project = workspace.project
         if not self._settings.get(project).reactions.has_model:
             audience = self.describe_audience(project, request.audience)
             how = agent_instructions(_material(audience, request), audience.personas)
             return Reaction(leaning=None, why=_NO_MODEL, audience=audience.name, instructions=how)
-        reaction, cards = self.get_reaction(workspace, request)
+        reaction, cards = self.get_reaction(workspace, request, cancelled=cancelled)
         if self._settings.get(project).activity.days:
             with self._gateway.while_open(), self._activity.write():
                 number = self._history.add(project, session, "answered", excerpt(request.artifact))
@@ -63,10 +70,15 @@ class Reactions:
         return reaction
 
     def get_reaction(
-        self, workspace: Workspace, request: Ask, *, triggered: bool = False
+        self,
+        workspace: Workspace,
+        request: Ask,
+        *,
+        triggered: bool = False,
+        cancelled: threading.Event | None = None,
     ) -> tuple[Reaction, list[str]]:
         """Ask the audience, and return its reaction and the cards that this may repeat."""
-        client = self._gateway.client_for(workspace.project)
+        client = self._gateway.client_for(workspace.project, cancelled)
         audience = self.describe_audience(workspace.project, request.audience)
         chosen = self.choose_personas(client, workspace, audience, accept_recent=triggered)
         reaction = panel.ask_readers(client, _material(audience, request), chosen.personas)
@@ -75,7 +87,7 @@ class Reactions:
             audience.name,
             client.tokens,
         )
-        reaction.notes += [_STOCK_NOTE] if chosen.stock else []
+        reaction.notes += [*client.notes, _STOCK_NOTE] if chosen.stock else client.notes
         return reaction, chosen.cards
 
     def save_answer(self, number: int, reaction: Reaction, cards: list[str]) -> None:
@@ -140,13 +152,15 @@ class Reactions:
         self._audiences.remove(project, name)
         self._pools.remove(project, name)
 
-    def rebuild_pool(self, workspace: Workspace, name: str) -> Audience:
+    def rebuild_pool(
+        self, workspace: Workspace, name: str, cancelled: threading.Event | None
+    ) -> Audience:
         """Build the audience's pool anew from the present evidence, and return the audience."""
         project = workspace.project
         if not self._settings.get(project).reactions.has_model:
             raise SetupError(_NO_MODEL)
         audience = self.describe_audience(project, name)
-        client = self._gateway.client_for(project)
+        client = self._gateway.client_for(project, cancelled)
         self._pools.remove(project, audience.name)
         if self.choose_personas(client, workspace, audience).stock:
             raise SetupError("The model gave no personas in time. Try again, or use another model.")
@@ -160,11 +174,11 @@ class Reactions:
         tied = [(p, cards_of.get(p.description) or card_ids(p.sources)) for p in personas]
         self._audiences.put_personas(project, name, tied)
 
-    def judge(self, project: str, pair: Pair) -> Votes:
+    def judge(self, project: str, pair: Pair, cancelled: threading.Event | None) -> Votes:
         """Return the votes on a labelled pair. The project's evidence is left out."""
         if not self._settings.get(project).reactions.has_model:
             raise SetupError(_NO_MODEL)
-        client = self._gateway.client_for(project)
+        client = self._gateway.client_for(project, cancelled)
         description = mask(pair.audience) or "General readers"
         audience = Audience(name=_EVALUATION + description, description=description)
         pool, _ = self._pools.current(client, audience, {})

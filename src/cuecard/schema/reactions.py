@@ -27,6 +27,8 @@ def _plain_address(url: str) -> str:
     parts = urlsplit(url := url.strip())
     if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
         raise ValueError("must be an address such as http://localhost:11434/v1")
+    if "api-version=" in parts.query:
+        raise ValueError(f"must be https://{parts.hostname}/openai/v1 for Azure, with no query")
     if parts.username or parts.password or parts.query:
         raise ValueError("must hold no password or query; `cuecard init KEY` stores a key")
     return url
@@ -41,6 +43,10 @@ class ReactionSettings(Request):
     model: str = ""
     host: Literal["", "claude", "codex", "gemini"] = ""
     """The program that the provider `host` runs. Empty means the first one that is installed."""
+    host_folder: str = ""
+    """Where that program keeps the user's account, if not in its usual folder."""
+    max_tokens: int = Field(4000, ge=100, le=200_000)
+    """Far more than a reaction needs, because a reasoning model's thoughts count too."""
     triggers: list[Trigger] = Field(default_factory=list)
     cap: int = Field(5, ge=0)
     deadline_seconds: float = Field(20, gt=0, le=600)

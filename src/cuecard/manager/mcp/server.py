@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -18,7 +20,16 @@ from cuecard.context.text import visible
 from cuecard.core import Call, Caller
 from cuecard.edge import __version__
 from cuecard.errors import NotFoundError
-from cuecard.manager.asgi import Receive, Scope, Send, query
+from cuecard.manager.asgi import (
+    MAX_REQUEST_BYTES,
+    Receive,
+    Scope,
+    Send,
+    parse_json,
+    query,
+    read_body,
+    replaying,
+)
 from cuecard.manager.mcp.roles import ROLE_TOOLS
 from cuecard.manager.mcp.tool import Tool
 from cuecard.manager.mcp.tools import ASK, ASK_INSTRUCTIONS, INSTRUCTIONS, REASON8_TOOLS, TOOLS
@@ -41,12 +52,23 @@ class McpDoor:
         )
         self._transport = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
         self._ready = asyncio.Event()
+        self._in_flight: dict[tuple[bytes, str], threading.Event] = {}
+        """Each call's `cancelled`, by its client's query and its request's id."""
         self._task: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._task = self._task or asyncio.create_task(self._keep_open())
         await self._ready.wait()
-        await self._transport.handle_request(scope, receive, send)
+        body = await read_body(receive, MAX_REQUEST_BYTES)
+        self._cancel_if_asked(scope, body)
+        await self._transport.handle_request(scope, replaying(body, receive), send)
+
+    def _cancel_if_asked(self, scope: Scope, body: bytes) -> None:
+        """Pass a cancellation to its call. Without sessions, the SDK cannot pair them."""
+        match parse_json(body) if b"cancelled" in body else None:
+            case {"method": "notifications/cancelled", "params": {"requestId": request}}:
+                if cancelled := self._in_flight.get((scope["query_string"], str(request))):
+                    cancelled.set()
 
     async def _keep_open(self) -> None:
         async with self._transport.run():
@@ -63,23 +85,34 @@ class McpDoor:
     async def _call_tool(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        scope = context.request.scope if context.request else {}
+        key = (scope["query_string"], str(context.request_id))
+        cancelled = self._in_flight[key] = scope["cuecard.cancelled"]
         try:
             # Not asyncio's few threads, which a handful of slow `ask` calls would use up.
-            result = await run_in_threadpool(self._run, context, call)
+            result = await run_in_threadpool(self._run, context, call, cancelled)
         except Exception as error:
             text = types.TextContent(type="text", text=str(self._manager.app.refusal(error)))
             return types.CallToolResult(content=[text], is_error=True)
+        finally:
+            self._in_flight.pop(key, None)
         # Some hosts show the model only the text, and others only the structured part.
         encoded = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
         text = types.TextContent(type="text", text=encoded)
         return types.CallToolResult(content=[text], structured_content=result)
 
-    def _run(self, context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> Any:
+    def _run(
+        self,
+        context: ServerRequestContext[Any],
+        call: types.CallToolRequestParams,
+        cancelled: threading.Event,
+    ) -> Any:
         offered = _offered(context)
         if call.name not in offered:
             raise NotFoundError(f"There is no tool {call.name[:60]!r}. Use: {', '.join(offered)}.")
         tool, given = offered[call.name], call.arguments or {}
         resolved = self._resolve(_options(context).get("cwd"), call.meta or {}, call.name, given)
+        resolved = replace(resolved, caller=replace(resolved.caller, cancelled=cancelled))
         # Models send null for arguments that they mean to leave out.
         arguments = {name: value for name, value in given.items() if value is not None}
         result = tool.run(resolved, tool.arguments.model_validate(arguments))
