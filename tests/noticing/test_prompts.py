@@ -2,7 +2,7 @@ import pytest
 
 from cuecard.cards.contradictions import contradictions
 from cuecard.clock import system_clock
-from cuecard.noticing.prompts import corrections
+from cuecard.noticing.prompts import corrections, remembered, statements
 from cuecard.schema.cards import Card
 
 
@@ -44,6 +44,74 @@ def test_standing_corrections(prompt, rule):
 )
 def test_other_prompts_hold_no_correction(prompt):
     assert corrections(prompt) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "put that in AGENTS.md please",
+        "can you write this down so it sticks?",
+        "worth recording as a lesson, I think",
+        "Recuerda que los tests van en spec/",
+        "Merk dir das bitte",
+        "把这条加到 CLAUDE.md 里",
+        "запомни это",
+        "覚えておいて",
+    ],
+)
+def test_requests_to_save(prompt):
+    assert [statement.asks_to_save for statement in statements(prompt)] == [True]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "we don't mock the database",
+        "I already told you the lockfile is off limits",
+        "whenever you touch the schema, regenerate the client",
+        "no emojis in commit messages please",
+        "didnt we agree on tabs?",
+        "Nunca hagas push a main",
+        "Désormais, utilise pnpm",
+        "以后提交前先跑测试",
+        "앞으로 커밋 메시지는 영어로 써줘",
+    ],
+)
+def test_rules_in_other_phrasings_and_languages(prompt):
+    assert [statement.asks_to_save for statement in statements(prompt)] == [False]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "commit and push",
+        "can you check the logs again?",
+        "I can't remember where the config is",
+        "it always returns null",
+        "don't commit yet",
+        "what does CLAUDE.md contain?",
+        "修复这个测试",
+        "<private>Never use the root password. It is hunter2</private>",
+    ],
+)
+def test_ordinary_prompts_are_not_noticed(prompt):
+    assert statements(prompt) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "note"),
+    [
+        ("remember: one. Two\nthree", "one. Two\nthree"),
+        ("Remember that staging is read-only. Now fix the build.", "staging is read-only."),
+        ("Please remember that we dropped npm. Use pnpm.", "we dropped npm. Use pnpm."),
+        ("Remember that bug we fixed in May", None),
+        ("Remember that staging was slow?", None),
+        ("Remember that staging is down today", None),
+        ("I remember that it worked", None),
+    ],
+)
+def test_notes_to_remember(prompt, note):
+    assert remembered(prompt) == note
 
 
 @pytest.mark.parametrize(

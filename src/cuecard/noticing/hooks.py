@@ -17,7 +17,7 @@ class NoticingCapability(Capability):
         event, settings = hook.event, hook.settings.capture
         if not (settings.enabled and event.moment == "prompt" and event.from_user) or event.agent:
             return None
-        if (text := remembered(event.prompt)) is not None:
+        if (text := remembered(event.typed)) is not None:
             return self._remember(hook, text)
         notice = self._correct(hook)
         return Reply(notice=notice) if notice and settings.notices else None
@@ -39,7 +39,7 @@ class NoticingCapability(Capability):
 
     def _correct(self, hook: HookCall) -> str:
         project, settings = hook.workspace.project, hook.settings.capture
-        rules = corrections(hook.event.prompt)
+        rules = corrections(hook.event.typed)
         made = [
             card
             for rule in rules

@@ -1,75 +1,88 @@
-"""The user's own words: `remember:` and standing corrections."""
+"""Finds rules, and requests to save one, in what a user typed. It needs no store and no model."""
 
 import re
+from dataclasses import dataclass
 
-from cuecard.markdown import without_fenced_code
+from cuecard.noticing.sentences import sentences, without_opening
+from cuecard.noticing.signs import ENOUGH_POINTS, signs_in
+from cuecard.text import head_and_tail
 
-_MAX_PROMPT = 1200
-_MAX_SENTENCE = 240
-_MAX_CORRECTIONS = 2
+_LONG_PROMPT = 900
+_READ_OF_EACH_END = 1500
+_READ_OF_A_SENTENCE = 500
+_LONGEST_DRAFT = 200
+_MOST_DRAFTS = 2
 
 _REMEMBER = re.compile(r"\s*remember ?[:：]", re.I)
-_QUOTED = re.compile(r"^(?:[ \t]*[>|]| {4}|\t).*", re.M)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_OPENING = re.compile(r"(?i)(?:(?:no|nope|ok|okay|also|and|but|please|again|btw|note)\b[\s,:!-]*)*")
-_PLACE = r"(?:in|for) (?:this|our) (?:repo|repository|project|codebase|code base|team)"
-_LASTING = rf"from now on|going forward|in (?:the )?future|{_PLACE}"
-_VERB = (
-    r"(?:use|run|add|call|write|put|keep|commit|push|edit|import|install|name|prefer|make|create"
-    r"|delete|remove|touch|modify|change|merge|rebase|deploy|check|ask|format|pin|mock|log|include"
-    r"|pass|set|start|test|update|skip|hard-?code|disable|store|return|wrap|sign|squash|force-push"
-    r"|amend|avoid|follow|leave|print|reply|answer|open|build|lint|bump|validate|escape|do)\b"
-)
-_STANDING = re.compile(
-    rf"(?:(?:we|you) (?:should |must )?)?(?:never(?: ever)?|always|do(?:n't| not) ever) {_VERB}"
-    rf"|(?:{_LASTING}),? (?:please |we |you should )?"
-    rf"(?:never |always |only |do(?:n't| not) )?{_VERB}"
-    rf"|(?:do(?:n't| not) |only )?{_VERB}.*\b(?:from now on|going forward|anymore|ever again)\b"
-    rf"|(?:do(?:n't| not) use|only use|use .* (?:not|instead of|never)|prefer .* over) .*{_PLACE}"
-    rf"|do(?:n't| not) use .*\b(?:here|{_PLACE})[,;] *(?:we )?use "
-    r"|we (?:do(?:n't| not) use|only use|use \S+(?: here)?, (?:not|never)) "
-    r"|stop using \S+(?: here)?[,;] *use ",
-    re.I,
-)
-_PASSING = re.compile(
-    r"(?i)\b(?:for now|right now|this time|today|yet|until|just this|in this case"
-    r"|(?:this|that) (?:task|pr|one|session|chat|run|step))\b|\b(?:do|use|run) (?:that|this|it)\W*$"
-)
-_INSTEAD = re.compile(r"(?i)(?:always )?(?:use|prefer|run|instead)\b")
+# In "remember that bug we fixed", `that` points at something.
+_REMEMBER_THAT = re.compile(r"remember,? that[ ,:]+(?!\w+ (?:we|i|you|from|where|when)\b)", re.I)
+_POINTS_BACK = re.compile(r"(?i)\b(?:do|use|run) (?:that|this|it)\b(?: again)?\W*$")
+_INSTEAD = re.compile(r"(?i)(?:always )?(?:use|prefer|run|instead)\b[^?]{1,90}$")
 
 
-def remembered(prompt: str) -> str | None:
-    """What follows `remember:`, or None for any other prompt."""
-    found = _REMEMBER.match(prompt)
-    return prompt[found.end() :].strip() if found else None
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A sentence that seems to state a lasting rule, or to ask that something be saved."""
+
+    text: str
+    asks_to_save: bool
+    rule: str
+    """The rule in the user's words, if they are plain enough to stand alone on a card."""
 
 
-def corrections(prompt: str) -> list[str]:
-    """Sentences that lay down a lasting rule. A long prompt is mostly pasted text, and has none."""
-    if len(prompt) > _MAX_PROMPT:
-        return []
-    text = _without_pasted_text(prompt).replace("’", "'")
-    sentences = [_without_opening(sentence.strip()) for sentence in _SENTENCE_END.split(text)]
-    found: list[str] = []
-    for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
-        if _is_standing(sentence) and not any(sentence in earlier for earlier in found):
-            goes_on = _INSTEAD.match(following) and "?" not in following and len(following) < 100
-            found.append(f"{sentence} {following}" if goes_on else sentence)
-    return found if len(found) <= _MAX_CORRECTIONS else []
+def statements(typed: str) -> list[Statement]:
+    """Return the sentences of a prompt that are worth an agent's second look."""
+    own = sentences(head_and_tail(typed, _READ_OF_EACH_END, _READ_OF_EACH_END))
+    texts = [sentence.text for sentence in own]
+    # A long prompt is mostly a task's details or pasted text. Only its ends address the agent.
+    is_long = len(typed) > _LONG_PROMPT
+    found = []
+    for sentence, following in zip(own, [*texts[1:], ""], strict=False):
+        if is_long and sentence not in (*own[:2], *own[-2:]):
+            continue
+        signs = signs_in(sentence.text[:_READ_OF_A_SENTENCE])
+        asks = any(sign.asks for sign in signs)
+        points = [sign.points for sign in signs]
+        if asks or (sum(points) >= ENOUGH_POINTS and max(points) > (2 if is_long else 1)):
+            is_plain = any(sign.lasting for sign in signs) and any(sign.orders for sign in signs)
+            stands_alone = is_plain and min(points) >= 0 and not (asks or sentence.lead or is_long)
+            rule = _as_rule(sentence.text, following) if stands_alone else ""
+            found.append(Statement(sentence.text, asks, rule))
+    return found
 
 
-def _without_pasted_text(prompt: str) -> str:
-    """Return the prompt without fenced code, quotations, tables and indented lines."""
-    # In a chat, people open and close a fence in the middle of a line, which Markdown does not.
-    text = re.sub("`{3,}", r"\n\g<0>\n", prompt)
-    return _QUOTED.sub("", without_fenced_code(text))
+def corrections(typed: str) -> list[str]:
+    """Return the lasting rules of a prompt that can become drafts just as they were typed."""
+    rules: list[str] = []
+    for statement in statements(typed):
+        if statement.rule and not any(statement.rule in earlier for earlier in rules):
+            rules.append(statement.rule)
+    return rules if len(rules) <= _MOST_DRAFTS else []
 
 
-def _without_opening(sentence: str) -> str:
-    return _OPENING.sub("", sentence, count=1)
+def remembered(typed: str) -> str | None:
+    """Return the note in a prompt that starts with `remember:` or "Remember that", or else None.
+
+    All that follows `remember:` is the note. "Remember that" is ordinary speech, so its note ends
+    with the sentence.
+    """
+    if found := _REMEMBER.match(typed):
+        return typed[found.end() :].strip()
+    own = [sentence.text for sentence in sentences(typed[:_READ_OF_EACH_END])]
+    first = without_opening(own[0]) if own else ""
+    found = _REMEMBER_THAT.match(first)
+    if not found or first.endswith(("?", ":")) or any(s.is_passing for s in signs_in(first)):
+        return None
+    return _with_alternative(first[found.end() :], own[1] if own[1:] else "") or None
 
 
-def _is_standing(sentence: str) -> bool:
-    if len(sentence) > _MAX_SENTENCE or len(sentence.split()) < 3 or sentence.endswith("?"):
-        return False
-    return _STANDING.match(sentence) is not None and not _PASSING.search(sentence)
+def _as_rule(sentence: str, following: str) -> str:
+    rule = without_opening(sentence).replace("’", "'")
+    if len(rule) > _LONGEST_DRAFT or rule.endswith(("?", "？", ":")) or _POINTS_BACK.search(rule):
+        return ""
+    return _with_alternative(rule, following)
+
+
+def _with_alternative(rule: str, following: str) -> str:
+    """Add the next sentence if it says what to do instead."""
+    return f"{rule} {following}" if _INSTEAD.match(following) else rule
