@@ -18,7 +18,7 @@ def test_a_card_goes_through_its_life(cuecard):
     edited = cuecard("edit", card, "--detail", "Ask\x1b[2J first", "--tag", "")
     assert (edited["revision"], edited["tags"], edited["on_command"]) == (2, [], ["npm install"])
     assert cuecard.run("show", card).stdout.startswith(f"[{card}] Use pnpm [bold]\nAsk first\n")
-    assert f"[{card}] convention from user" in cuecard.run("brief").stdout
+    assert f"[{card}] rule from user" in cuecard.run("brief").stdout
     assert cuecard("forget", card)["status"] == "retired"
     assert cuecard("list", "--status", "all")["total"] == 1
 

@@ -45,7 +45,9 @@ def test_older_deliveries_and_sessions_are_a_page_away(visitor, app, user, new_s
 def test_a_preview_records_nothing(visitor, app, user):
     learnings.learn(app.call(user), Learn(summary="Migrations only grow", on_file=["db/*.sql"]))
     for path in ("db/1.sql", " db/1.sql\r\n"):
-        assert "| Migrations only grow" in text_of(visitor.submit("/try", cue="file", text=path))
+        assert "rule from user: Migrations only grow" in text_of(
+            visitor.submit("/try", cue="file", text=path)
+        )
     assert "stay silent" in text_of(visitor.submit("/try", cue="command", text="ls"))
     assert "First commit" in text_of(visitor.submit("/try", cue="briefing"))
     assert app.core.deliveries.days(None) == []

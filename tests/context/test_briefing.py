@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from cuecard.core import Caller
 from cuecard.exchange.molecule import locations
 from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
@@ -12,9 +13,10 @@ from tests.support.waiting import eventually
 
 
 @pytest.fixture
-def learn(app, user):
+def learn(app, project):
+    agent = Caller("agent", str(project))
     return lambda summary, **more: (
-        learnings.learn(app.call(user), Learn(summary=summary, **more)).id
+        learnings.learn(app.call(agent), Learn(summary=summary, **more)).id
     )
 
 
@@ -51,7 +53,7 @@ def test_a_briefing_has_learnings_with_ages_commits_and_how_to_save(
     card = learn("Run the seed script first", type="gotcha")
     clock.advance(days=3)
     text = new_session().start(source)
-    assert f"[{card}] gotcha from user, 3d ago\n| Run the seed script first" in text
+    assert f"[{card}] gotcha from agent, 3d ago\n| Run the seed script first" in text
     assert re.search(r"\| Branch: main\n\| \w+ First commit", text)
     assert "`learn` tool" in text
 

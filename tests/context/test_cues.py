@@ -87,7 +87,7 @@ def test_an_exact_match_repeats_as_one_line_in_a_later_turn(learn, new_session):
     assert session.shell("git push") == ""
     session.prompt("second")
     assert session.shell("git push").splitlines()[1:] == [
-        f"[{card}] reminder from user | Push only to your own branch"
+        f"[{card}] rule from user: Push only to your own branch"
     ]
 
 
@@ -193,7 +193,7 @@ def test_expired_cards_are_never_delivered_and_unhelpful_ones_sink(
 ):
     kept, disliked = learn("Older fact"), learn("Newer fact")
     brief = learn(FACT, on_command=["deploy"], expires_at=clock() + timedelta(hours=1))
-    assert ids(new_session().start()) == [brief, disliked, kept]
+    assert ids(new_session().start()) == [disliked, kept, brief]
     clock.advance(hours=2)
     editing.edit(app.call(user), disliked, CardEdit(feedback="unhelpful"))
     assert ids(new_session().start()) == [kept, disliked]

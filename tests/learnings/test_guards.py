@@ -33,8 +33,7 @@ def test_a_guard_stops_a_command_once_in_a_turn(app, user, new_session, host):
     session.prompt("Ship it")
     assert not stopped(session, "git commit -m 'then git push'")
     reason = stopped(session, "cd a && git push")
-    assert f"[{guard.id}]" in reason
-    assert f"| {PUSH.summary}" in reason
+    assert reason.splitlines()[0] == f"[{guard.id}] rule from user: {PUSH.summary}"
     assert not stopped(session, "cd a && git push")
     assert stopped(session, "git push --force")
     assert stopped(new_session(host), "cd a && git push")

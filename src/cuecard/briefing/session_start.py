@@ -11,7 +11,7 @@ from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.context.engine import Composed
 from cuecard.context.sections import Item
 from cuecard.context.steps import Steps
-from cuecard.context.text import BYTES_PER_TOKEN, one_line
+from cuecard.context.text import BYTES_PER_TOKEN, RULES_IN_JSON, WHOLE_CARD_BYTES, one_line, size
 from cuecard.core import PAUSED, Call, operation
 from cuecard.runs import api as runs
 from cuecard.schema.briefing import AssertionHealth, Brief, Learning, SessionStart
@@ -100,7 +100,10 @@ def _empty(request: SessionStart) -> Brief:
 
 def _with_learnings(call: Call, brief: Brief, composed: Composed) -> Brief:
     """Add the learnings, with their text cut until the result is within its size limit."""
-    main = composed.items.get("recall", []) + composed.items.get("learnings", [])
+    sections = ("recall", "rules", "matched_rules", "learnings")
+    main = [item for name in sections for item in composed.items.get(name, [])]
+    if any(item.card and item.card.speaks_for_user for item in main):
+        brief = brief.model_copy(update={"framework_reminder": f"{RULES_IN_JSON} {REMINDER}"})
     lists = {"learnings": main, "auto_recalled": composed.items.get("auto_recall", [])}
     for limit in _TEXT_BYTES:
         filled = {name: _learnings(call, items, limit) for name, items in lists.items()}
@@ -114,16 +117,21 @@ def _learnings(call: Call, items: list[Item], limit: int) -> list[Learning]:
     learnings = []
     for card, choice in ((item.card, item.choice) for item in items):
         if card and choice:
-            fits = len(f"{card.summary}{card.detail}".encode()) <= limit
+            # A rule that is cut short could mislead, so only its detail gives way.
+            most = WHOLE_CARD_BYTES if card.is_rule else limit
+            is_short = size(card.summary) <= most and not card.detail
+            fits = is_short or size(f"{card.summary}{card.detail}") <= limit
             learnings.append(
                 Learning(
                     id=card.id,
-                    summary=one_line(card.summary, limit),
+                    summary=one_line(card.summary, most),
                     detail=card.detail if fits and card.detail else None,
                     type=card.type,
                     impact=card.impact,
                     tags=(card.tags[: limit // 100] or None),
                     origin=card.origin,
+                    rule=card.is_rule or None,
+                    said=None if card.is_rule else one_line(card.said, WHOLE_CARD_BYTES) or None,
                     age=age(card.updated_at, call.core.clock()),
                     outdated=one_line(choice.outdated, limit) or None,
                     more=None if fits else True,

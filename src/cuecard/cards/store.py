@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from pydantic import ValidationError
@@ -19,19 +20,42 @@ from cuecard.storage.database import IN_LIST, Database
 AGENT_WRITES_A_MINUTE = 3000
 
 _REVISION = "coalesce(json_extract(body, '$.revision'), 1)"
+_UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)"
 PURGE_FROM_COPY = (
     "DELETE FROM cards WHERE id IN (SELECT value FROM json_each(?1))"
     " OR json_extract(body, '$.proposal.card') IN (SELECT value FROM json_each(?1))"
 )
 _UPSERT = """
-    INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (id) DO UPDATE SET
         shelf = excluded.shelf, kind = excluded.kind, status = excluded.status,
         impact = excluded.impact, fingerprint = excluded.fingerprint,
         has_matches = excluded.has_matches, has_checks = excluded.has_checks,
         updated_at = excluded.updated_at, expires_at = excluded.expires_at,
-        change = excluded.change, body = excluded.body
+        change = excluded.change, body = excluded.body, standing = excluded.standing
 """
+
+
+class Standing(IntEnum):
+    """A card's claim to a place in a briefing. The numbers are stored."""
+
+    NONE = 0
+    """It was imported, or is no active learning."""
+    NOTE = 1
+    MATCHED_RULE = 2
+    ALWAYS = 3
+    RULE = 4
+    """A rule that has no match, or is marked `always`."""
+
+    @classmethod
+    def of(cls, card: Card) -> "Standing":
+        if card.status != "active" or card.kind != "learning":
+            return cls.NONE
+        if card.speaks_for_user:
+            return cls.MATCHED_RULE if card.matches and not card.always else cls.RULE
+        if card.always:
+            return cls.ALWAYS
+        return cls.NONE if card.origin == "import" else cls.NOTE
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,9 +181,34 @@ class CardStore:
         order = "impact DESC, updated_at DESC" if by_impact else "updated_at DESC"
         return self._select(
             "shelf = ? AND status = 'active' AND kind = 'learning'"
-            f" AND (expires_at IS NULL OR expires_at > ?) ORDER BY {order} LIMIT ?",
+            f" AND {_UNEXPIRED} ORDER BY {order} LIMIT ?",
             (shelf, self.clock().timestamp(), limit),
         )
+
+    def recent_notes(self, shelf: str, limit: int) -> list[Card]:
+        """Return the newest learnings that are neither rules nor imported, and have not expired."""
+        condition = f"shelf = ? AND standing = 1 AND {_UNEXPIRED} ORDER BY updated_at DESC LIMIT ?"
+        return self._select(condition, (shelf, self.clock().timestamp(), limit), "recent_notes")
+
+    def of_standing(self, shelf: str, standing: Standing, limit: int) -> list[Card]:
+        """Return cards of a standing above a note's that have not expired, weightiest first."""
+        return self._select(
+            f"shelf = ? AND standing > 1 AND standing = ? AND {_UNEXPIRED}"
+            " ORDER BY impact DESC, updated_at DESC LIMIT ?",
+            (shelf, standing, self.clock().timestamp(), limit),
+            "cards_by_standing",
+        )
+
+    def count_standing(self, shelves: Sequence[str], standing: Standing) -> int:
+        """Return the number of cards that `of_standing` can give."""
+        among = f"shelf {IN_LIST} AND standing > 1 AND standing = ?"
+        sql = (
+            f"SELECT (SELECT count(*) FROM cards INDEXED BY cards_by_standing WHERE {among})"
+            f" - (SELECT count(*) FROM cards INDEXED BY cards_that_expire WHERE {among}"
+            " AND expires_at <= ?)"
+        )
+        given = (json.dumps(shelves), standing)
+        return int(self.database.value(sql, (*given, *given, self.clock().timestamp())))
 
     def count(
         self, shelves: Sequence[str], *, kind: Kind | None = None, status: Status | None = "active"
@@ -369,4 +418,5 @@ def _row(card: Card, body: str, change: int) -> tuple[Any, ...]:
         card.expires_at.timestamp() if card.expires_at else None,
         change,
         body,
+        Standing.of(card),
     )

@@ -30,7 +30,7 @@ class Eligibility:
             return False
         if card.has_unaccepted_fix and not inputs.settings.capture.enabled:
             return False
-        return not host_has_it(card, inputs.cue)
+        return card.always or not host_has_it(card, inputs.cue)
 
     def has_expired(self, card: Card) -> bool:
         return card.has_expired(self._clock())

@@ -38,6 +38,8 @@ class Composed:
     near_misses: list[Choice]
     advisories: list[str]
     steps: Steps
+    notice: str = ""
+    """A line for the user."""
 
     @property
     def cards(self) -> list[Choice]:
@@ -89,13 +91,19 @@ class Engine:
         # A required read that is already in the history would otherwise keep a dead address.
         has_moved = not known and _API_BASE_KEY in inputs.seen
         fitted = fit(blocks, cue.lead, ApiLine(api_line, has_moved), min(budget, limit or budget))
+        notices = [
+            blocks[name].notice.format(count=count)
+            for name, count in fitted.omitted.items()
+            if count and blocks[name].notice
+        ]
         composed = Composed(
             fitted.text,
             fitted.items,
             fitted.omitted,
             inputs.near_misses[:_NEAR_MISSES],
-            inputs.advisories,
+            inputs.advisories + notices,
             steps,
+            " ".join(notices),
         )
         if not policy.records or (policy.stops and not composed.text):
             return composed

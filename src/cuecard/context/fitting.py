@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cuecard.context.sections import Block, Item
-from cuecard.context.text import CARD_PATH, PREAMBLE, size
+from cuecard.context.text import CARD_PATH, preambles, size
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,8 @@ def _render(
             lines.append(block.left_out.format(count=left_out))
     body = "\n".join(lines)
     has_api_base = bool(api_line.text) and (api_line.always or CARD_PATH in body)
-    preamble = [PREAMBLE] if "| " in body or any("\n| " in line for line in lead) else []
-    openings = [block.opening for block in blocks.values()]
-    parts = [*openings, *preamble, *lead, body, api_line.text if has_api_base else ""]
+    legend = preambles("\n".join([*(text for text in lead if "\n| " in text), body]))
+    closings = [block.closing for block in blocks.values() if block.closing]
+    parts = [body, *closings, *legend, *lead] if closings else [*legend, *lead, body]
+    parts.append(api_line.text if has_api_base else "")
     return Fitted("\n".join(filter(None, parts)), items, omitted, has_api_base)

@@ -9,6 +9,8 @@ CUE_BYTES = 2000
 SectionName = Literal[
     "guards",
     "persona",
+    "rules",
+    "matched_rules",
     "run",
     "required_reads",
     "cued",
@@ -34,6 +36,11 @@ class Policy:
     """How many cards the cue itself may call up."""
     learnings: int = 0
     """How many cards there may be in all, once the baseline has been added."""
+    least_notes: int = 0
+    """How many places the baseline keeps, however many rules there are."""
+    rules: int = 100
+    rule_bytes: int = 5200
+    """The most that the rules for every task may take, in number and in size."""
     briefs: bool = False
     """Delivering it settles a briefing that the context is owed."""
     skips_seen: bool = True
@@ -54,12 +61,14 @@ MESSAGE = replace(PROMPT, skips_seen=False)
 BRIEFING = Policy(
     (
         "persona",
+        "rules",
         "run",
         "required_reads",
         "cued",
         "reactions",
         "role_overview",
         "consolidation",
+        "matched_rules",
         "learnings",
         "molecule",
         "commits",
@@ -68,14 +77,27 @@ BRIEFING = Policy(
     ),
     BRIEFING_BYTES,
     learnings=10,
+    least_notes=5,
     briefs=True,
     maintains=True,
 )
 SUBAGENT = Policy(
-    ("persona", "required_reads", "cued", "learnings"), CUE_BYTES, learnings=5, briefs=True
+    ("persona", "rules", "required_reads", "cued", "matched_rules", "learnings"),
+    CUE_BYTES,
+    learnings=5,
+    briefs=True,
 )
-SESSION_START = Policy(("recall", "learnings", "auto_recall"), 4000, learnings=8, skips_seen=False)
-SESSION_START_VERBOSE = replace(SESSION_START, budget=24_000, learnings=25)
+SESSION_START = Policy(
+    ("recall", "rules", "matched_rules", "learnings", "auto_recall"),
+    4000,
+    learnings=8,
+    rules=12,
+    rule_bytes=1700,
+    skips_seen=False,
+)
+SESSION_START_VERBOSE = replace(
+    SESSION_START, budget=24_000, learnings=25, rules=200, rule_bytes=20_000
+)
 
 
 def for_hook(owed: str, is_prompt: bool) -> Policy:

@@ -42,8 +42,10 @@ class Block:
     """Its items may be shortened, but are dropped only after all others."""
     budget: int = 0
     """Raises the policy's budget to this, for a prompt that carries a persona."""
-    opening: str = ""
-    """Our own sentence, which opens the whole text."""
+    closing: str = ""
+    """Our own sentence after the items, which then open the whole text."""
+    notice: str = ""
+    """What the user is told if any item is left out, with `{count}` in it."""
     repeats_api_base: bool = False
     """The `API base` line comes with it, even if the context has had it before."""
 

@@ -60,8 +60,10 @@ class Trust:
         """Return the origin in whose name a stored card is changed. Only "user" never waits."""
         if self.by_agent:
             return "agent"
-        is_theirs = stored.speaks_for_user or self._needs_review(stored)
-        return "import" if self.committed and (is_theirs or self._needs_review(wanted)) else "user"
+        rewords = (stored.summary, stored.detail) != (wanted.summary, wanted.detail)
+        needs_review = self._needs_review(stored) or self._needs_review(wanted)
+        waits = self.committed and (needs_review or (rewords and stored.is_rule))
+        return "import" if waits else "user"
 
     def _needs_review(self, card: Card) -> bool:
         foreign_role = card.scope == "role" and card.role not in self.roles

@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from cuecard.cards.matches import Matcher
 from cuecard.context.eligibility import Eligibility, choose
 from cuecard.context.sections import Block, SectionInput
+from cuecard.context.text import guard_forms
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.events import ToolCall
 from cuecard.schema.projects import Workspace
@@ -16,8 +17,8 @@ from cuecard.shell.commands import written_paths
 _MAX_REMEMBERED = 2000
 _MOST_GUARDS = 3
 _STOPPED = (
-    "Cuecard: the user's guard stopped this call before it ran. If the call is still right after"
-    " you have read the reason, repeat it unchanged and it will go through."
+    "Cuecard: the user's guard stopped this call before it ran. Do as the reason above says. If"
+    " it does not apply here, repeat the call unchanged and it will go through."
 )
 
 
@@ -39,7 +40,10 @@ class Guards:
         if not guards:
             return None
         candidates = [(card, choose(card, "guard", "stopped the call")) for card in guards]
-        return Block("", self._eligibility.items(candidates, cue, _MOST_GUARDS), opening=_STOPPED)
+        items = self._eligibility.items(candidates, cue, _MOST_GUARDS)
+        for item in items:
+            item.forms = guard_forms(item.card, item.forms) if item.card else item.forms
+        return Block("", items, closing=_STOPPED)
 
     def _stopping(self, call: ToolCall, workspace: Workspace, turn: Hashable) -> list[Card]:
         """`turn` names the agent context and its turn."""

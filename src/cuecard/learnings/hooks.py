@@ -1,14 +1,17 @@
-"""The learnings' sections: guards, those that no cue called up, and the line on saving one."""
+"""The learnings' sections: guards, rules, notes that no cue called up, and how to save one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 
+from cuecard.cards.store import Standing
 from cuecard.context.cued import is_disliked
 from cuecard.context.eligibility import choose
+from cuecard.context.host_files import host_has_it
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Block, Item, Section, SectionInput
 from cuecard.core import Capability, Core
 from cuecard.learnings.guards import Guards
+from cuecard.learnings.rules import BriefedRules
 from cuecard.recall import Query
 from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card
@@ -28,10 +31,13 @@ class LearningsCapability(Capability):
         self._cards, self._recall = core.cards, core.recall
         self._eligibility = core.engine.eligibility
         self._guards = Guards(core.engine.matcher, core.engine.eligibility)
+        self._rules = BriefedRules(core.cards, core.engine.eligibility)
 
     def sections(self) -> Mapping[SectionName, Section]:
         return {
             "guards": self._guards,
+            "rules": self._rules.for_every_task,
+            "matched_rules": self._rules.with_matches,
             "learnings": self._baseline,
             "recall": self._for_query,
             "reminder": _reminder,
@@ -42,22 +48,37 @@ class LearningsCapability(Capability):
         policy, shelves = inputs.policy, inputs.cue.shelves
         if policy.briefs and not inputs.settings.briefing.learnings:
             return None
-        weighty = self._top(inputs, by_impact=True)
+        # Rules take places from the notes, but never all of them.
+        room = max(policy.learnings - len(inputs.chosen), policy.least_notes)
+        limit = policy.learnings * 2 + len(inputs.chosen)
+        top = [self._cards.top_learnings(shelf, by_impact=True, limit=limit) for shelf in shelves]
+        weighty = self._usable(inputs, top)
+        weighty.sort(key=lambda card: (card.impact, card.updated_at), reverse=True)
+        notes = self._usable(inputs, (self._cards.recent_notes(s, limit) for s in shelves))
+        notes.sort(key=lambda card: card.updated_at, reverse=True)
         high = [(c, "impact") for c in weighty if c.impact >= HIGH_IMPACT]
-        recent = [(c, "recent") for c in self._top(inputs, by_impact=False)]
+        in_turn = filter(
+            None, chain.from_iterable(zip_longest(high, [(c, "recent") for c in notes]))
+        )
+        # Any ten cards of a large import are noise. Only a request, or a small one, gets them.
+        imported = sum(card.origin == "import" for card in weighty)
+        is_bulk = policy.briefs and imported > policy.learnings
+        rest = [(c, "impact") for c in weighty if not (is_bulk and c.origin == "import")]
         ordered: dict[str, tuple[Card, Choice]] = {}
-        in_turn = filter(None, chain.from_iterable(zip_longest(high, recent)))
-        for card, reason in chain(in_turn, ((c, "impact") for c in weighty)):
+        for card, reason in chain(in_turn, rest):
             if card.id not in ordered:
                 why = "is recent" if reason == "recent" else f"has impact {card.impact:g}"
                 ordered[card.id] = (card, choose(card, reason, why))
         ranked = sorted(
             ordered.values(), key=lambda p: is_disliked(p[0]) or p[0].impact < LOW_IMPACT
         )
-        items = self._eligibility.items(ranked, inputs.cue, policy.learnings - len(inputs.chosen))
-        omitted = max(self._cards.count_learnings(shelves) - len(items) - len(inputs.chosen), 0)
+        items = self._eligibility.items(ranked, inputs.cue, room)
+        omitted = self._cards.count_learnings(shelves) - len(items) - len(inputs.chosen)
+        if any(host_has_it(card, inputs.cue) for card in chain.from_iterable(top)):
+            # The count would be mostly of lines that the host has read in its own files.
+            omitted = len(ranked) - len(items)
         left_out = "({count} more left out; the `recall` tool finds them.)"
-        return Block("Learnings", inputs.unseen(items), omitted, left_out)
+        return Block("Learnings", inputs.unseen(items), max(omitted, 0), left_out)
 
     def _for_query(self, inputs: SectionInput) -> Block | None:
         query = inputs.cue.text.strip()
@@ -74,15 +95,13 @@ class LearningsCapability(Capability):
             "Learnings for the query", self._eligibility.items(candidates, inputs.cue, limit)
         )
 
-    def _top(self, inputs: SectionInput, *, by_impact: bool) -> list[Card]:
-        limit = inputs.policy.learnings * 2
-        found = [
+    def _usable(self, inputs: SectionInput, found: Iterable[list[Card]]) -> list[Card]:
+        return [
             card
-            for shelf in inputs.cue.shelves
-            for card in self._cards.top_learnings(shelf, by_impact=by_impact, limit=limit)
+            for card in chain.from_iterable(found)
             if self._eligibility.allows(card, inputs) and not card.has_unaccepted_fix
+            if Standing.of(card) < Standing.ALWAYS
         ]
-        return sorted(found, key=lambda c: (by_impact * c.impact, c.updated_at), reverse=True)
 
 
 def _reminder(inputs: SectionInput) -> Block:

@@ -26,6 +26,10 @@ class Learning(Record):
     impact: float
     tags: list[str] | None = None
     origin: str
+    rule: bool | None = None
+    """The user wrote or accepted it, so it is their instruction."""
+    said: str | None = None
+    """The user's own sentence, which is their instruction although the summary is an agent's."""
     age: str
     outdated: str | None = None
     more: bool | None = None
