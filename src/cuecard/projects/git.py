@@ -4,6 +4,7 @@ import math
 import os
 import re
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cachetools import TLRUCache, cached
@@ -16,7 +17,10 @@ _TIMEOUT_S = 1.5
 _RETRY_AFTER_S = 60
 _REMEMBERED_CHECKOUTS = 64
 _CONFIG_BYTES = 1 << 20
-_ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.M | re.I)
+_BARE = re.compile(r"^\s*bare\s*=\s*true", re.M | re.I)
+_SUBMODULE = re.compile(r'^\s*path\s*=\s*"?(.+?)/?"?\s*$', re.M)
+_OTHER_SYSTEMS = (".hg", ".jj", ".sl", ".svn", ".bzr", ".pijul", "_darcs", ".fslckout", "_FOSSIL_")
+_REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.M | re.I)
 _COMMITS = 10
 
 
@@ -40,33 +44,59 @@ class RecentWork:
 
 
 def find_checkout(folder: str, user_home: str) -> Checkout | None:
-    """Return the git checkout that holds `folder`, if there is one.
+    """Return the git checkout that holds `folder`, if there is one."""
+    return next(filter(None, map(checkout_at, upwards(folder, user_home))), None)
+
+
+def find_other_root(folder: str, user_home: str) -> str | None:
+    """Return the top of the checkout of another version control system that holds `folder`."""
+    for current in upwards(folder, user_home):
+        if any(os.path.exists(os.path.join(current, name)) for name in _OTHER_SYSTEMS):
+            return current
+    return None
+
+
+def upwards(folder: str, user_home: str) -> Iterator[str]:
+    """Yield the folder and those above it that may hold it as a project.
 
     A repository at or above the user's home (dotfiles, say) does not hold its subfolders.
     """
     current = folder
     while current == folder or not is_inside(user_home, current):
-        if checkout := _checkout_at(current):
-            return checkout
+        yield current
         current, below = os.path.dirname(current), current
         if current == below:
             break
-    return None
+
+
+def superproject_of(checkout: Checkout, user_home: str) -> Checkout | None:
+    """Return the checkout that has this one as a submodule."""
+    parent = os.path.dirname(checkout.root)
+    outer = None if is_inside(user_home, parent) else find_checkout(parent, user_home)
+    if outer is None or outer.root == checkout.root:
+        return None
+    listed = _SUBMODULE.findall(_read(os.path.join(outer.root, ".gitmodules"), _CONFIG_BYTES))
+    return outer if os.path.relpath(checkout.root, outer.root).replace(os.sep, "/") in listed else None
 
 
 def has_worktree(workspace: Workspace, worktree: str) -> bool:
     """Return True if what was saved in `worktree` belongs to this workspace.
 
-    What belonged to a worktree that was moved or removed falls to the main checkout.
+    What belonged to a worktree that was moved or removed falls to the main checkout. A bare
+    repository has none, so there it falls to every worktree.
     """
     if worktree == workspace.root:
         return True
-    return workspace.git_dir == workspace.common_dir and not os.path.isdir(worktree)
+    if os.path.isdir(worktree):
+        return False
+    is_main = workspace.git_dir == workspace.common_dir
+    return is_main or _BARE.search(_config(workspace.common_dir)) is not None
 
 
-def origin_of(checkout: Checkout) -> str | None:
-    found = _ORIGIN.search(_read(os.path.join(checkout.common_dir, "config"), _CONFIG_BYTES))
-    return normalise_origin(found[1], checkout.main_folder) if found else None
+def remotes_of(checkout: Checkout) -> tuple[str, ...]:
+    """Return the remotes' URLs, with `origin` first. Without one, the first stands in for it."""
+    found = sorted(_REMOTE.findall(_config(checkout.common_dir)), key=lambda r: r[0] != "origin")
+    return tuple(dict.fromkeys(normalise_origin(url, checkout.main_folder) for _, url in found))
 
 
 def normalise_origin(url: str, base: str) -> str:
@@ -89,8 +119,11 @@ def head_of(checkout: Checkout) -> str | None:
     return _git(checkout.root, "rev-parse", "--verify", "--quiet", "HEAD") or None
 
 
-def has_commit(checkout: Checkout, commit: str) -> bool:
-    return _git(checkout.root, "cat-file", "-e", commit) is not None
+def commits_among(checkout: Checkout, commits: list[str]) -> set[str]:
+    """Return those of the commits that the repository has. A partial clone fetches none."""
+    options = ("--no-walk", "--ignore-missing", "--missing=allow-any")
+    found = _git(checkout.root, "rev-list", *options, *commits, "--") if commits else None
+    return set((found or "").split())
 
 
 def recent_work(checkout: Checkout) -> RecentWork:
@@ -128,7 +161,7 @@ def _git(root: str, *arguments: str) -> str | None:
     return None if output is None else output.strip()
 
 
-def _checkout_at(folder: str) -> Checkout | None:
+def checkout_at(folder: str) -> Checkout | None:
     git_dir = os.path.join(folder, ".git")
     if os.path.isfile(git_dir):
         pointer = _read(git_dir).removeprefix("gitdir:").strip()
@@ -138,6 +171,10 @@ def _checkout_at(folder: str) -> Checkout | None:
     common = _read(os.path.join(git_dir, "commondir"))
     common_dir = os.path.realpath(os.path.join(git_dir, common)) if common else git_dir
     return Checkout(folder, git_dir, common_dir)
+
+
+def _config(common_dir: str) -> str:
+    return _read(os.path.join(common_dir, "config"), _CONFIG_BYTES)
 
 
 def _read(path: str, limit: int = 4096) -> str:

@@ -1,6 +1,6 @@
 """Projects, and where in one a caller is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cuecard.schema.base import Record, Request
 
@@ -11,8 +11,26 @@ class Workspace:
     root: str
     """The top of the worktree, or the folder itself without git. Symlinks are resolved."""
     cwd: str
+    """It lies outside `root` once a session has left its project's folder."""
     git_dir: str = ""
     common_dir: str = ""
+    above: tuple["Workspace", ...] = ()
+    """For a submodule, its superprojects, nearest first."""
+    touched: tuple["Workspace", ...] = ()
+    """The other checkouts that the session has entered, or that the call at hand touches."""
+    ran_in: str = ""
+    """The root of the checkout in which the call's command runs, if that is known."""
+
+    @property
+    def where_run(self) -> "Workspace":
+        """Return the checkout in which the call's command runs, with the shell's `cwd`."""
+        other = next((w for w in (*self.above, *self.touched) if w.root == self.ran_in), None)
+        return replace(other, cwd=self.cwd) if other else self
+
+    def root_of(self, project: str | None) -> str:
+        """Return the root from which a card of this project names its files."""
+        checkouts = (self, *self.above, *self.touched)
+        return next((each.root for each in checkouts if each.project == project), self.root)
 
 
 class Project(Record):
@@ -23,6 +41,10 @@ class Project(Record):
     origin: str | None = None
     found_by: str = ""
     """Why this folder belongs to the project."""
+    superproject: str | None = None
+    """For a submodule, the project whose cards, guards and pause it also has."""
+    likely: str | None = None
+    """Another project that this folder probably belongs to."""
     places: list[str]
     cards: int = 0
 

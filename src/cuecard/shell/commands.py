@@ -23,6 +23,16 @@ _SHOWS = word_set(
 _SILENT = word_set("cd pushd popd true : test [ [[ set read")
 _GIT_SHOWS = word_set("diff log show blame grep status ls-files ls-tree cat-file shortlog reflog")
 _GIT_VALUED = word_set("-C -c --git-dir --work-tree --namespace")
+_FOLDER_OPTIONS = {
+    **dict.fromkeys(("git", "go", "ninja"), "-C"),
+    **dict.fromkeys(("make", "poetry"), "-C --directory"),
+    **dict.fromkeys(("yarn", "bun"), "--cwd"),
+    "env": "--chdir",
+    "npm": "--prefix",
+    "pnpm": "-C --dir",
+    "uv": "--directory",
+    "terraform": "-chdir",
+}
 _FIND_ACTS = word_set("-exec -execdir -ok")
 _TAKES_NO_PATHS = word_set("echo printf export cd pushd")
 _PATTERN_FIRST = word_set("grep egrep fgrep rg ag ack sed awk gawk jq")
@@ -117,9 +127,26 @@ def with_folders(
 
 def working_folder(command: Command, folder: str) -> str:
     """Return the folder that a command works in when run from `folder`. `git -C` changes it."""
-    if command.program == "git" and command.words[1:2] == ("-C",) and command.words[2:]:
-        return absolute(command.words[2], folder)
+    for words in command.layers:
+        options = _FOLDER_OPTIONS.get(program_name(words[0]), "").split()
+        # Git's subcommands have a `-C` of their own.
+        leading = words[:3] if program_name(words[0]) == "git" else words[:20]
+        for word, following in itertools.pairwise((*leading, "")) if options else ():
+            option, _, value = word.partition("=")
+            if option in options and (value or following):
+                folder = absolute(value or following, folder)
+                break
     return folder
+
+
+def paths_of(command: Command, folder: str, *, written_only: bool = False) -> Iterator[str]:
+    """Yield the absolute paths that one command, run from `folder`, names or writes."""
+    base = working_folder(command, folder)
+    for word in written_by(command) if written_only else _named_by(command):
+        is_path = word and not any(mark in word for mark in ("\n", "\0", "$(", "`", "://"))
+        if is_path and _is_local(command, word):
+            # The shell opens a redirection before the program changes its folder.
+            yield absolute(word, folder if word in command.writes else base)
 
 
 def displays_only(command: str) -> bool:
@@ -273,11 +300,10 @@ def _absolute_paths(text: str, cwd: str, *, written_only: bool) -> list[str]:
     found: dict[str, None] = {}
     limit = LONG.commands if written_only else _MAX_PATHS
     for command, folder in with_folders(text, cwd, to_the_end=written_only):
-        base = working_folder(command, folder)
-        for word in written_by(command) if written_only else _named_by(command):
-            is_path = word and not any(mark in word for mark in ("\n", "\0", "$(", "`", "://"))
-            if is_path and len(found) < limit and _is_local(command, word):
-                found[absolute(word, base)] = None
+        for path in paths_of(command, folder, written_only=written_only):
+            if len(found) >= limit:
+                break
+            found[path] = None
     return list(found)
 
 
