@@ -76,7 +76,9 @@ def superproject_of(checkout: Checkout, user_home: str) -> Checkout | None:
     if outer is None or outer.root == checkout.root:
         return None
     listed = _SUBMODULE.findall(_read(os.path.join(outer.root, ".gitmodules"), _CONFIG_BYTES))
-    return outer if os.path.relpath(checkout.root, outer.root).replace(os.sep, "/") in listed else None
+    return (
+        outer if os.path.relpath(checkout.root, outer.root).replace(os.sep, "/") in listed else None
+    )
 
 
 def has_worktree(workspace: Workspace, worktree: str) -> bool:

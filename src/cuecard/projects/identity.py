@@ -48,11 +48,12 @@ class Projects:
         self._known: LRUCache[str, tuple[object, str]] = LRUCache(_REMEMBERED_PLACES)
         self._unsaved: LRUCache[str, _Place] = LRUCache(_REMEMBERED_PLACES)
 
-    def locate(self, cwd: str) -> Workspace:
+    def locate(self, cwd: str, began_in: str | None = None) -> Workspace:
         """Return the project and the worktree that hold `cwd`, registering them if they are new."""
         cwd = self.real_folder(cwd)
         found = self._away(cwd) or self.checkout_of(cwd) or self.paused_folder_of(cwd)
-        return found or Workspace(self._project_at(cwd, None), cwd, cwd)
+        root = began_in if began_in and cwd.startswith(began_in + os.sep) else cwd
+        return found or Workspace(self._project_at(root, None), root, cwd)
 
     def checkout_of(self, folder: str, *, register: bool = True) -> Workspace | None:
         """Return the workspace of the checkout that holds a folder, if one does.
@@ -86,7 +87,9 @@ class Projects:
         if not row or row["was_suggested"] or not (likely := self._likely(row)):
             return ""
         sql = "UPDATE places SET was_suggested = 1 WHERE id = ?"
-        self._store.write_or_defer(partial(self._store.execute, sql, (row["id"],)), key=(sql, likely))
+        self._store.write_or_defer(
+            partial(self._store.execute, sql, (row["id"],)), key=(sql, likely)
+        )
         other = self.describe(likely)
         return (
             f"Cuecard: this folder may belong to the project at {other.root or other.name}."
@@ -265,7 +268,9 @@ class Projects:
                 row = relative.place
                 has_left = row["path"] in (None, path) or folder_mark(row["path"]) != folder.mark
                 was_here = path in (row["path"], row["former_path"])
-                replaces = row["id"] if has_left and (was_here or row["mark"] == folder.mark) else None
+                replaces = (
+                    row["id"] if has_left and (was_here or row["mark"] == folder.mark) else None
+                )
                 place = _Place(folder, row["project"], relative.found_by, replaces)
             elif project := self._project_with(origin):
                 place = _Place(folder, project, "the same origin URL")
@@ -279,7 +284,9 @@ class Projects:
 
     def _project_with(self, origin: str | None) -> str | None:
         sql = "SELECT project FROM places WHERE origin = ? ORDER BY id"
-        unsaved = (p.project for p in self._unsaved.values() if origin and p.folder.origin == origin)
+        unsaved = (
+            p.project for p in self._unsaved.values() if origin and p.folder.origin == origin
+        )
         return self._store.value(sql, (origin,)) or next(unsaved, None)
 
     def _has_cards(self, project: str) -> bool:
@@ -293,7 +300,10 @@ class Projects:
         return not (self._has_cards(project) or has_runs or has_settings)
 
     def _likely(self, place: sqlite3.Row) -> str | None:
-        is_open = place["found_by"] == _FIRST_SEEN and place["likely"] not in (None, place["project"])
+        is_open = place["found_by"] == _FIRST_SEEN and place["likely"] not in (
+            None,
+            place["project"],
+        )
         return place["likely"] if is_open and self._has_cards(place["likely"]) else None
 
     def _new_id(self, seed: str) -> str:
@@ -359,7 +369,11 @@ def _is_same(
 
 
 def _describes(place: sqlite3.Row, folder: Folder) -> bool:
-    return (place["mark"], place["origin"], place["head"]) == (folder.mark, folder.origin, folder.head)
+    return (place["mark"], place["origin"], place["head"]) == (
+        folder.mark,
+        folder.origin,
+        folder.head,
+    )
 
 
 def _is_vacant(folder: str) -> bool:
