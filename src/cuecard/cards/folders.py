@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from cuecard.cards.globs import Glob
 from cuecard.cards.store import CardStore
@@ -70,7 +70,23 @@ def place_of(
     return "elsewhere" if folders else "anywhere"
 
 
-def from_root(pattern: str, workspace: Workspace) -> str:
+def with_globs_from_root(fields: dict[str, Any], workspace: Workspace) -> dict[str, Any]:
+    """Return a card's new fields, with each glob as one from the worktree's root."""
+
+    def rooted(globs: list[str]) -> list[str]:
+        return [_from_root(glob, workspace) for glob in globs]
+
+    changed = {}
+    if fields.get("on_file"):
+        changed["on_file"] = rooted(fields["on_file"])
+    if fields.get("on_edit"):
+        changed["on_edit"] = [
+            edit.model_copy(update={"files": rooted(edit.files)}) for edit in fields["on_edit"]
+        ]
+    return fields | changed
+
+
+def _from_root(pattern: str, workspace: Workspace) -> str:
     """Return a glob that was typed in a subfolder as one from the root, if it was meant so.
 
     It was if it starts with `./` or `../`, or if more of its path exists there than at the root.

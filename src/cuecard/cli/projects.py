@@ -68,4 +68,6 @@ def forget(yes: Yes = False, as_json: Json = False) -> None:
 
 def _show(state: Project, as_json: bool) -> None:
     values = state.model_dump() | {"cards": str(state.cards), "paused": state.paused and "yes"}
+    if state.likely:
+        values["likely"] = f"{state.likely}; `cuecard project link {state.likely}` joins it"
     emit(state, as_json, fields({name.replace("_", " "): v for name, v in values.items()}))

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from cuecard import purging
 from cuecard.capture import review
 from cuecard.capture.hooks import CaptureCapability
-from cuecard.cards import authoring
+from cuecard.cards import authoring, folders
 from cuecard.core import Call, Limit, Offset, operation
 from cuecard.errors import ConflictError
 from cuecard.roles import knowledge
@@ -46,7 +46,7 @@ def list_cards(
 @operation("GET", "/v1/cards/{card_id}", needs_project=False)
 def read(call: Call, card_id: str) -> Card:
     """Return a card. An agent's read of a role's card is noted; the user's changes nothing."""
-    card = visible_card(call, card_id)
+    card = _given_card(call, card_id) or visible_card(call, card_id)
     if card.scope != "role" or call.origin == "user":
         return card
     if call.session:
@@ -73,6 +73,10 @@ def edit(call: Call, card_id: str, request: CardEdit) -> Card:
     if request.scope and request.scope != card.scope:
         in_project = request.scope == "project"
         changes["project"] = call.workspace.project if in_project else None
+    if card.project and call.place and card.project == call.place.project:
+        # A glob that the card already has is from the root, wherever the edit is made.
+        new = {name: value for name, value in changes.items() if value != getattr(card, name, None)}
+        changes |= folders.with_globs_from_root(new, call.place)
     with call.core.store.write():
         if request.feedback:
             count = getattr(call.core.cards.require(card_id), request.feedback)
@@ -91,6 +95,15 @@ def forget(call: Call, card_id: str, *, purge: bool = False) -> Card:
     copies = roles_of(call).consolidator.dissolve_copies_of(card) if card.kind == "memory" else []
     purging.purge_cards(call.core, [card, *copies])
     return card.model_copy(update={"status": "retired"})
+
+
+def _given_card(call: Call, card_id: str) -> Card | None:
+    """Return another project's card if a call of the agent's that touched it called the card up."""
+    ledger, card = call.core.engine.ledger, call.core.cards.require(card_id)
+    if not (call.session and card.project) or call.core.settings.is_paused(card.project):
+        return None
+    context = ledger.context(call.session, call.caller.agent)
+    return card if context and not call.is_paused and card.id in ledger.seen(context) else None
 
 
 def _change(call: Call, card: Card, changes: dict[str, Any], based_on: int | None = None) -> Card:

@@ -2,7 +2,7 @@
 
 import time
 
-from cuecard.cards import authoring
+from cuecard.cards import authoring, folders
 from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.context.text import delivered_ids
 from cuecard.core import Call, operation
@@ -34,7 +34,11 @@ def learn(call: Call, request: Learn) -> Learned:
         request = request.model_copy(update={"detail": ""})
     if request.summary.startswith("| "):
         request = request.model_copy(update={"summary": request.summary[2:].strip()})
+    if request.scope == "project":
+        request = request.model_copy(update=folders.with_globs_from_root(dict(request), workspace))
     card, merged = authoring.learn(call.core.cards, request, call.origin, workspace.project)
+    if not merged:
+        folders.note_folder(call.core.cards, card, workspace)
     # Seeing a cited file now is how it is later known to be gone, even if it was never committed.
     call.core.engine.eligibility.outdated(card, workspace.root, time.monotonic() + CHECK_TIME_S)
     alike = [] if merged else call.core.recall.similar(card)

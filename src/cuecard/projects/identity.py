@@ -51,7 +51,11 @@ class Projects:
     def locate(self, cwd: str, began_in: str | None = None) -> Workspace:
         """Return the project and the worktree that hold `cwd`, registering them if they are new."""
         cwd = self.real_folder(cwd)
-        found = self._away(cwd) or self.checkout_of(cwd) or self.paused_folder_of(cwd)
+        found = (
+            (None if began_in else self._away(cwd))
+            or self.checkout_of(cwd)
+            or self.paused_folder_of(cwd)
+        )
         root = began_in if began_in and cwd.startswith(began_in + os.sep) else cwd
         return found or Workspace(self._project_at(root, None), root, cwd)
 
