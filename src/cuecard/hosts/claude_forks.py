@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from cuecard.hosts import transcripts
+from cuecard.hosts import logs
 from cuecard.hosts.fields import Fields
 from cuecard.schema.events import Event
 
@@ -23,8 +23,8 @@ def with_parent(event: Event, payload: Fields) -> Event:
     but the hook says how long ago the model last answered, and so does the parent's transcript.
     """
     own = Path(payload.path("transcript_path"))
-    for line in transcripts.head(str(own), _END_BYTES).splitlines():
-        if parent := transcripts.entry(line).child("forkedFrom").id("sessionId"):
+    for line in logs.head(str(own), _END_BYTES).splitlines():
+        if parent := logs.entry(line).child("forkedFrom").id("sessionId"):
             return replace(event, parent=parent)
     seconds = payload.number("seconds_since_last_response")
     if seconds is None or not own.is_absolute() or not own.parent.is_dir():
@@ -48,8 +48,8 @@ def _written_since(own: Path, since: float) -> list[Path]:
 
 
 def _last_answer(transcript: Path) -> float:
-    for line in reversed(transcripts.tail(str(transcript), _END_BYTES).splitlines()):
-        if (entry := transcripts.entry(line)).text("type") == "assistant":
+    for line in reversed(logs.tail(str(transcript), _END_BYTES).splitlines()):
+        if (entry := logs.entry(line)).text("type") == "assistant":
             with contextlib.suppress(ValueError):
                 return datetime.fromisoformat(entry.text("timestamp")).timestamp()
     return 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cuecard.edge.home import Home
-from cuecard.hosts import claude, transcripts
+from cuecard.hosts import claude, logs
 from cuecard.hosts.commands import (
     hook_command,
     server_command,
@@ -61,7 +61,7 @@ def _exit_code(transcript: str, call_id: str) -> int | None:
         return None
     wanted = call_id.encode()
     for size in _TAIL_BYTES:
-        tail = transcripts.tail(transcript, size)
+        tail = logs.tail(transcript, size)
         for line in reversed(tail.split(b"\n")):
             if wanted in line and (item := _completed_item(line)).id("id") == call_id:
                 return item.number("exit_code")
@@ -71,13 +71,13 @@ def _exit_code(transcript: str, call_id: str) -> int | None:
 
 
 def _completed_item(line: bytes) -> Fields:
-    entry = transcripts.entry(line).child("payload")
+    entry = logs.entry(line).child("payload")
     return entry.child("item") if entry.text("type") == "item_completed" else Fields(None)
 
 
 def _forked_from(transcript: str) -> str:
-    first_line = transcripts.head(transcript, _FIRST_LINE_BYTES).partition(b"\n")[0]
-    return transcripts.entry(first_line).child("payload").id("forked_from_id")
+    first_line = logs.head(transcript, _FIRST_LINE_BYTES).partition(b"\n")[0]
+    return logs.entry(first_line).child("payload").id("forked_from_id")
 
 
 def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:

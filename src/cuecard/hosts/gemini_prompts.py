@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cuecard.edge.envelopes import unwrapped
-from cuecard.hosts import transcripts
+from cuecard.hosts import logs
 from cuecard.hosts.fields import Fields
 from cuecard.schema.events import Event
 
@@ -28,7 +28,7 @@ def with_author(event: Event, transcript: str) -> Event:
     compared with the commands' templates.
     """
     folders = Path(transcript).parents
-    is_own = event.session.encode() in transcripts.head(transcript, 1024) and len(folders) > 3
+    is_own = event.session.encode() in logs.head(transcript, 1024) and len(folders) > 3
     own, latest = _last_typed(folders[1] / "logs.json", event.session) if is_own else ("", "")
     message = unwrapped(event.prompt)
     # After /clear, the log may go on under the earlier session's id.
@@ -48,7 +48,7 @@ def _words(text: str) -> list[str]:
 
 def _last_typed(log: Path, session: str) -> tuple[str, str]:
     """Return the last line typed in this session, and the last one in any."""
-    text = transcripts.tail(str(log), _LOG_BYTES).decode(errors="replace")
+    text = logs.tail(str(log), _LOG_BYTES).decode(errors="replace")
     latest = ""
     for start in reversed(list(_LOG_ENTRY.finditer(text))):
         with contextlib.suppress(ValueError, RecursionError):
@@ -70,7 +70,7 @@ def _templates(settings: list[Path]) -> Iterator[str]:
     )
     for file in itertools.islice(files, _MOST_TEMPLATES):
         with contextlib.suppress(ValueError, RecursionError):
-            text = transcripts.head(str(file), _TEMPLATE_BYTES).decode("utf-8-sig", "replace")
+            text = logs.head(str(file), _TEMPLATE_BYTES).decode("utf-8-sig", "replace")
             yield Fields(tomllib.loads(text)).text("prompt")
 
 
