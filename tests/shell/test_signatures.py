@@ -18,6 +18,13 @@ from cuecard.shell.signatures import cause_lines, error_lines, signature
             "2026-01-02T03:04:05Z ERROR timed out in 3.1s",
             "2027-11-12T13:14:15Z ERROR timed out in 50ms",
         ),
+        ("zsh: command not found: jest", "bash: jest: command not found"),
+        ("zsh:1: no matches found: app/[id]/a.tsx", "(eval):2: no matches found: --glob=*.go"),
+        ("@shop/api:test: error: no database", "[test] error: no database"),
+        (
+            "UnicodeEncodeError: can't encode character '\\u2026' in position 7",
+            "UnicodeEncodeError: can't encode characters in position 3-5",
+        ),
         ("fatal: bad object 3fa9c01d", "fatal: bad object deadbeef1234"),
         ("bash: line 1: jest: command not found", "sh: 1: jest: not found"),
         ("E   KeyError: 'HOME' in C:\\a\\b", "KeyError: 'HOME' in /x/y"),

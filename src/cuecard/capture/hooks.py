@@ -1,5 +1,6 @@
 """Capture's part in a hook: fixes, after a tool has run."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,9 @@ from cuecard.context.engine import Composed
 from cuecard.context.text import PREAMBLE, one_line, tokens
 from cuecard.core import Capability, Core, HookCall
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
-from cuecard.schema.events import Reply
+from cuecard.schema.events import Event, Reply
+from cuecard.schema.projects import Workspace
+from cuecard.shell.judge import with_judgement
 
 if TYPE_CHECKING:
     from cuecard.capture.watcher import Watcher
@@ -47,6 +50,14 @@ class CaptureCapability(Capability):
             if item.card and item.card.fix:
                 self.counts.add(project, "fixes_delivered")
                 self.counts.add(project, "tokens", tokens(f"{PREAMBLE}\n{item.forms[0]}"))
+
+    def learn_from(self, events: Iterable[Event], workspace: Workspace) -> list[Card]:
+        """Learn from the events of one past session, and return the new cards."""
+        settings, made = self._core.settings.get(workspace.project).capture, []
+        for event in map(with_judgement, events if settings.enabled else ()):
+            if event.moment == "after_tool" and event.tool:
+                made += self._watcher.after_tool(event, event.tool, workspace, settings)
+        return [card for card in made if card.revision == 1]
 
     def tidy(self) -> None:
         """Retire the drafts that have waited too long, or that are too many."""

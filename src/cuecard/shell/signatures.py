@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -40,7 +40,7 @@ _ERROR = "|".join(
         r"[a-z](?:Error|Exception)(?: \[\w+\])?(?::|\r?$)",
         r"(?i:\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]*\d+(?: \(\w+\))?)?:(?:[^:]|$))",
         r"^(?:E {3}|E: |npm (?:ERR!|error) |error |FAILED |FAIL\b)",
-        r"^[ \t]*(?:--- FAIL|[×✖✘] |╰─▶ |[Cc]ause(?:d by)?: \S)",
+        r"^[ \t]*(?:--- FAIL|\(fail\) |[×✖✘] |╰─▶ |[Cc]ause(?:d by)?: \S)",
         r"\b(?:ERROR|FATAL|ERR_[A-Z_]+)\b|^Traceback \(most|^Error\b|\*\*\* .*(?:Error|Stop)",
         r"\bE(?:ACCES|ADDRINUSE|CONNREFUSED|CONNRESET|NOENT|NOSPC|NOTFOUND|PERM|TIMEDOUT)\b",
         r"(?i:command not found|: not found|no such file or directory|permission denied)",
@@ -49,13 +49,20 @@ _ERROR = "|".join(
         r"(?i:(?:^|: )(?:cannot|can't|could not|couldn't|unable to|failed to) [a-z])",
         r"(?i:(?:^|: )(?:unknown|unrecognized|invalid|illegal) (?:option|command|argument|flag))",
         r"panicked at|error while loading|bad interpreter|Syntax error|^ ! \[(?:remote )?rejected",
+        # What a compiler or linter says of a place, and what the shell says, in any language.
+        r"^(?:\S+ )?[\w./-]+\.\w+:\d+:\d+: \S|^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\)):.*: ",
+        r"(?i:(?:^|: )(?:erreur|fehler|errore?|erro|fout|błąd|hata|ошибка"
+        r"|错误|錯誤|エラー|오류) ?[:：])",
         r"is not a git command|is not recognized as|: unbound variable|: parameter not set",
     )
 )
 _HARMLESS = re.compile(
     r"(?i)^\W*(?:npm )?(?:warn(?:ing)?|note|hint|help|info|debug|notice)\b|: (?:warning|note):"
     r"|\berrors?: (?:0|none|null|nil|false)\b|(?-i:\bPASSED\b)|\.\.\. ok$|^(?:ok |[✓✔√] )"
-    r"|^(?:except|raise|class|def|catch|throw|return|assert|with|if|>)\s|^\d*\s*\|\s"
+    r"|\(pass\)|^(?:\S+ ){0,2}\[?warn(?:ing)?[]:]|(?-i:\bWARN\b)"
+    # Source code, as a traceback, a diff or a search quotes it.
+    r"|^(?:except|raise|class|def|catch|throw|return|assert|with|if|>|//|[+-]\s)\s"
+    r"|^(?:\S+ +)?\d*\s*[|│]\s|^// |^\S+:\d+:\s\s|^\S+:\d+:\t|^[+-]\t"
 )
 # True of any failure of that tool, so they say nothing of the cause.
 _GENERIC = re.compile(
@@ -64,14 +71,22 @@ _GENERIC = re.compile(
     r"|lifecycle script|subprocess-exited-with|did not run successfully|error collecting"
     r"|^\W*error at (?:setup|teardown)|^(?:error|failed|fail) +\S+$|^failed \(|^--- fail"
     r"|^importerror while|failed to push some|command failed|linker command|linking with"
-    r"|(?:test|build|compilation) failed|returned non-zero|exit(?:ed with)? (?:code|status)"
+    r"|(?:test|build|compilation|run) failed|returned non-zero|exit(?:ed with)? (?:code|status)"
+    r"|task failed|finished with error|script failed|^fail\s+\S+\s+[\d.]+s$|^\(fail\)"
     r"|^code: |^errno: |failed to run custom build|no solution found"
 )
 _EXCEPTION = re.compile(r"(?:E +)?[\w.]+(?:Error|Exception|Exit|Found|Exist|Table|Configured)\b")
 _PREFIX = re.compile(
-    r"^(?:E {2,}|npm (?:ERR!|error) |(?:FAILED|ERROR) \S+ - "
-    r"|(?:\S*/)?(?:ba|z|da)?sh: (?:(?:eval: )?line \d+: |\d+: )?|make\[\d+\]: |make: )"
+    r"^(?:E {2,}|npm (?:ERR!|error) |(?:FAILED|ERROR) \S+ - |make\[\d+\]: |make: "
+    r"|(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\)): ?(?:eval: )?(?:(?:[^\W\d]+ )?\d+ ?: )?"
+    # The label that a task runner puts before each line of a task.
+    r"|[@a-z][\w@/-]*(?::[a-z][\w-]*)+: |\[[a-z][\w:-]*\] )+"
 )
+# What differs each time: one quoted character, an escape, or a pattern that the shell refused.
+_INSTANCE = re.compile(
+    r"(?:\bcharacters?|\bbyte) (?:u?'.{1,12}?' )?|'(?:\\[xu][0-9a-f]+)+'|(?<=no matches found).*"
+)
+_UNKNOWN_PROGRAM = re.compile(r"^command not found: (\S+)")
 _TIME = re.compile(
     r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?(?:\d\d? )?"
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) +\d+\b"
@@ -126,14 +141,21 @@ def cause_lines(errors: Sequence[str]) -> list[str]:
     return list(filter(signature, ranked))
 
 
+def is_harmless(line: str) -> bool:
+    """Return True for a warning, a passing test or quoted source, whatever words it holds."""
+    return _HARMLESS.search(line) is not None
+
+
 def is_generic(line: str) -> bool:
     """Return True if any failure of its tool prints this line, so that it names no cause."""
     return _GENERIC.search(line) is not None
 
 
+@lru_cache(maxsize=1024)
 def signature(line: str) -> str:
     """Return the line's words without its paths, numbers, times and hashes."""
     line = _TIME.sub(" ", _PREFIX.sub("", line.strip()[: 2 * MAX_LINE]).lower())
+    line = _UNKNOWN_PROGRAM.sub(r"\1 not found", _INSTANCE.sub(" ", line))
     # In `No module named 'shop.log'` the name only looks like a file.
     pairs = pairwise(["", *_PIECE.findall(line)])
     pieces = (piece for before, piece in pairs if before == "named" or not _is_path(piece))
@@ -184,7 +206,7 @@ def _collect(data: bytes, position: int, lines: dict[str, None], limit: int = _M
         position = end + 1
         text = data[start : min(end, start + 4 * MAX_LINE)].decode("utf-8", "ignore")
         line = text.strip().rpartition("\r")[2][:MAX_LINE]
-        if line and not _HARMLESS.search(line):
+        if line and not is_harmless(line):
             lines[line] = None
             if len(lines) >= limit:
                 break
