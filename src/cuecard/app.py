@@ -49,7 +49,7 @@ class App:
 
     def __init__(self, home: Home, clock: Clock = system_clock) -> None:
         self.core = core = Core(home, clock)
-        github = GitHub(core.activity, clock)
+        self.github = github = GitHub(core.activity, clock)
         self.runs = RunsCapability(core)
         self.roles = RolesCapability(core)
         self.team = TeamCapability(core)

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from cuecard.edge import lifecycle, wire
+from cuecard.edge import lifecycle, shell_variables, wire
 from cuecard.edge.endpoint import Endpoint, explicit
 from cuecard.edge.home import Home
 from cuecard.edge.lock import try_lock
@@ -45,6 +45,7 @@ Result = TypeVar("Result", bound=BaseModel)
 StrPath = str | os.PathLike[str]
 PlanLike = PlanFields | Mapping[str, Any]
 
+_RUN_GH = ("/v1/brief", "/v1/preview", "/v1/ask")
 _TIMEOUT_S = 600
 _STATUS_TIMEOUT_S = 5
 _EXCHANGE_TIMEOUT_S = 24 * 3600
@@ -587,6 +588,8 @@ class Client:
         target = f"{path}?{urlencode(parameters, doseq=True, errors='replace')}"
         data = b"" if body is None else json.dumps(_given(body), default=_encoded).encode()
         headers = {"X-Cuecard-Origin": "agent" if self._as_agent else "user"}
+        if path in _RUN_GH and not os.environ.get("CUECARD_URL"):
+            headers[shell_variables.HEADER] = shell_variables.pack(os.environ.get)
         try:
             status, reply = wire.request(endpoint, method, target, data, headers, timeout)
         except OSError:

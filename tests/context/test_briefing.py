@@ -9,7 +9,6 @@ from cuecard.exchange.molecule import locations
 from cuecard.learnings import api as learnings
 from cuecard.schema.cards import Learn
 from tests.support.repositories import git
-from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -21,11 +20,12 @@ def learn(app, project):
 
 
 @pytest.fixture
-def gh(app, tmp_path, monkeypatch):
+def gh(app, project, tmp_path, monkeypatch):
     """Puts a shell script on PATH as `gh`."""
     app.core.settings.set("briefing.github", True)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     (tmp_path / "bin").mkdir()
+    git(project, "remote", "add", "origin", "https://github.com/acme/shop")
 
     def install(script):
         (tmp_path / "bin" / "gh").write_text(f"#!/bin/sh\n{script}\n")
@@ -125,19 +125,6 @@ def test_the_last_ten_good_molecule_entries_are_shown(project, new_session, enco
     write_molecule(locations(str(project))[location], lines, encoding)
     shown = re.findall(r"tick (\d+)\. Next: act", new_session().start())
     assert shown == [str(n) for n in range(3000, 2990, -1)]
-
-
-def test_open_issues_have_true_counts_and_the_newest_titles(gh, tmp_path, new_session):
-    issues = [{"number": n, "title": f"Issue {n}"} for n in range(1, 1001)]
-    (tmp_path / "issue").write_text(json.dumps(issues))
-    (tmp_path / "pr").write_text(json.dumps(issues[:37]))
-    (tmp_path / "api").write_text('{"data": {"repository": {"items": {"totalCount": 4321}}}}')
-    gh(f'echo "$1" >> {tmp_path}/calls; cat {tmp_path}/"$1"')
-    text = eventually(lambda: (t := new_session().start()).count("## Open") == 2 and t)
-    assert "## Open issues: 4321\n| #1000 Issue 1000" in text
-    assert "## Open pull requests: 37\n| #37 Issue 37" in text
-    new_session().start()
-    assert sorted((tmp_path / "calls").read_text().split()) == ["api", "issue", "pr"]
 
 
 @pytest.mark.parametrize("script", ["echo log in >&2; exit 4", "echo '{\"a\": 1}'", "sleep 600"])

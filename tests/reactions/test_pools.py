@@ -1,3 +1,4 @@
+import json
 import threading
 
 import pytest
@@ -12,6 +13,7 @@ from cuecard.schema.reactions import AudienceEdit, Persona
 from cuecard.upkeep import projects
 from tests.reactions.endpoint import ROLES, Status, usual
 from tests.support.program import files_holding
+from tests.support.repositories import git
 from tests.support.waiting import eventually
 
 
@@ -58,9 +60,12 @@ def test_a_pool_rests_on_the_projects_own_evidence(
     assert [(p.name, p.sources) for p in personas(app, user)] == [(r, sources) for r in ROLES]
 
 
-def test_open_issues_are_evidence(app, model, ask, tmp_path, monkeypatch):
+def test_open_issues_are_evidence(app, project, model, ask, tmp_path, monkeypatch):
+    git(project, "remote", "add", "origin", "https://github.com/acme/shop")
+    items = {"totalCount": 1, "nodes": [{"number": 7, "title": "Totals confuse me"}]}
+    reply = {"data": {"repository": {"issues": items, "pullRequests": items}}}
     gh = tmp_path / "gh"
-    gh.write_text("""#!/bin/sh\necho '[{"number": 7, "title": "Totals confuse me"}]'""")
+    gh.write_text(f"#!/bin/sh\necho '{json.dumps(reply)}'")
     gh.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     app.core.settings.set("briefing.github", True)

@@ -62,6 +62,10 @@ def _answer(root: str, host: str, name: str = "") -> bytes:
             "X-Cuecard-Parent": str(system.getppid()),
             "X-Cuecard-Markers": ",".join(filter(_is_on, _CALLER_VARIABLES)),
         }
+        if known_name in START_EVENTS and not _is_on("CUECARD_URL"):
+            from .shell_variables import HEADER, pack
+
+            headers[HEADER] = pack(_variable)
         path = f"/v1/hooks/{wire.encode(host)}?event={wire.encode(name)}"
         status, reply = _send(root, path, event, headers)
         _clear_deadline()
@@ -99,10 +103,14 @@ def _send(root: str, path: str, event: bytes, headers: dict[str, str]) -> tuple[
     return post(explicit(home) or ensure(home, for_hook=True))
 
 
-def _is_on(variable: str) -> bool:
+def _is_on(name: str) -> bool:
+    return _variable(name) not in ("", "0")
+
+
+def _variable(name: str) -> str:
     if sys.platform == "win32":
-        return system.environ.get(variable, "") not in ("", "0")
-    return system.environ.get(variable.encode(), b"") not in (b"", b"0")
+        return system.environ.get(name) or system.environ.get(name.title(), "")  # As in `Path`.
+    return system.environ.get(name.encode(), b"").decode("utf-8", "surrogateescape")
 
 
 def _read_event() -> bytes:

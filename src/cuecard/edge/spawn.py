@@ -8,13 +8,13 @@ from .home import Home
 # Hooks inherit the user's model key, so only these variables are passed on.
 _NAMES = frozenset(
     [
-        *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "GITHUB_TOKEN"),
+        *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "GH_CONFIG_DIR"),
         *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "DBUS_SESSION_BUS_ADDRESS"),
         *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
         *("NODE_EXTRA_CA_CERTS", "SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT"),
     ]
 )
-_PREFIXES = ("LC_", "XDG_", "HF_", "GH_", "CUECARD_")
+_PREFIXES = ("LC_", "XDG_", "HF_", "CUECARD_")
 
 
 def allowed_environment() -> dict[str, str]:

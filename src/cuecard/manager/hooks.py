@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cuecard import hosts
 from cuecard.edge.hook import MAX_EVENT_BYTES
+from cuecard.edge.shell_variables import unpack
 from cuecard.errors import InvalidError
 from cuecard.manager.asgi import Receive, Scope, Send, header, parse_json, query, read_body, respond
 from cuecard.manager.state import Manager
@@ -51,6 +52,7 @@ class HookDoor:
         event = hosts.parse(host, payload, query(scope).get("event", ""), markers)
         if event is None:
             return ""
+        self._app.github.note_shell(event.cwd, unpack(header(scope, b"x-cuecard-shell")))
         stub_deadline = _number(header(scope, b"x-cuecard-deadline")) or math.inf
         deadline = time.monotonic() + stub_deadline - time.time()
         parent = int(_number(header(scope, b"x-cuecard-parent")))

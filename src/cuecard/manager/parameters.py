@@ -7,6 +7,7 @@ from fastapi import Depends, Header, Query, Request
 
 from cuecard.app import App
 from cuecard.core import Caller
+from cuecard.edge.shell_variables import HEADER, unpack
 from cuecard.manager.state import Manager
 
 
@@ -27,6 +28,8 @@ async def _caller(
 ) -> Caller:
     """Return who is calling. A session's token decides that, whatever the request claims."""
     fixed: Caller | None = request.scope.get("cuecard.caller")
+    if cwd and not fixed and (shell := request.headers.get(HEADER)):
+        (await _app(request)).github.note_shell(cwd, unpack(shell))
     caller = fixed or Caller(x_cuecard_origin, cwd, session or None)
     return replace(caller, cancelled=request.scope["cuecard.cancelled"])
 

@@ -19,10 +19,12 @@ _running: dict["subprocess.Popen[bytes]", int] = {}
 """Each running program, with the id of its process group."""
 
 
-def output_of(command: list[str], cwd: str, timeout: float) -> str | None:
+def output_of(
+    command: list[str], cwd: str, timeout: float, env: Mapping[str, str] | None = None
+) -> str | None:
     """Return a program's output, or None if it is missing, fails or takes too long."""
     try:
-        done = _run(command, cwd, timeout, _QUIET)
+        done = _run(command, cwd, timeout, {**_QUIET, **(env or {})})
     except (OSError, subprocess.TimeoutExpired):
         return None
     return done.stdout if done.returncode == 0 else None
