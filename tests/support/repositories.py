@@ -18,3 +18,10 @@ def make_repository(folder, commit="First commit"):
         git(folder, "add", ".")
         git(folder, "commit", "-qm", commit)
     return folder
+
+
+def add_submodule(project, path):
+    source = make_repository(project.parent / "sources" / path)
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", "-q", source, path)
+    git(project, "commit", "-qm", "Add a submodule")
+    return project / path

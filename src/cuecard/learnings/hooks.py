@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 
 from cuecard.cards.store import Standing
+from cuecard.cards import folders
 from cuecard.context.cued import is_disliked
 from cuecard.context.eligibility import choose
 from cuecard.context.host_files import host_has_it
@@ -19,6 +20,8 @@ from cuecard.schema.cards import Card
 HIGH_IMPACT = 0.7
 LOW_IMPACT = 0.3
 _QUERY_SHARE = 5 / 8
+_FOLDER_SHARE = 0.7
+_WHY = {"recent": "is recent", "folder": "is about the session's folder"}
 
 _REMINDER = (
     "Cuecard: when you find something that a later session should know, save it with the `learn`"
@@ -65,12 +68,21 @@ class LearningsCapability(Capability):
         is_bulk = policy.briefs and imported > policy.learnings
         rest = [(c, "impact") for c in weighty if not (is_bulk and c.origin == "import")]
         ordered: dict[str, tuple[Card, Choice]] = {}
-        for card, reason in chain(in_turn, rest):
+        workspace = inputs.cue.workspace
+        local = self._usable(inputs, [folders.cards_about(self._cards, workspace)])
+        near = [(card, "folder") for card in local[:limit]]
+        # The session's own package goes first, but leaves places for what holds everywhere.
+        first = round(room * _FOLDER_SHARE)
+        for card, reason in chain(near[:first], in_turn, near[first:], rest):
             if card.id not in ordered:
-                why = "is recent" if reason == "recent" else f"has impact {card.impact:g}"
+                why = _WHY.get(reason) or f"has impact {card.impact:g}"
                 ordered[card.id] = (card, choose(card, reason, why))
         ranked = sorted(
-            ordered.values(), key=lambda p: is_disliked(p[0]) or p[0].impact < LOW_IMPACT
+            ordered.values(),
+            key=lambda p: (
+                is_disliked(p[0]) or p[0].impact < LOW_IMPACT,
+                folders.place_of(self._cards, p[0], workspace) == "elsewhere",
+            ),
         )
         items = self._eligibility.items(ranked, inputs.cue, room)
         omitted = self._cards.count_learnings(shelves) - len(items) - len(inputs.chosen)
