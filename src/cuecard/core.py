@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
@@ -10,6 +10,8 @@ from pydantic import Field
 from cuecard.activity.deliveries import Deliveries
 from cuecard.activity.sessions import Sessions
 from cuecard.activity.trails import Trails
+from cuecard.activity.whereabouts import Whereabouts
+from cuecard.cards.checkouts import shelves_of
 from cuecard.cards.store import CardStore
 from cuecard.clock import Clock
 from cuecard.context.engine import Composed, Engine
@@ -21,7 +23,7 @@ from cuecard.pace import Pace
 from cuecard.projects.identity import Projects
 from cuecard.recall import Recall
 from cuecard.schema.activity import AgentContext
-from cuecard.schema.cards import USER_SHELF, project_shelf, role_shelf
+from cuecard.schema.cards import role_shelf
 from cuecard.schema.events import Event, Reply
 from cuecard.schema.manager import Finding
 from cuecard.schema.projects import Workspace
@@ -54,6 +56,7 @@ class Core:
         self.cards = CardStore(self.store, clock)
         self.recall = Recall(home, self.cards, self.settings, self.pace)
         self.sessions = Sessions(self.activity, clock)
+        self.whereabouts = Whereabouts(self.projects, self.activity, self.settings, clock)
         self.trails = Trails(self.activity, clock)
         self.deliveries = Deliveries(self.activity)
         self.engine = Engine(self.cards, self.recall, self.deliveries, self.activity, self.settings)
@@ -134,10 +137,10 @@ class Call:
 
     @property
     def shelves(self) -> list[str]:
-        """Return what the caller may see: its project, the user's own cards and its bound role."""
+        """Return what the caller may see: its projects, the user's own cards and its bound role."""
         if self.caller.shelves:
             return list(self.caller.shelves)
-        shelves = [project_shelf(self.workspace.project), USER_SHELF]
+        shelves = list(shelves_of(replace(self.workspace, touched=())))
         return [*shelves, role_shelf(self.role)] if self.role else shelves
 
     def require_unpaused(self) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 
-from cuecard.cards.store import Standing
 from cuecard.cards import folders
+from cuecard.cards.store import Standing
 from cuecard.context.cued import is_disliked
 from cuecard.context.eligibility import choose
 from cuecard.context.host_files import host_has_it

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cuecard.cards import folders
 from cuecard.cards.store import CardStore, Standing
 from cuecard.context.cued import is_disliked
 from cuecard.context.eligibility import Candidate, Eligibility, choose
@@ -14,6 +15,7 @@ _WHY = {
     Standing.ALWAYS: ("always", "is marked always"),
     Standing.MATCHED_RULE: ("rule", "is a rule, and there was room"),
 }
+_NEAREST_FIRST = ("here", "anywhere", "elsewhere")
 _LEFT_OUT = "({count} more for every task did not fit; `session_start` with verbose=true has them.)"
 _DID_NOT_FIT = (
     "Cuecard: {count} of your rules did not fit in the briefing. Give some a match with"
@@ -61,10 +63,16 @@ class BriefedRules:
         shelves = inputs.cue.shelves
         read = [card for s in shelves for card in self.cards.of_standing(s, standing, limit)]
         unread = self.cards.count_standing(shelves, standing) if read[limit - 1 :] else len(read)
-        read.sort(
-            key=lambda card: (not is_disliked(card), card.impact, card.updated_at), reverse=True
-        )
+        workspace, known = inputs.cue.workspace, {card.id for card in read}
+        local = folders.cards_about(self.cards, workspace) if unread > len(read) else []
+        read += [card for card in local if Standing.of(card) == standing and card.id not in known]
+        places = {card.id: folders.place_of(self.cards, card, workspace) for card in read}
+        read.sort(key=lambda card: (card.impact, card.updated_at), reverse=True)
+        read.sort(key=lambda card: (is_disliked(card), _NEAREST_FIRST.index(places[card.id])))
         allowed = [card for card in read if self.eligibility.allows(card, inputs)]
+        if standing == Standing.MATCHED_RULE:
+            # Another package's rule still comes when its match fires.
+            allowed = [card for card in allowed if places[card.id] != "elsewhere"]
         return [(card, choose(card, *_WHY[standing])) for card in allowed], unread - len(read)
 
 
