@@ -18,6 +18,7 @@ from cuecard.capture.hooks import CaptureCapability
 from cuecard.clock import Clock, system_clock
 from cuecard.context import policies
 from cuecard.context.cues import Cue, kind_of
+from cuecard.context.engine import Composed
 from cuecard.context.steps import Steps
 from cuecard.core import PAUSED, Call, Caller, Core, HookCall
 from cuecard.edge import __version__
@@ -186,7 +187,7 @@ class App:
             return Reply(notice=notice)
         cue = Cue.of_event(kind, event, hook.workspace, hook.context, hook.deadline)
         may_stop = event.moment == "before_tool" and event.can_deny
-        if may_stop and (denial := self._compose(hook, cue, policies.GUARD, steps)):
+        if may_stop and (denial := self._compose(hook, cue, policies.GUARD, steps).text):
             return Reply(notice=notice, denial=denial)
         bound = self.roles.bindings.role_of(event.session)
         cue = replace(
@@ -197,13 +198,14 @@ class App:
         )
         owed = hook.context.owed if event.carries_context else ""
         policy = policies.for_hook(owed, is_prompt=kind == "prompt")
-        return Reply(context=self._compose(hook, cue, policy, steps), notice=notice)
+        composed = self._compose(hook, cue, policy, steps)
+        return Reply(context=composed.text, notice=f"{notice} {composed.notice}".strip())
 
-    def _compose(self, hook: HookCall, cue: Cue, policy: policies.Policy, steps: Steps) -> str:
+    def _compose(self, hook: HookCall, cue: Cue, policy: policies.Policy, steps: Steps) -> Composed:
         composed = self.core.engine.compose(cue, policy, hook.event.traits.limit_bytes)
         for capability in self.core.capabilities if composed.text else ():
             steps.run("delivered", partial(capability.delivered, hook, composed))
-        return composed.text
+        return composed
 
 
 def as_refusal(home: Home, error: Exception) -> CuecardError:

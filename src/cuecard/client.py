@@ -176,12 +176,13 @@ class Client:
         prompt: str | None = None,
         command: str | None = None,
         file: str | None = None,
+        adds: str | None = None,
         error: str | None = None,
         role: str | None = None,
     ) -> Previewed:
         """Return what a cue would deliver or, with no cue, the briefing of a new session."""
         body = {"prompt": prompt, "command": command, "file": file, "error": error, "role": role}
-        return self._call(Previewed, "POST", "/v1/preview", body)
+        return self._call(Previewed, "POST", "/v1/preview", body | {"adds": adds})
 
     def why(self, *, session: str | None = None, limit: int = 20) -> DeliveryList:
         return self._call(DeliveryList, "GET", "/v1/deliveries", of=session, limit=limit)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from cuecard import hosts
 from cuecard.activity.typed import with_typed
 from cuecard.errors import NotFoundError
-from cuecard.hosts.parsing import parse_patch
 from cuecard.schema.events import Edit
+from cuecard.shell.edits import parse_patch
 from tests.hosts.samples import HOOK_PAYLOADS, load, parsed
 
 PROJECT = "/home/dev/project"

@@ -126,6 +126,7 @@ def test_the_user_is_told_how_many_rules_did_not_fit(learn, new_session):
     text = session.start()
     assert len(text.encode()) <= 6000
     assert "`learn`" in text
+    assert f"{130 - len(instructions(text))} of your rules" in session.reply["systemMessage"]
 
 
 def test_a_large_import_takes_no_places_but_a_small_one_is_shown(

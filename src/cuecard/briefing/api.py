@@ -16,6 +16,7 @@ from cuecard.roles.api import with_role
 from cuecard.roles.text import ROLE_HEADING
 from cuecard.schema.activity import Delivery, DeliveryList, Preview, SessionList
 from cuecard.schema.briefing import Previewed
+from cuecard.schema.events import Edit
 from cuecard.schema.manager import Stats
 from cuecard.schema.projects import Workspace
 
@@ -99,6 +100,8 @@ def _cue(workspace: Workspace, request: Preview) -> Cue:
         raise InvalidError(
             "A preview takes one cue. Give only one of prompt, command, file, error."
         )
+    if request.adds is not None and request.file is None:
+        raise InvalidError("adds: it needs the file that is edited. Give `file` too.")
     if request.prompt is not None:
         return Cue("prompt", workspace, text=request.prompt)
     if request.error is not None:
@@ -107,5 +110,6 @@ def _cue(workspace: Workspace, request: Preview) -> Cue:
         return Cue("command", workspace, command=request.command)
     if request.file is not None:
         path = os.path.normpath(os.path.join(workspace.cwd, request.file))
-        return Cue("file", workspace, paths=(path,))
+        edits = () if request.adds is None else (Edit(path, "", request.adds, may_create=True),)
+        return Cue("file", workspace, paths=(path,), edits=edits)
     return Cue("session_start", workspace)

@@ -1,14 +1,17 @@
-"""Finds the cards whose exact matches fire on a command, a file or an error."""
+"""Finds the cards whose exact matches fire on a command, a file, an edit or an error."""
 
+import heapq
 import os
 import threading
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from operator import attrgetter
+from typing import Generic, Literal, TypeVar, get_args
 
 import re2
 
 from cuecard.cards.command_patterns import CommandPattern, command_keys
+from cuecard.cards.edit_patterns import EditIndex
 from cuecard.cards.error_patterns import ErrorPattern, Output
 from cuecard.cards.globs import Glob, path_keys
 from cuecard.cards.store import CardStore
@@ -16,13 +19,17 @@ from cuecard.cards.worktree import compiled
 from cuecard.errors import InvalidError
 from cuecard.files import is_inside
 from cuecard.schema.cards import Card, EditMatch
+from cuecard.schema.events import Addition
 from cuecard.shell import commands as shell
 from cuecard.wordlists import word_set
 
 _MAX_CATCH_UP = 200
+_MOST_EDIT_MATCHES = 40
 _TOO_COMMON = word_set("error errors e err failed failure fail fatal warning a the in line")
 
 Pattern = TypeVar("Pattern")
+On = Literal["error", "command", "edit", "file"]
+"""In the order of their urgency."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +37,10 @@ class Matched:
     """A card that fired, and the match that made it."""
 
     card: Card
-    on: Literal["command", "file", "error"]
+    on: On
     pattern: str
+    weight: float = 0
+    """Which goes first among those of one kind."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +48,9 @@ class _Match:
     """One match of a card. The card itself is not kept, since feedback changes it unannounced."""
 
     card_id: str
-    on: Literal["command", "file", "error"]
+    on: On
     pattern: str
+    weight: float = 0
 
 
 class _Index(Generic[Pattern]):
@@ -72,6 +82,7 @@ class _ShelfIndex:
         self.commands = _Index[CommandPattern]()
         self.files = _Index[Glob]()
         self.errors = _Index[ErrorPattern]()
+        self.edits = EditIndex[_Match]()
 
     def add(self, card: Card) -> None:
         if not may_fire(card):
@@ -87,9 +98,13 @@ class _ShelfIndex:
         for text in card.on_file:
             glob = Glob(text)
             self.files.add(glob, glob.keys, _Match(card.id, "file", text))
+        for edit in card.on_edit:
+            # A guard must never be crowded out, and a narrow match says more than a wide one.
+            weight = 4 * card.guard + card.impact + (bool(edit.adds) or edit.new_file) / 100
+            self.edits.add(card.id, edit, _Match(card.id, "edit", str(edit), weight))
 
     def remove(self, card_id: str) -> None:
-        for index in (self.commands, self.files, self.errors):
+        for index in (self.commands, self.files, self.errors, self.edits):
             index.remove(card_id)
 
 
@@ -111,14 +126,16 @@ class Matcher:
         command: str = "",
         paths: Sequence[str] = (),
         output: str = "",
+        additions: Sequence[Addition] = (),
     ) -> list[Matched]:
-        """Return each card that fires, once: errors, then commands, then files, each by impact."""
+        """Return each card that fires, once: by the kind of its match, and then by impact."""
         with self._lock:
             self._catch_up()
             loaded = [self._shelf(name) for name in shelves]
             found = [
                 *_on_error([s.errors for s in loaded if s.errors], command, output),
                 *_on_command([s.commands for s in loaded if s.commands], command),
+                *_on_edit([s.edits for s in loaded if s.edits], root, additions),
                 *_on_file([s.files for s in loaded if s.files], root, cwd, command, paths),
             ]
         if not found:
@@ -128,11 +145,13 @@ class Matcher:
         for match in found:
             card = cards.get(match.card_id)
             if card and may_fire(card) and not card.has_expired(now):
-                first.setdefault(card.id, Matched(card, match.on, match.pattern))
-        order = ("error", "command", "file")
+                first.setdefault(
+                    card.id, Matched(card, match.on, match.pattern, match.weight or card.impact)
+                )
+        order = get_args(On)
         return sorted(
             first.values(),
-            key=lambda m: (order.index(m.on), -m.card.impact, -m.card.updated_at.timestamp()),
+            key=lambda m: (order.index(m.on), -m.weight, -m.card.updated_at.timestamp()),
         )
 
     def _catch_up(self) -> None:
@@ -224,6 +243,17 @@ def _on_command(indexes: list[_Index[CommandPattern]], text: str) -> Iterator[_M
         yield from (found for pattern, found in index.candidates(keys) if pattern.matches(commands))
 
 
+def _on_edit(
+    indexes: list[EditIndex[_Match]], root: str, additions: Sequence[Addition]
+) -> list[_Match]:
+    found: list[_Match] = []
+    for addition in additions if indexes else ():
+        relative = path_in(root, addition.path)
+        for index in indexes:
+            found += index.find(addition, relative)
+    return heapq.nlargest(_MOST_EDIT_MATCHES, found, key=attrgetter("weight"))
+
+
 def _on_file(
     indexes: list[_Index[Glob]], root: str, cwd: str, command: str, paths: Sequence[str]
 ) -> Iterator[_Match]:
@@ -242,6 +272,11 @@ def _on_file(
                 inside = relative is not None and glob.matches(relative)
                 if inside or (glob.is_absolute and glob.matches(whole)):
                     yield matched
+
+
+def path_in(root: str, path: str) -> str | None:
+    """Return a path from `root`, or None if it is outside, even with links resolved."""
+    return _relative_to(path, root) or _relative_to(os.path.realpath(path), os.path.realpath(root))
 
 
 def _relative_to(path: str, root: str) -> str | None:

@@ -35,12 +35,15 @@ def preview(
     prompt: Annotated[str | None, typer.Option(help="A user's prompt.")] = None,
     command: Annotated[str | None, typer.Option(help="A shell command.")] = None,
     file: Annotated[str | None, typer.Option(help="A file that is read or edited.")] = None,
+    adds: Annotated[str | None, typer.Option(help="With --file: what an edit adds.")] = None,
     error: Annotated[str | None, typer.Option(help="A failed command's output.")] = None,
     role: Annotated[str | None, typer.Option(help="As a session bound to this role.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show what a cue would deliver, and why. It changes nothing."""
-    result = client().preview(prompt=prompt, command=command, file=file, error=error, role=role)
+    result = client().preview(
+        prompt=prompt, command=command, file=file, adds=adds, error=error, role=role
+    )
     lines = [result.text or "Nothing would be delivered.", ""]
     lines += [_reason("Chosen", choice) for choice in result.cards]
     lines += [_reason("Near miss", choice) for choice in result.near_misses]

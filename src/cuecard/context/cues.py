@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from cuecard.cards.checkouts import shelves_of
 from cuecard.schema.activity import AgentContext, CueKind
-from cuecard.schema.cards import USER_SHELF, project_shelf
-from cuecard.schema.events import Event
+from cuecard.schema.events import Edit, Event
 from cuecard.schema.projects import Workspace
 from cuecard.schema.roles import Role
 
@@ -18,6 +18,7 @@ class Cue:
     """The prompt, the message, or `session_start`'s query."""
     command: str = ""
     paths: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
     output: str = ""
     context: AgentContext | None = None
     session: str | None = None
@@ -46,6 +47,7 @@ class Cue:
             text=event.prompt,
             command=tool.command if tool else "",
             paths=tool.paths if tool else (),
+            edits=tool.edits if tool else (),
             output=tool.output if tool and tool.kind == "shell" else "",
             context=context,
             session=event.session,
@@ -54,9 +56,9 @@ class Cue:
         )
 
     @property
-    def shelves(self) -> tuple[str, str]:
+    def shelves(self) -> tuple[str, ...]:
         """Return the shelves that learnings come from."""
-        return project_shelf(self.workspace.project), USER_SHELF
+        return shelves_of(self.workspace)
 
 
 def kind_of(event: Event) -> CueKind | None:

@@ -24,13 +24,13 @@ class Eligibility:
         self._checker = checker
         self._clock = clock
 
-    def allows(self, card: Card, inputs: SectionInput) -> bool:
+    def allows(self, card: Card, inputs: SectionInput, *, if_known: bool = False) -> bool:
         """Return False for a card that is taken, expired, switched off or known to the host."""
         if card.id in inputs.chosen or self.has_expired(card):
             return False
         if card.has_unaccepted_fix and not inputs.settings.capture.enabled:
             return False
-        return card.always or not host_has_it(card, inputs.cue)
+        return if_known or card.always or not host_has_it(card, inputs.cue)
 
     def has_expired(self, card: Card) -> bool:
         return card.has_expired(self._clock())
@@ -45,7 +45,7 @@ class Eligibility:
         for card, choice in candidates:
             if len(sound) >= limit:
                 break
-            outdated = self.outdated(card, cue.workspace.root, deadline)
+            outdated = self.outdated(card, cue.workspace.root_of(card.project), deadline)
             (doubtful if outdated else sound).append(
                 Item(
                     card_forms(card, self._clock(), outdated),

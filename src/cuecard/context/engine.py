@@ -8,6 +8,7 @@ from cuecard.activity.deliveries import Deliveries
 from cuecard.cards.checks import Checker
 from cuecard.cards.matches import Matcher
 from cuecard.cards.store import CardStore
+from cuecard.context.additions import Additions
 from cuecard.context.cued import Cued
 from cuecard.context.cues import Cue
 from cuecard.context.eligibility import Eligibility
@@ -62,7 +63,8 @@ class Engine:
         self.checker = Checker()
         self.eligibility = Eligibility(self.checker, cards.clock)
         self.similar = Similar(cards, recall, self.eligibility)
-        self.cued = Cued(cards, self.matcher, self.similar, self.eligibility)
+        self.additions = Additions()
+        self.cued = Cued(cards, self.matcher, self.additions, self.similar, self.eligibility)
         self.sections: dict[SectionName, Section] = {"cued": self.cued}
         self._deliveries = deliveries
         self._activity = activity

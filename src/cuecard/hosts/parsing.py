@@ -18,13 +18,13 @@ from cuecard.schema.events import (
     ToolKind,
     Traits,
 )
+from cuecard.shell.edits import parse_patch
 from cuecard.text import head_and_tail
 
 _SOURCES: Mapping[str, StartSource] = {source: source for source in get_args(StartSource)}
 _LONGEST_OUTPUT = 100_000
 # mcp__cuecard__x, mcp__plugin_NAME_cuecard__x, mcp_cuecard_x, cuecard-x and cuecard_x.
 _OURS = re.compile(rf"(?:mcp__(?:plugin_[\w-]{{1,80}}_)?{SERVER}__|(?:mcp_)?{SERVER}[-_])(\w+)")
-_PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 
 
 def common_event(host: str, name: str, moment: Moment, payload: Fields, traits: Traits) -> Event:
@@ -107,28 +107,6 @@ def exited(call: ToolCall, output: str, code: int | None) -> ToolCall:
     return finished(call, output, "failed" if code else "passed", interrupted)
 
 
-def parse_patch(patch: str) -> list[Edit]:
-    """Return the edits of a `*** Begin Patch` text, the format of OpenAI's models.
-
-    Each hunk is one edit, context lines included. A file without a hunk gets an empty one.
-    """
-    hunks: list[tuple[str, list[str], list[str]]] = []
-    for line in patch.replace("\r\n", "\n").split("\n"):
-        if header := _PATCH_HEADER.fullmatch(line):
-            hunks.append((header[2].strip(), [], []))
-        elif line.startswith("*** End Patch"):
-            break
-        elif hunks:
-            path, old, new = hunks[-1]
-            if line.startswith("@@") and (old or new):
-                hunks.append((path, [], []))
-            if line[:1] in ("-", " ", ""):
-                old.append(line[1:])
-            if line[:1] in ("+", " ", ""):
-                new.append(line[1:])
-    return [Edit(path, "\n".join(old), "\n".join(new)) for path, old, new in hunks]
-
-
 def _edits(arguments: Fields, path: str) -> tuple[Edit, ...]:
     return tuple(
         Edit(
@@ -137,6 +115,7 @@ def _edits(arguments: Fields, path: str) -> tuple[Edit, ...]:
             new=step.text(
                 "new_string", "newString", "new_str", "new_source", "content", "file_text"
             ),
+            whole="content" in step or "file_text" in step,
         )
         for step in arguments.children("edits") or [arguments]
     )

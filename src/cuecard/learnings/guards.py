@@ -1,17 +1,20 @@
 """Guards stop a matching command or edit once. The same call again, in that turn, goes through."""
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from functools import partial
 
 from cachetools import LRUCache
 
-from cuecard.cards.matches import Matcher
-from cuecard.context.eligibility import Eligibility, choose
+from cuecard.cards.checkouts import parts_of
+from cuecard.cards.matches import Matched
+from cuecard.context.cues import Cue
+from cuecard.context.eligibility import choose
+from cuecard.context.engine import Engine
 from cuecard.context.sections import Block, SectionInput
 from cuecard.context.text import guard_forms
-from cuecard.schema.cards import USER_SHELF, Card, project_shelf
+from cuecard.schema.cards import Card
 from cuecard.schema.events import ToolCall
-from cuecard.schema.projects import Workspace
 from cuecard.shell.commands import written_paths
 
 _MAX_REMEMBERED = 2000
@@ -25,9 +28,9 @@ _STOPPED = (
 class Guards:
     """The section whose text is the reason for stopping a call."""
 
-    def __init__(self, matcher: Matcher, eligibility: Eligibility) -> None:
-        self._matcher = matcher
-        self._eligibility = eligibility
+    def __init__(self, engine: Engine) -> None:
+        self._matcher, self._additions = engine.matcher, engine.additions
+        self._eligibility = engine.eligibility
         self._lock = threading.Lock()
         self._stopped: LRUCache[int, None] = LRUCache(_MAX_REMEMBERED)
 
@@ -36,7 +39,7 @@ class Guards:
         if not (inputs.settings.capture.enabled and context and cue.event and cue.event.tool):
             return None
         turn = (context.session, context.agent, context.turn)
-        guards = self._stopping(cue.event.tool, cue.workspace, turn)
+        guards = self._stopping(cue.event.tool, cue, turn)
         if not guards:
             return None
         candidates = [(card, choose(card, "guard", "stopped the call")) for card in guards]
@@ -45,9 +48,9 @@ class Guards:
             item.forms = guard_forms(item.card, item.forms) if item.card else item.forms
         return Block("", items, closing=_STOPPED)
 
-    def _stopping(self, call: ToolCall, workspace: Workspace, turn: Hashable) -> list[Card]:
+    def _stopping(self, call: ToolCall, cue: Cue, turn: Hashable) -> list[Card]:
         """`turn` names the agent context and its turn."""
-        guards = self._matching(call, workspace)
+        guards = {match.card.id: match.card for match in self._matching(call, cue)}
         if not guards:
             return []
         key = hash((turn, call.command.strip(), call.paths, call.edits))
@@ -55,17 +58,15 @@ class Guards:
             if key in self._stopped:
                 return []
             self._stopped[key] = None
-        return guards
+        return list(guards.values())
 
-    def _matching(self, call: ToolCall, workspace: Workspace) -> list[Card]:
-        shelves = project_shelf(workspace.project), USER_SHELF
-        root, cwd = workspace.root, workspace.cwd
-        found, written = [], call.paths if call.kind == "edit" else ()
-        if call.kind == "shell":
-            matched = self._matcher.find(shelves, root=root, cwd=cwd, command=call.command)
-            found = [match for match in matched if match.on == "command"]
-            # Reading a guarded file is no mistake.
-            written = tuple(written_paths(call.command, cwd))
-        if written:
-            found += self._matcher.find(shelves, root=root, cwd=cwd, paths=written)
-        return list({match.card.id: match.card for match in found if match.card.guard}.values())
+    def _matching(self, call: ToolCall, cue: Cue) -> Iterator[Matched]:
+        cwd, added = cue.workspace.cwd, self._additions.of(cue)
+        # Reading a guarded file is no mistake.
+        written = call.paths if call.kind == "edit" else written_paths(call.command, cwd)
+        for part in parts_of(cue.workspace, call.command):
+            find = partial(self._matcher.find, part.shelves, root=part.root, cwd=cwd)
+            found = find(command=part.command) if call.command else []
+            found = [match for match in found if match.on == "command"]
+            found += find(paths=written, additions=added) if written or added else []
+            yield from (match for match in found if match.card.guard)

@@ -33,7 +33,7 @@ class LearningsCapability(Capability):
     def __init__(self, core: Core) -> None:
         self._cards, self._recall = core.cards, core.recall
         self._eligibility = core.engine.eligibility
-        self._guards = Guards(core.engine.matcher, core.engine.eligibility)
+        self._guards = Guards(core.engine)
         self._rules = BriefedRules(core.cards, core.engine.eligibility)
 
     def sections(self) -> Mapping[SectionName, Section]:

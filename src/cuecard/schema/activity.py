@@ -95,6 +95,8 @@ class Preview(Request):
     prompt: str | None = None
     command: str | None = None
     file: str | None = None
+    adds: str | None = None
+    """With `file`: the cue is an edit that adds this text. A missing file counts as new."""
     error: str | None = None
     role: str | None = None
 

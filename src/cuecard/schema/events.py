@@ -20,6 +20,20 @@ class Edit:
     path: str
     old: str
     new: str
+    whole: bool = field(default=False, compare=False, kw_only=True)
+    """`new` is the whole file, which may not exist yet."""
+    may_create: bool = field(default=False, compare=False, kw_only=True)
+    """It creates the file if that is missing, as appending does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Addition:
+    """What one tool call adds to one file."""
+
+    path: str
+    text: str
+    """The lines that the file did not have."""
+    is_new: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,9 @@ def preview(view: TheView) -> Response:
     if cue == "file":
         text = text.strip()
     given = {"role": view.form.get("role") or None} | ({} if cue == "briefing" else {cue: text})
+    if cue == "edit":
+        path, _, adds = text.strip().partition("\n")
+        given = {"role": given["role"], "file": path.strip(), "adds": adds}
     try:
         previewed = briefing.preview(view.in_project, Preview.model_validate(given))
     except Exception as error:
