@@ -130,6 +130,23 @@ def acceptance(card: Card) -> dict[str, Any]:
     return {"accepted": True} if can_be_rule and not card.is_rule else {}
 
 
+def accepting(card: Card) -> dict[str, Any]:
+    """Return all the changes by which the user accepts a card, whether a draft or an active one."""
+    changes: dict[str, Any] = {"status": "active"}
+    if card.fix:
+        return changes | {"fix": card.fix.model_copy(update={"accepted": True})}
+    # A captured rule is in the user's own words, which an agent may not change.
+    return changes | ({"origin": "user"} if card.origin == "capture" else acceptance(card))
+
+
+def replace(cards: CardStore, card: Card, old_id: str) -> Card:
+    """Have an active card supersede another that is still active, on the user's word."""
+    old = cards.get(old_id)
+    if not old or old.status != "active" or old.id == card.id:
+        return card
+    return _supersede(cards, cards.revise(card.id, {"supersedes": old_id}))
+
+
 def needs_the_user(card: Card) -> bool:
     """Return True if an agent's change to this card must wait as a draft."""
     is_theirs = card.guard or card.speaks_for_user or card.scope == "user"
@@ -165,9 +182,19 @@ def proposal_draft(card: Card, changes: dict[str, Any], when: datetime, **fields
 def _must_wait(card: Card, changes: dict[str, Any]) -> bool:
     if card.status == "draft" and card.origin == "agent":
         return False
+    if card.origin == "import" and card.status == "active" and _only_adds_matches(card, changes):
+        return False
     # Bringing a card back could undo the user's decision to retire it.
     undoes = changes.get("status") == "active" or changes.get("scope") == "user"
     return needs_the_user(card) or undoes or card.status == "draft"
+
+
+def _only_adds_matches(card: Card, changes: dict[str, Any]) -> bool:
+    """Return True if the changes just bring a card up at more moments. A guard would stop more."""
+    return not card.guard and all(
+        name in MATCH_FIELDS and all(match in value for match in getattr(card, name))
+        for name, value in changes.items()
+    )
 
 
 def _propose(cards: CardStore, card: Card, changes: dict[str, Any], origin: Origin) -> Card:

@@ -65,9 +65,12 @@ def learn(
         f"{verb} [{learned.id}]" + (", as a draft for `cuecard review`." if learned.draft else ".")
     ]
     lines += ["What looked like a secret was stored as [masked]."] if learned.masked else []
-    lines += [f"Similar: [{card.id}] {card.summary}" for card in learned.similar]
-    if learned.similar:
+    similar = [card for card in learned.similar if card not in learned.contradicts]
+    lines += [f"Similar: [{card.id}] {card.summary}" for card in similar]
+    if similar:
         lines.append("If it replaces one, repeat the command with --supersedes ID.")
+    lines += [f"Contradicts: [{card.id}] {card.summary}" for card in learned.contradicts]
+    lines += [learned.note] if learned.note else []
     emit(learned, as_json, "\n".join(lines))
 
 

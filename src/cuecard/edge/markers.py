@@ -4,8 +4,11 @@ import re
 
 from .envelopes import unwrapped
 
+ROLE_ACTIONS = ("use", "status", "refresh", "off")
+CARD_ACTIONS = ("keep", "drop")
 MARKER = re.compile(
-    r"\[(?:cue|rabi):(?:(use|bind) +([^\[\]\s][^\[\]\n]{0,99})|(status|refresh|off))\]"
+    r"\[(?:cue|rabi):(?:(?:use|bind) +([^\[\]\s][^\[\]\n]{0,99})|(status|refresh|off)"
+    r"|(keep|drop)( [^\[\]\n]{0,2000})?)\]"
 )
 _BULLETS = r"(?:(?:[-*+]|\d+[.)])\s+)*"
 _FENCE = re.compile(_BULLETS + r"(`{3,}(?=[^`]*$)|~{3,})")
@@ -13,15 +16,16 @@ _QUOTE = re.compile(_BULLETS + "[>|]")
 _TICKS = re.compile(r"`+")
 
 
-def find_markers(prompt: str) -> list[tuple[str, str]]:
-    """Return `(action, role)` for each marker outside code, quotations and a host's own text."""
+def find_markers(prompt: str, actions: tuple[str, ...] = ROLE_ACTIONS) -> list[tuple[str, str]]:
+    """Return `(action, name)` for each marker outside code, quotations and a host's own text."""
     if "[cue:" not in prompt and "[rabi:" not in prompt:
         return []
-    return [
-        ("use", found[2].strip()) if found[1] else (found[3], "")
+    markers = [
+        (found[2] or found[3] or "use", (found[1] or found[4] or "").strip())
         for paragraph in _prose(unwrapped(prompt)).split("\n\n")
         for found in MARKER.finditer(_without_code_spans(paragraph))
     ]
+    return [marker for marker in markers if marker[0] in actions]
 
 
 def _prose(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 
-from .markers import find_markers
+from .markers import CARD_ACTIONS, ROLE_ACTIONS, find_markers
 
 _TEXT = (
     "Cuecard: the manager did not answer, so the marker in this prompt may have had no effect and"
@@ -15,7 +15,8 @@ def marker_diagnostic(host: str, name: str, event: bytes) -> bytes:
     parts = payload["output"]["parts"] if host == "opencode" else [{"text": payload["prompt"]}]
     prompt = "\n".join(part.get("text", "") for part in parts if not part.get("synthetic"))
     is_subagents = any(payload.get(field) for field in ("agent_id", "parentAgentId"))
-    if not find_markers(prompt) or is_subagents or "cursor_version" in payload:
+    markers = find_markers(prompt, ROLE_ACTIONS + CARD_ACTIONS)
+    if not markers or is_subagents or "cursor_version" in payload:
         return b""
     if host == "copilot":
         return json.dumps({"additionalContext": _TEXT}).encode()

@@ -8,6 +8,7 @@ from cuecard.capture.hooks import CaptureCapability
 from cuecard.cards import authoring, folders
 from cuecard.core import Call, Limit, Offset, operation
 from cuecard.errors import ConflictError
+from cuecard.noticing.hooks import NoticingCapability
 from cuecard.roles import knowledge
 from cuecard.roles.access import policy_of, role_of, roles_of, visible_card
 from cuecard.schema.capture import Decision, Review, ReviewItem, ReviewKind
@@ -81,7 +82,11 @@ def edit(call: Call, card_id: str, request: CardEdit) -> Card:
         if request.feedback:
             count = getattr(call.core.cards.require(card_id), request.feedback)
             call.core.cards.note(card_id, **{request.feedback: count + 1})
-        return _change(call, card, changes, request.revision)
+        changed = _change(call, card, changes, request.revision)
+    if changed.proposal and call.origin == "agent" and call.session and card.scope != "role":
+        noticing = call.core.capability(NoticingCapability)
+        noticing.announce(call.session, call.workspace.project, changed)
+    return changed
 
 
 @operation("DELETE", "/v1/cards/{card_id}")
@@ -147,25 +152,14 @@ def decide(call: Call, card_id: str, decision: Decision) -> Card:
             )
         if decision.edit:
             edit(call, card_id, decision.edit)
-        changes = _accepted(card) if decision.action == "accept" else {"status": "retired"}
+        is_accepted = decision.action == "accept"
+        changes = authoring.accepting(card) if is_accepted else {"status": "retired"}
         decided = _change(call, card, changes)
-    if decision.action == "accept" and card.status == "active":
+    if is_accepted and card.status == "active":
         for item in _doubts(call):
             if card_id in (item.card.id, item.other and item.other.id):
                 review.dismiss(call.core.cards, item)
     return decided
-
-
-def _accepted(card: Card) -> dict[str, Any]:
-    changes: dict[str, Any] = {"status": "active"}
-    if card.fix:
-        changes["fix"] = card.fix.model_copy(update={"accepted": True})
-    elif card.origin == "capture":
-        # These are the user's own words, which an agent may not change.
-        changes["origin"] = "user"
-    else:
-        changes |= authoring.acceptance(card)
-    return changes
 
 
 def _doubts(call: Call) -> list[ReviewItem]:

@@ -2,12 +2,13 @@
 
 import time
 
-from cuecard.cards import authoring, folders
+from cuecard.cards import folders
 from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.context.text import delivered_ids
 from cuecard.core import Call, operation
 from cuecard.errors import InvalidError
 from cuecard.masking import MASK
+from cuecard.noticing.saving import save
 from cuecard.recall import Query
 from cuecard.schema.briefing import Recalled, Recollection, Search
 from cuecard.schema.cards import (
@@ -36,7 +37,8 @@ def learn(call: Call, request: Learn) -> Learned:
         request = request.model_copy(update={"summary": request.summary[2:].strip()})
     if request.scope == "project":
         request = request.model_copy(update=folders.with_globs_from_root(dict(request), workspace))
-    card, merged = authoring.learn(call.core.cards, request, call.origin, workspace.project)
+    saved = save(call, request)
+    card, merged = saved.card, saved.merged
     if not merged:
         folders.note_folder(call.core.cards, card, workspace)
     # Seeing a cited file now is how it is later known to be gone, even if it was never committed.
@@ -47,6 +49,8 @@ def learn(call: Call, request: Learn) -> Learned:
         id=card.id,
         status="merged" if merged else "recorded",
         similar=[Similar(id=id, summary=found[id].summary[:200]) for id in alike if id in found],
+        contradicts=[Similar(id=rule.id, summary=rule.summary[:200]) for rule in saved.against],
+        note=saved.note,
         draft=card.status == "draft",
         masked=f"{card.summary}{card.detail}".count(MASK)
         > f"{request.summary}{request.detail}".count(MASK),

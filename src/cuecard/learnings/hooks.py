@@ -24,8 +24,10 @@ _FOLDER_SHARE = 0.7
 _WHY = {"recent": "is recent", "folder": "is about the session's folder"}
 
 _REMINDER = (
-    "Cuecard: when you find something that a later session should know, save it with the `learn`"
-    ' tool of the cuecard MCP server (or else `cuecard learn "SUMMARY"`).'
+    "Cuecard: when the user corrects you in a way that will hold in later sessions, or you find"
+    " something worth keeping, save it with the `learn` tool of the cuecard MCP server (or"
+    ' else `cuecard learn "SUMMARY"`), with the user\'s sentence as said and the commands or edits'
+    " that it concerns as matches."
 )
 
 

@@ -13,6 +13,8 @@ ReviewKind = Literal["draft", "outdated", "contradiction"]
 class CaptureSettings(Request):
     enabled: bool = True
     notices: bool = True
+    reminders: int = Field(5, ge=0)
+    """How often one context may get each kind of reminder to save a rule."""
     max_drafts: int = Field(50, ge=1)
     draft_days: float = Field(30, gt=0, le=36_500)
 

@@ -267,6 +267,10 @@ class Learned(Record):
     """The card waits for the user to accept it."""
     masked: bool = False
     """Something in its text looked like a secret, and was not stored."""
+    contradicts: list[Similar] = Field(default_factory=list)
+    """The standing rules that it seems to go against."""
+    note: str = ""
+    """What the caller should know or do next."""
 
 
 class CardList(Record):

@@ -21,8 +21,8 @@ from cuecard.schema.runs import RunAction, SaveCheckpoint, StartRun
 # Codex shows only the first 250 characters, so the first two sentences stand alone.
 INSTRUCTIONS = (
     "Cuecard is this project's memory. Call session_start when you begin or switch topic, recall"
-    " before solving something that may be known, learn when you find what a later session"
-    " should know, and checkpoint at each milestone of a run.\n\n"
+    " before solving something that may be known, learn when the user sets a rule or you find what"
+    " a later session should know, and checkpoint at each milestone.\n\n"
     "Begin a long task with run_start, so that it survives compaction and can move to another"
     " agent. If a card is wrong or outdated, fix it with update, or learn a new one that supersedes"
     f" it. {RULES_IN_JSON}"
@@ -100,12 +100,12 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool("recall", "Search the saved cards, best first.", Search, _recall, read_only=True),
     Tool(
         "learn",
-        "Save one fact that a later session should know. impact is 0 to 1. on_command (its words),"
-        " on_edit (file globs; adds, a regex for added lines), on_file (a glob, reads too) and"
-        " on_error (sample output) deliver it at that moment; always, in every briefing. For the"
-        " user's rule, said is their whole sentence from this turn, verbatim; then guard stops a"
-        " matching call once. checks flag it once the code differs. supersedes is the id of a card"
-        " that it replaces.",
+        "Save one fact or rule that a later session should know. impact is 0 to 1. Matches deliver"
+        " it at the act: on_command (its words, as in `git push`), on_edit (file globs; adds, a"
+        " regex for added lines), on_file (a glob, reads too), on_error (sample output); always,"
+        " in every briefing. For the user's rule, said is their whole sentence from this turn,"
+        " verbatim; add guard to stop a matching call once, if afterwards is too late. checks flag"
+        " it once the code differs. supersedes is the id of a card that it replaces.",
         Learn,
         learnings.learn,
         hidden=("expires_at",),

@@ -1,0 +1,57 @@
+"""The lines that tell the user of a card, and how to settle it."""
+
+from collections.abc import Sequence
+
+from cuecard.context.text import one_line
+from cuecard.schema.cards import Card
+
+_SHOWN_BYTES = 240
+
+
+def saved_line(card: Card, against: Sequence[Card] = (), replaced: Card | None = None) -> str:
+    """Return the line for a new card. `against` are the rules that it contradicts."""
+    parts = [f"Cuecard {_what(card)} [{card.id}]: {shown(card)}"]
+    if replaced:
+        parts.append(f"It replaces [{replaced.id}]: {_quoted(replaced.summary)}.")
+    parts += [f"It conflicts with [{rule.id}]: {_quoted(rule.summary)}." for rule in against]
+    if old := replaceable(card, against):
+        keep = f"[cue:keep] keeps it in place of [{old}]"
+    else:
+        keep = "" if card.is_rule else "[cue:keep] makes it your rule in these words"
+    others = [f"[cue:drop {rule.id}] retires that one" for rule in against if rule.id != old]
+    return " ".join([*parts, "; ".join(filter(None, [keep, *others, "[cue:drop] undoes it."]))])
+
+
+def replaceable(card: Card, against: Sequence[Card]) -> str:
+    """Return the id of the rule that `card` can replace. A project's cannot replace a user's."""
+    return next((rule.id for rule in against if rule.shelf == card.shelf), "")
+
+
+def shown(card: Card) -> str:
+    """Return all the words that keeping the card would make the user's own."""
+    if card.proposal:
+        changes = ", ".join(f"{name}: {new}" for name, new in card.proposal.changes.items())
+        return f"{_quoted(changes)}{_rest(card, changes)}."
+    text = f"{card.summary} {card.detail}".strip()
+    worded = f"{_quoted(text)}{_rest(card, text)}"
+    if card.said and card.said != text and not card.is_rule:
+        worded = f"{_quoted(card.said)}, worded by the agent as {worded}"
+    stops = ", ".join(match for found in card.matches.values() for match in found)
+    return f"{worded}. It stops {one_line(stops, 120)} once." if card.guard else f"{worded}."
+
+
+def _what(card: Card) -> str:
+    place = " for all projects" if card.scope == "user" else ""
+    if card.proposal:
+        return f"drafted a change to [{card.proposal.card}] as"
+    if card.status == "draft":
+        return f"drafted a rule{place}"
+    return f"saved your rule{place}" if card.speaks_for_user else "saved the agent's note"
+
+
+def _quoted(text: str) -> str:
+    return f'"{one_line(text, _SHOWN_BYTES)}"'
+
+
+def _rest(card: Card, text: str) -> str:
+    return f" (`cuecard show {card.id}` has the rest)" if len(text.encode()) > _SHOWN_BYTES else ""
