@@ -88,7 +88,7 @@ class Whereabouts:
                 with contextlib.suppress(InvalidError):
                     found[folder] = self._projects.checkout_of(folder, register=path in folders)
         touched = _others(workspace, [*workspace.touched, *filter(None, found.values())])
-        last = folders[-1] if folders else cwd
+        last = [cwd, *map(os.path.dirname, paths[:1]), *folders][-1]
         ran_in = next(iter(workspace.touched), None) if last == cwd else found.get(last)
         return replace(workspace, touched=touched, ran_in=ran_in.root if ran_in else "")
 

@@ -19,11 +19,11 @@ class Workspace:
     touched: tuple["Workspace", ...] = ()
     """The other checkouts that the session has entered, or that the call at hand touches."""
     ran_in: str = ""
-    """The root of the checkout in which the call's command runs, if that is known."""
+    """The root of the checkout in which the call's command runs or its file lies, if known."""
 
     @property
     def where_run(self) -> "Workspace":
-        """Return the checkout in which the call's command runs, with the shell's `cwd`."""
+        """Return the checkout in which the call acts, with the shell's `cwd`."""
         other = next((w for w in (*self.above, *self.touched) if w.root == self.ran_in), None)
         return replace(other, cwd=self.cwd) if other else self
 
