@@ -96,6 +96,10 @@ class Whereabouts:
         """Return True if the workspace's project, or a superproject of it, is paused."""
         return any(self._settings.is_paused(w.project) for w in (workspace, *workspace.above))
 
+    def touches_a_pause(self, workspace: Workspace) -> bool:
+        """Return True if the workspace, or a checkout that it touches, is paused."""
+        return any(map(self.is_paused, (workspace, *workspace.touched)))
+
     def expire(self) -> None:
         before = (self._clock() - _KEPT_FOR).timestamp()
         self._activity.execute("DELETE FROM paused_sessions WHERE began_at < ?", (before,))

@@ -19,6 +19,7 @@ from cuecard.schema.briefing import Previewed
 from cuecard.schema.events import Edit
 from cuecard.schema.manager import Stats
 from cuecard.schema.projects import Workspace
+from cuecard.shell.wrappers import own_wrappers
 
 
 @operation("POST", "/v1/preview")
@@ -28,6 +29,11 @@ def preview(call: Call, request: Preview) -> Previewed:
     if call.is_paused:
         return Previewed(text="", cards=[], advisories=[PAUSED])
     cue = _cue(workspace, request)
+    whereabouts = call.core.whereabouts
+    workspace = whereabouts.with_touched(workspace, cue.command, cue.paths)
+    if whereabouts.touches_a_pause(workspace):
+        return Previewed(text="", cards=[], advisories=[PAUSED])
+    cue = replace(cue, workspace=workspace)
     policy = policies.for_hook(
         "startup" if cue.kind == "session_start" else "", cue.kind == "prompt"
     )
@@ -35,7 +41,8 @@ def preview(call: Call, request: Preview) -> Previewed:
         cue = with_role(call, cue, role_of(call, request.role))
         if cue.kind == "prompt":
             cue, policy = replace(cue, kind="message"), policies.MESSAGE
-    composed = call.core.engine.compose(cue, policies.preview_of(policy))
+    with own_wrappers(call.settings.commands.wrappers):
+        composed = call.core.engine.compose(cue, policies.preview_of(policy))
     return Previewed(
         text=composed.text,
         cards=composed.cards,

@@ -36,7 +36,9 @@ class CaptureCapability(Capability):
             return None
         notice = ""
         if event.moment == "after_tool" and event.tool:
-            changed = self._watcher.after_tool(event, event.tool, hook.workspace.where_run, settings)
+            changed = self._watcher.after_tool(
+                event, event.tool, hook.workspace.where_run, settings
+            )
             notice = _news(changed[-1]) if changed else ""
         elif event.moment == "session_start" and event.source == "startup":
             notice = self._waiting(hook)
