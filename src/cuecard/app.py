@@ -25,6 +25,7 @@ from cuecard.edge import __version__
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError, RefusedError, UnavailableError, invalid
 from cuecard.exchange.hooks import ExchangeCapability
+from cuecard.history.hooks import HistoryCapability
 from cuecard.learnings.hooks import LearningsCapability
 from cuecard.noticing.hooks import NoticingCapability
 from cuecard.projects.github import GitHub
@@ -54,12 +55,14 @@ class App:
         self.runs = RunsCapability(core)
         self.roles = RolesCapability(core)
         self.team = TeamCapability(core)
+        capture = CaptureCapability(core)
         core.add(
             self.roles,
             self.runs,
             LearningsCapability(core),
             NoticingCapability(core),
-            CaptureCapability(core),
+            capture,
+            HistoryCapability(core, capture),
             self.team,
             ReactionsCapability(core, github, self.runs.runs),
             ExchangeCapability(core),

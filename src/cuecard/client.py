@@ -24,6 +24,7 @@ from cuecard.schema.capture import Review, ReviewKind
 from cuecard.schema.cards import Card, CardList, Check, EditMatch, History, Learned
 from cuecard.schema.console import SignInLink
 from cuecard.schema.exchange import DateOrder, Exported, ExportFormat, Imported, ImportProgress
+from cuecard.schema.history import HistoryForgotten, HistoryResults, Scanned, ScanProgress, Survey
 from cuecard.schema.knowledge import ConsolidationList, NewMemory, PlanFields, RoleKind
 from cuecard.schema.manager import Backup, Diagnosis, ManagerStatus, Setting, SettingList, Stats
 from cuecard.schema.projects import Project, ProjectList
@@ -42,6 +43,7 @@ from cuecard.schema.runs import RunHistory, RunList, RunState
 from cuecard.schema.team import URL_VARIABLE, TeamStatus
 
 Result = TypeVar("Result", bound=BaseModel)
+Progress = TypeVar("Progress", ImportProgress, ScanProgress)
 StrPath = str | os.PathLike[str]
 PlanLike = PlanFields | Mapping[str, Any]
 
@@ -404,20 +406,9 @@ class Client:
 
         `on_progress` is called from another thread. Ctrl-C stops the manager's work too.
         """
-        endpoint, ticket, done = self._endpoint(), os.urandom(8).hex(), threading.Event()
         body = {"path": self._absolute(path), "format": format, "dry_run": dry_run}
-        body |= {"dates": dates, "source_project": source_project, "ticket": ticket}
-        if on_progress:
-            watch = (endpoint, ticket, done, on_progress)
-            threading.Thread(target=self._watch_import, args=watch, daemon=True).start()
-        try:
-            reply = self._send(endpoint, "POST", "/v1/imports", body, timeout=_EXCHANGE_TIMEOUT_S)
-        except KeyboardInterrupt:
-            with suppress(CuecardError):
-                self._send(endpoint, "DELETE", f"/v1/imports/{ticket}", timeout=5)
-            raise
-        finally:
-            done.set()
+        body |= {"dates": dates, "source_project": source_project}
+        reply = self._send_watched("/v1/imports", body, ImportProgress, on_progress)
         return Imported.model_validate_json(reply)
 
     def export_to(
@@ -429,6 +420,35 @@ class Client:
             self._endpoint(), "POST", "/v1/exports", body, timeout=_EXCHANGE_TIMEOUT_S
         )
         return Exported.model_validate_json(reply)
+
+    # History
+
+    def history_survey(self, *, all: bool = False, also: Sequence[StrPath] = ()) -> Survey:
+        """Count the past sessions that `history_scan` would read."""
+        return self._call(Survey, "POST", "/v1/history/survey", self._scan_request(all, also))
+
+    def history_scan(
+        self,
+        *,
+        all: bool = False,
+        also: Sequence[StrPath] = (),
+        on_progress: Callable[[ScanProgress], object] | None = None,
+    ) -> Scanned:
+        """Read the hosts' transcripts of this project, or of all. Later sessions then join too.
+
+        `also` names folders that are gone and belonged to this project. `on_progress` is called
+        from another thread.
+        """
+        body = self._scan_request(all, also)
+        reply = self._send_watched("/v1/history/scans", body, ScanProgress, on_progress)
+        return Scanned.model_validate_json(reply)
+
+    def history_search(self, query: str = "", *, file: str = "", limit: int = 5) -> HistoryResults:
+        body = {"query": query, "file": file, "limit": limit}
+        return self._call(HistoryResults, "POST", "/v1/history/search", body)
+
+    def history_forget(self, *, all: bool = False) -> HistoryForgotten:
+        return self._call(HistoryForgotten, "DELETE", "/v1/history", all=all)
 
     # Teams
 
@@ -609,18 +629,40 @@ class Client:
     def _absolute(self, path: StrPath) -> str:
         return os.path.join(self.cwd, os.path.expanduser(path))
 
-    def _watch_import(
+    def _scan_request(self, all: bool, also: Sequence[StrPath]) -> dict[str, Any]:
+        from cuecard.hosts.history import host_folders
+
+        folders = [os.path.normpath(self._absolute(folder)) for folder in also]
+        return {"folders": host_folders(os.environ), "all": all, "also": folders}
+
+    def _send_watched(
         self,
-        endpoint: Endpoint,
-        ticket: str,
-        done: threading.Event,
-        on_progress: Callable[[ImportProgress], object],
-    ) -> None:
-        with suppress(CuecardError):
-            while not done.wait(_WATCH_EVERY_S):
-                reply = self._send(endpoint, "GET", f"/v1/imports/{ticket}")
-                if (progress := ImportProgress.model_validate_json(reply)).running:
-                    on_progress(progress)
+        path: str,
+        body: Mapping[str, Any],
+        progress: type[Progress],
+        on_progress: Callable[[Progress], object] | None,
+    ) -> bytes:
+        """Post long work under a ticket, report its progress, and stop it on Ctrl-C."""
+        endpoint, ticket, done = self._endpoint(), os.urandom(8).hex(), threading.Event()
+
+        def watch(report: Callable[[Progress], object]) -> None:
+            with suppress(CuecardError):
+                while not done.wait(_WATCH_EVERY_S):
+                    reply = self._send(endpoint, "GET", f"{path}/{ticket}")
+                    if (now := progress.model_validate_json(reply)).running:
+                        report(now)
+
+        if on_progress:
+            threading.Thread(target=watch, args=[on_progress], daemon=True).start()
+        try:
+            ticketed = {**body, "ticket": ticket}
+            return self._send(endpoint, "POST", path, ticketed, timeout=_EXCHANGE_TIMEOUT_S)
+        except KeyboardInterrupt:
+            with suppress(CuecardError):
+                self._send(endpoint, "DELETE", f"{path}/{ticket}", timeout=5)
+            raise
+        finally:
+            done.set()
 
 
 # 0.1.0 built `Client` from classes of these names, and programs may import them.

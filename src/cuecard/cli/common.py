@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -63,6 +64,20 @@ def fields(values: dict[str, object]) -> str:
         f"{name + ':':{width}} {', '.join(map(str, value)) if isinstance(value, list) else value}"
         for name, value in shown.items()
     )
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float, str], object] | None]:
+    """Yield a function that shows a share of 1 with a new title, or None without a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share, title: bar.update(task, completed=share, description=title)
 
 
 def confirm(question: str, yes: bool) -> None:

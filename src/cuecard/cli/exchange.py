@@ -3,17 +3,16 @@
 import os
 import shlex
 import shutil
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cuecard.cli.common import Json, client, emit, group
-from cuecard.schema.exchange import DateOrder, ExportFormat, Imported, ImportProgress, Remark
+from cuecard.cli.common import Json, client, emit, group, progress_bar
+from cuecard.schema.exchange import DateOrder, ExportFormat, Imported, Remark
 
 commands = group()
 
@@ -34,14 +33,14 @@ def import_from(
     as_json: Json = False,
 ) -> None:
     """Bring in cards from an export, a spreadsheet or another tool's memory."""
-    with _readable(path) as readable, _progress_bar() as on_progress:
+    with _readable(path) as readable, progress_bar("Importing") as show:
         result = client().import_from(
             readable,
             format=format,
             dry_run=dry_run,
             dates=dates,
             source_project=source_project,
-            on_progress=on_progress,
+            on_progress=show and (lambda now: show(now.share, f"Read {now.items:,}")),
         )
     emit(result, as_json, _report(result))
 
@@ -84,19 +83,6 @@ def _readable(path: str) -> Iterator[str]:
         with open(0 if path == "-" else path, "rb") as pipe, open(f"{folder}/input", "wb") as copy:
             shutil.copyfileobj(pipe, copy)
         yield copy.name
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[ImportProgress], object] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Importing", total=1)
-        yield lambda now: bar.update(task, completed=now.share, description=f"Read {now.items:,}")
 
 
 def _report(result: Imported) -> str:

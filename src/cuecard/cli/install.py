@@ -12,6 +12,7 @@ import typer
 from cuecard.cli import reaction_setup as setup
 from cuecard.cli.common import Json, Yes, client, confirm, emit, group, note, table
 from cuecard.cli.exchange import import_hints
+from cuecard.cli.history import offer_scan
 from cuecard.context.text import visible
 from cuecard.edge.deploy import deploy
 from cuecard.edge.home import Home
@@ -77,6 +78,8 @@ def init(
     result.notes += import_hints(Path(client().cwd))
     emit(result, as_json, _describe(result))
     _fail_on(result.errors)
+    if sys.stdin.isatty() and not (yes or dry_run or as_json):
+        offer_scan()
 
 
 @commands.command()

@@ -14,6 +14,7 @@ class Home:
         self.store = self.path("store.db")
         self.activity = self.path("activity.db")
         self.index = self.path("index.db")
+        self.history = self.path("history.db")
         self.settings = self.path("settings.toml")
         self.backups = self.path("backups")
         self.receipt = self.path("install.json")

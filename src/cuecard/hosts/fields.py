@@ -6,19 +6,24 @@ from typing import Any
 
 _LONGEST_ID = 200
 _LONGEST_PATH = 4096
+# A scan of history asks millions of times, and `dict` is much quicker to test for.
+_OBJECTS = (dict, Mapping)
 
 
 class Fields:
     """A JSON object. Each method tries several names, and returns an empty value if none fits."""
 
     def __init__(self, value: object) -> None:
-        self.raw: Mapping[str, Any] = value if isinstance(value, Mapping) else {}
+        self.raw: Mapping[str, Any] = value if isinstance(value, _OBJECTS) else {}
 
     def __contains__(self, name: str) -> bool:
         return name in self.raw
 
     def text(self, *names: str) -> str:
-        return next(filter(None, (clean(self.raw.get(name)) for name in names)), "")
+        for name in names:
+            if (value := self.raw.get(name)) and isinstance(value, str):
+                return clean(value)
+        return ""
 
     def id(self, *names: str) -> str:
         return self.text(*names)[:_LONGEST_ID]
@@ -34,8 +39,10 @@ class Fields:
         return any(self.raw.get(name) is True for name in names)
 
     def child(self, *names: str) -> "Fields":
-        values = (self.raw.get(name) for name in names)
-        return Fields(next((value for value in values if isinstance(value, Mapping)), None))
+        for name in names:
+            if (value := self.raw.get(name)) is not None and isinstance(value, _OBJECTS):
+                return Fields(value)
+        return Fields({})
 
     def items(self, name: str) -> list[Any]:
         value = self.raw.get(name)

@@ -37,8 +37,12 @@ def with_author(event: Event, transcript: str) -> Event:
     if own.startswith("/") and own not in ("/quit", "/exit"):
         return replace(event, prompt=own)
     settings = [Path(event.cwd, ".gemini"), *([folders[3]] if is_own else [])]
-    is_template = any(_expands_to(template, event.prompt) for template in _templates(settings))
-    return replace(event, is_template=is_template, may_continue=is_own)
+    return replace(event, is_template=is_expansion(event.prompt, settings), may_continue=is_own)
+
+
+def is_expansion(prompt: str, settings: list[Path]) -> bool:
+    """Return True if the prompt is the template of a command in one of these settings folders."""
+    return any(_expands_to(template, prompt) for template in _templates(settings))
 
 
 def _words(text: str) -> list[str]:

@@ -20,6 +20,7 @@ _OURS = (
     "bin/cuecard_*",
     "bin/launcher",
     "endpoint",
+    "history.db*",
     "index.db*",
     "install.json",
     "keys.json",

@@ -31,6 +31,7 @@ _MODULES = (
     "runs.api",
     "roles.api",
     "exchange.api",
+    "history.api",
     "team.api",
     "reactions.api",
     "upkeep.projects",

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from cuecard.masking.private import compile_pattern
 from cuecard.schema.base import Request
 from cuecard.schema.capture import CaptureSettings
+from cuecard.schema.history import HistorySettings
 from cuecard.schema.reactions import ReactionSettings
 from cuecard.schema.recall import RecallSettings
 from cuecard.schema.roles import RoleSettings
@@ -61,6 +62,7 @@ class Settings(Request):
     recall: RecallSettings = Field(default_factory=RecallSettings)
     roles: RoleSettings = Field(default_factory=RoleSettings)
     capture: CaptureSettings = Field(default_factory=CaptureSettings)
+    history: HistorySettings = Field(default_factory=HistorySettings)
     reactions: ReactionSettings = Field(default_factory=ReactionSettings)
     activity: ActivitySettings = Field(default_factory=ActivitySettings)
     commands: CommandSettings = Field(default_factory=CommandSettings)
