@@ -169,7 +169,7 @@ class App:
         with recent.lock, own_wrappers(settings.commands.wrappers):
             if recent.is_duplicate(event):
                 return Reply()
-            event = core.sessions.with_parent(with_judgement(event), workspace)
+            event = core.sessions.with_parent(with_judgement(event), workspace, hook_parent)
             steps = Steps()
             with core.activity.write():
                 agent = core.sessions.record_event(event, workspace, hook_parent)

@@ -38,9 +38,9 @@ def test_a_template_or_an_attached_file_is_not_the_user(
     sent = play(prompt, args=args).main[0].text
     assert "only reviewing" in sent
     assert PERSONA not in sent
-    assert client.project().cards == 0
+    assert client.project_show().cards == 0
     play("remember: staging is wiped every Monday")
-    assert client.project().cards == 1
+    assert client.project_show().cards == 1
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "opencode"])

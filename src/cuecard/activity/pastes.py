@@ -5,18 +5,18 @@ import re
 from cuecard.edge.envelopes import elements
 
 _LONGEST_LINE = 400
-_LEVEL = r"(?:warn(?:ing)?|err(?:or)?|fatal|panic|notice|info|debug|hint|deprecat\w+)"
+_LEVEL = r"(?:warn(?:ing)?|err(?:or)?|fatal|panic|notice|hint|deprecat\w+)"
 _OUTPUT = re.compile(
     r"\s*(?:"
     r"(?:[\w.-]+@[\w.-]+\S*\s?)?[$❯➜] +\S|PS [A-Z]:\\|>>> "  # A shell's prompt.
     rf"|(?:[\w./-]+:? )?(?i:{_LEVEL})(?:\[\w+\]| [A-Z]+\d+)?[:!]"
     rf"|(?:npm|pnpm|yarn) (?i:{_LEVEL})\b|(?:WARN|WARNING|ERROR|FATAL|INFO|DEBUG|FAIL(?:ED)?)\b"
-    r"|[\w.]*(?:Error|Exception|Warning)(?: \[\w+\])?:|Traceback \(|remote: |E {3}"
+    r"|[\w.]*(?:Error|Exception|Warning)(?: \[\w+\])?:|Traceback \(|^remote: |E {3}"
     r"|\[(?!cue:|rabi:|Image|Pasted|[ xX]\])[\w :.+/-]{2,40}\] +\S"  # A logger's name or time.
     r"|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d|(?:\w{3} +\d+ )?\d\d:\d\d:\d\d\b|time=\S+ level="
     r"|at \S.*:\d+\)?$|File \".+\", line \d+|\S+\.\w+(?::\d+:|\(\d+,\d+\):)"
     r"|\S+: (?:line \d+: )?\S+: (?:command not found|No such file|Permission denied)"
-    r"|diff --git |@@ -\d|--- FAIL|[=*#!_-]{5,} ?\w|[─-╿✓✔✗✘✖⚠⎿⏺●]|\x1b\["
+    r"|diff --git |@@ -\d|--- FAIL|=== \w|[=*#!_-]{5,} ?\w|[─-╿✓✔✗✘✖⚠⎿⏺●]|\x1b\["
     r")"
 )
 _INTRODUCTION = re.compile(
@@ -25,6 +25,7 @@ _INTRODUCTION = re.compile(
     r"(?: (?:this|that|these|the following|below|is|was|from \S+))?:(?=\s|$)"
 )
 _ADDRESSES_THE_AGENT = re.compile(r"\?\s*$|^(?:please|pls|(?i:can you|could you|let's|fix))\b")
+_NOTE = re.compile(r"(?i)remember ?[:：]")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 
 
@@ -32,8 +33,12 @@ def without_pastes(message: str) -> str:
     """Return the message without pasted output. Fenced code stays, as its fence marks it.
 
     A paste runs from the first line that looks like a program's, or follows words such as
-    "the log says:", to the end of the last paragraph that has such a line.
+    "the log says:", to the end of the last paragraph that has such a line, and on through
+    any indented ones.
     """
+    # Whatever stands in a note is there because the user wants it kept.
+    if _NOTE.match(message):
+        return message
     lines = _without_elements(message).splitlines()
     if not (output := _output_lines(lines)):
         return "\n".join(lines).strip()
@@ -47,11 +52,16 @@ def without_pastes(message: str) -> str:
         if _FENCE.match(lines[last]):
             last = output[-1]
     end = last + 1
-    while end < len(lines) and lines[end].strip() and not _FENCE.match(lines[end]):
-        end += 1
+    for number in range(end, len(lines)):
+        line = lines[number]
+        if _FENCE.match(line) or (number > end and line[:1].strip()):
+            break
+        end = number + 1 if line.strip() else end
     if end == len(lines) > last + 1 and _ADDRESSES_THE_AGENT.search(lines[-1][:_LONGEST_LINE]):
         end -= 1
-    return "\n".join([*lines[:first], introduction, "", *lines[end:]]).strip()
+    return "\n\n".join(
+        "\n".join(part).strip() for part in ([*lines[:first], introduction], lines[end:])
+    ).strip()
 
 
 def _output_lines(lines: list[str]) -> list[int]:

@@ -65,21 +65,30 @@ class Sessions:
             self.expire()
         return agent
 
-    def with_parent(self, event: Event, workspace: Workspace) -> Event:
+    def with_parent(self, event: Event, workspace: Workspace, hook_parent: int = 0) -> Event:
         """Return a fork's start as a resumption, since its history holds the parent's briefing.
 
         Where the host names no parent, it is that host's latest session in the worktree.
         """
         if event.source != "fork":
             return event
+        named = self._named_at_launch(host_process(hook_parent, event.host)) or event.parent
         parent = self._activity.value(
             "SELECT id FROM sessions WHERE id != ?1 AND project = ?2"
             " AND (id = ?3 OR ?3 = '' AND host = ?4 AND worktree = ?5)"
             " ORDER BY last_event_at DESC, rowid DESC LIMIT 1",
-            (event.session, workspace.project, event.parent, event.host, workspace.root),
+            (event.session, workspace.project, named, event.host, workspace.root),
         )
         is_new = self.get(event.session) is None
         return replace(event, source="resume", parent=parent if parent and is_new else "")
+
+    def _named_at_launch(self, process: str) -> str:
+        """Return the session on the command line of a host that has only now been started."""
+        sql = "SELECT 1 FROM sessions WHERE process = ?"
+        if not process or self._activity.value(sql, (process,)):
+            return ""
+        words = _read(f"/proc/{process.partition(':')[0]}/cmdline").replace("=", "\0").split("\0")
+        return next((word for word in words if word and self.get(word)), "")
 
     def get(self, session: str) -> Session | None:
         row = self._activity.row("SELECT * FROM sessions WHERE id = ?", (session,))

@@ -1,26 +1,51 @@
 """A small, masked record of each session's work, for the session that comes after it."""
 
-import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
+from cuecard.activity.failures import Failure
 from cuecard.activity.sessions import is_live
+from cuecard.activity.tasks import Task, task_of
+from cuecard.activity.turns import Turn, Turns
 from cuecard.clock import Clock
-from cuecard.files import is_inside
-from cuecard.masking import excerpt
 from cuecard.projects.git import has_worktree
 from cuecard.schema.activity import Trail
-from cuecard.schema.events import Event, ToolCall
+from cuecard.schema.base import Time
+from cuecard.schema.events import Event
 from cuecard.schema.projects import Workspace
-from cuecard.shell.commands import displays_only, written_paths
-from cuecard.shell.signatures import cause_lines
 from cuecard.storage.database import Database
 
-_FILES = 12
-_CHARS = 300
-_WORDS_IN_A_GOAL = 3
-_CHARS_IN_A_GOAL = 8  # For scripts that are written without spaces.
+
+class Kept(Turns):
+    """A session's turns as they are stored."""
+
+    session: str
+    host: str
+    updated_at: Time
+
+    def trail(self, task: Task) -> Trail:
+        return Trail(
+            session=self.session,
+            host=self.host,
+            branch=task.branch,
+            goal=task.goal,
+            began_with=task.began_with,
+            requests=task.requests,
+            last_prompt=task.requests[-1] if task.requests else "",
+            files=task.files,
+            failing_command=task.failure.command if task.failure else "",
+            failing_error=task.failure.error if task.failure else "",
+            last_answer=self.last_answer,
+            updated_at=self.updated_at,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class LeftBehind:
+    kept: Kept
+    was_closed: bool
+    """Its host said that the session had ended, and so was not killed."""
 
 
 class Trails:
@@ -30,45 +55,52 @@ class Trails:
 
     def follow(self, event: Event, workspace: Workspace) -> None:
         """Update the session's trail with a prompt, a tool's result or the end of a turn."""
-        if event.parent and (inherited := self.get(event.parent, workspace.project)):
-            self.put(inherited.model_copy(update={"session": event.session}), workspace)
-        if event.moment not in ("prompt", "after_tool", "stop"):
+        if event.parent and (inherited := self.kept(event.parent, workspace.project)):
+            self.pass_on(inherited, event.session, workspace)
+        if event.moment not in ("prompt", "after_tool", "stop", "session_end"):
             return
         sql = "SELECT project, body FROM trails WHERE session = ?"
         row = self._activity.row(sql, (event.session,))
         # What a session does after a `cd` into another project is no part of either's trail.
         if row and row["project"] != workspace.project:
             return
-        new = Trail(session=event.session, host=event.host, updated_at=self._clock())
-        trail = Trail.model_validate_json(row["body"]) if row else new
-        if changes := _changes(trail, event, workspace):
-            self.put(trail.model_copy(update=changes), workspace)
+        new = Kept(session=event.session, host=event.host, updated_at=self._clock())
+        kept = _read(row["body"]) if row else new
+        kept.follow(event, workspace)
+        if kept.turns:
+            self._put(kept, workspace)
 
-    def put(self, trail: Trail, workspace: Workspace) -> None:
-        """Store a trail, unless no hook has reported its session."""
-        now = self._clock()
-        body = trail.model_copy(update={"updated_at": now}).model_dump_json()
-        self._activity.execute(
-            "INSERT OR REPLACE INTO trails SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?",
-            (workspace.project, workspace.root, now.timestamp(), body, trail.session),
-        )
+    def pass_on(self, kept: Kept, session: str, workspace: Workspace) -> None:
+        """Continue a trail in another session, whose own edits so far stay in it."""
+        own = self.kept(session, workspace.project) if session != kept.session else None
+        turns = [turn.model_copy(update={"is_answered": True}) for turn in kept.turns]
+        turns += [turn for turn in own.turns if turn.files] if own else []
+        host = self._activity.value("SELECT host FROM sessions WHERE id = ?", (session,))
+        changes = {"session": session, "host": host or kept.host, "turns": turns}
+        self._put(kept.model_copy(update=changes), workspace)
 
-    def get(self, session: str, project: str, since: datetime | None = None) -> Trail | None:
+    def kept(self, session: str, project: str, since: datetime | None = None) -> Kept | None:
         sql = "SELECT body FROM trails WHERE session = ? AND project = ? AND updated_at >= ?"
         body = self._activity.value(sql, (session, project, since.timestamp() if since else 0))
-        return Trail.model_validate_json(body) if body else None
+        return _read(body) if body else None
 
-    def left_behind(self, workspace: Workspace, since: datetime) -> Iterator[Trail]:
+    def get(self, session: str, project: str) -> Trail | None:
+        """Return a session's trail as its hooks alone show it, without asking git."""
+        kept = self.kept(session, project)
+        return kept.trail(task_of(kept, None, "")) if kept else None
+
+    def left_behind(self, workspace: Workspace, since: datetime) -> Iterator[LeftBehind]:
         """Return the trails in this worktree whose sessions are not live, newest first."""
         rows = self._activity.rows(
             "SELECT trails.worktree, body, last_event_at, ended_at, process"
-            " FROM trails JOIN sessions ON id = session"
-            " WHERE trails.project = ? AND updated_at >= ? ORDER BY updated_at DESC LIMIT 40",
+            " FROM trails JOIN sessions ON id = session WHERE trails.project = ?"
+            " AND updated_at >= ?"
+            " ORDER BY has_work DESC, updated_at DESC, trails.rowid DESC LIMIT 20",
             (workspace.project, since.timestamp()),
         )
         now = self._clock()
         return (
-            Trail.model_validate_json(row["body"])
+            LeftBehind(_read(row["body"]), was_closed=bool(row["ended_at"]))
             for row in rows
             if not is_live(row, now) and has_worktree(workspace, row["worktree"])
         )
@@ -83,39 +115,25 @@ class Trails:
         sql = "DELETE FROM trails WHERE project = ? AND updated_at < ?"
         self._activity.execute(sql, (project, before.timestamp()))
 
-
-def _changes(trail: Trail, event: Event, workspace: Workspace) -> dict[str, Any]:
-    if event.tool:
-        return _tool_changes(trail, event.tool, workspace)
-    if event.agent:
-        return {}
-    if event.moment == "stop":
-        return {"last_answer": excerpt(event.answer, _CHARS)} if event.answer.strip() else {}
-    prompt = excerpt(event.prompt, _CHARS)
-    is_request = len(prompt.split()) >= _WORDS_IN_A_GOAL or (
-        not prompt.isascii() and len(prompt) >= _CHARS_IN_A_GOAL
-    )
-    if not event.from_user or not is_request:
-        return {}
-    return {"last_prompt" if trail.goal else "goal": prompt}
+    def _put(self, kept: Kept, workspace: Workspace) -> None:
+        """Store a trail, unless no hook has reported its session."""
+        now = self._clock()
+        body = kept.model_copy(update={"updated_at": now}).model_dump_json(exclude_defaults=True)
+        has_work = bool(kept.failure) or any(turn.may_have_written for turn in kept.turns)
+        self._activity.execute(
+            "INSERT OR REPLACE INTO trails (session, project, worktree, updated_at, body, has_work)"
+            " SELECT id, ?, ?, ?, ?, ? FROM sessions WHERE id = ?",
+            (workspace.project, workspace.root, now.timestamp(), body, has_work, kept.session),
+        )
 
 
-def _tool_changes(trail: Trail, tool: ToolCall, workspace: Workspace) -> dict[str, Any]:
-    changes: dict[str, Any] = {}
-    edited = list(tool.paths) if tool.kind == "edit" else []
-    if tool.kind == "shell":
-        edited = list(written_paths(tool.command, workspace.cwd))
-        command = excerpt(tool.command, _CHARS)
-        if not tool.interrupted and not displays_only(tool.command):
-            if tool.judgement.outcome == "failed":
-                # `judgement.error` passes over lines that are clear but too vague to match on.
-                causes = cause_lines(tool.judgement.other_errors.splitlines())
-                error = excerpt(causes[0] if causes else tool.judgement.error, 200)
-                changes = {"failing_command": command, "failing_error": error}
-            elif command == trail.failing_command:
-                changes = {"failing_command": "", "failing_error": ""}
-    real = map(os.path.realpath, edited[:_FILES] if tool.outcome != "failed" else [])
-    inside = [os.path.relpath(p, workspace.root) for p in real if is_inside(p, workspace.root)]
-    if names := list(dict.fromkeys(excerpt(path, 120) for path in inside)):
-        changes["files"] = [*(name for name in trail.files if name not in names), *names][-_FILES:]
-    return changes
+def _read(body: str) -> Kept:
+    kept = Kept.model_validate_json(body)
+    if not kept.turns:
+        # Version 0.1.0 stored the trail itself.
+        old = Trail.model_validate_json(body)
+        kept.turns = [Turn(request=old.goal, files=dict.fromkeys(old.files, False))]
+        kept.turns += [Turn(request=old.last_prompt, is_answered=True)]
+        if old.failing_command:
+            kept.failure = Failure(command=old.failing_command, error=old.failing_error, jobs=[])
+    return kept

@@ -93,7 +93,11 @@ def describe_run(state: RunState) -> str:
         return state.hint or "No run is open."
     names = ("id", "status", "task", "objective", "phase", "progress", "last_checkpoint", "next")
     values = {name: getattr(state, name) for name in names}
-    values |= state.trail.model_dump(exclude={"session", "updated_at"}) if state.trail else {}
+    values |= (
+        state.trail.model_dump(exclude={"session", "updated_at", "last_prompt"})
+        if state.trail
+        else {}
+    )
     return fields({name.replace("_", " "): value for name, value in values.items()})
 
 

@@ -23,6 +23,7 @@ _INSERTED = re.compile(
     re.S | re.M,
 )
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,60})(?:\s[^<>]{0,2000})?>")
+_BLOCK_TAG = re.compile(r"<(/?)([a-z]{1,30}(?:[-_][\w-]{1,40}|Request))(?:\s[^<>]{0,2000})?>")
 _HOST_TAG = re.compile(
     r"(?:system|ide|hook|local-command)[-_].+|(?:task|subagent)[-_]notification"
     r"|(?:agent|teammate|cross-session)-message"
@@ -42,7 +43,7 @@ class Element:
         self.starts_line = tag.string[max(0, self.start - 1) : self.start] in ("", "\n")
 
 
-def elements(text: str) -> list[Element]:
+def elements(text: str, tags: re.Pattern[str] = _TAG) -> list[Element]:
     """Return the text's elements in the order in which they start.
 
     A closing tag too many extends the element before it, whose content must have closed it early.
@@ -50,7 +51,7 @@ def elements(text: str) -> list[Element]:
     found: list[Element] = []
     opened: dict[str, list[Element]] = {}
     closed: dict[str, Element] = {}
-    for tag in _TAG.finditer(text):
+    for tag in tags.finditer(text):
         if not tag[1]:
             if not tag[0].endswith("/>"):
                 found.append(Element(tag))
@@ -77,7 +78,7 @@ def unwrapped(prompt: str) -> str:
 def _without_blocks(text: str) -> str:
     """Drop the hosts' known elements anywhere, and any with a compound name before the words."""
     kept, position, has_words = [], 0, False
-    for element in elements(text):
+    for element in elements(text, _BLOCK_TAG):
         if element.start < position:
             continue
         before = text[position : element.start]
@@ -86,9 +87,8 @@ def _without_blocks(text: str) -> str:
             return ""
         if not has_words and _USER_TAG.fullmatch(element.name):
             return text[element.inner_start : element.inner_end]
-        is_compound = element.name != _PASTE_TAG and not element.name.isalnum()
         is_known = _HOST_TAG.fullmatch(element.name) and (element.is_closed or element.starts_line)
-        if is_known or (is_compound and element.is_closed and not has_words):
+        if is_known or (element.name != _PASTE_TAG and element.is_closed and not has_words):
             kept.append(before)
             position = element.end
         else:

@@ -112,6 +112,16 @@ def normalise_origin(url: str, base: str) -> str:
     return f"{remote[1]}/{remote[2].strip('/')}".lower().removesuffix(".git")
 
 
+def branch_of(workspace: Workspace) -> str:
+    """Return the branch that is checked out, or "" if there is none."""
+    head = _read(os.path.join(workspace.git_dir, "HEAD")) if workspace.git_dir else ""
+    branch = head.partition("ref: refs/heads/")[2]
+    if branch != ".invalid":
+        return branch
+    # With reftables the file holds only that placeholder.
+    return recent_work(Checkout(workspace.root, workspace.git_dir, workspace.common_dir)).branch
+
+
 def head_of(checkout: Checkout) -> str | None:
     head = _read(os.path.join(checkout.git_dir, "HEAD"))
     if head.startswith("ref: "):

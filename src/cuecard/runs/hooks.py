@@ -24,7 +24,8 @@ from cuecard.schema.runs import PhaseName, Run
 from cuecard.storage.backups import erase_from_backups
 
 _LINE_BYTES = (2100, 500, 200)
-_OFFER_LINE_BYTES = 240
+_OFFER_LINE_BYTES = 360
+_SINCE = "Requests since"
 _FOR_THE_RUN = 3
 _REMEMBERED_SEARCHES = 32
 _PHASE_TAGS: dict[PhaseName, set[str]] = {
@@ -72,9 +73,7 @@ class RunsCapability(Capability):
             if offer and not (offer.taken and owed == "compact"):
                 items.append(Item([offer_text(offer, self._core.clock())]))
         if owed == "compact":
-            trail = self.handoff.trail_of(
-                cue.session, run.project if run else cue.workspace.project
-            )
+            trail = self.handoff.trail_of(cue.session, cue.workspace)
             items += [_trail_item(trail)] if trail else []
         return Block("", inputs.unseen(items), kept=True)
 
@@ -122,23 +121,27 @@ def _fits_phase(card: Card, phase: PhaseName) -> bool:
 
 
 def offer_text(offer: Offer, now: datetime) -> str:
-    """Return the offer of unfinished work, in at most four lines."""
+    """Return the offer of unfinished work, in at most five lines."""
     run, trail = offer.run, offer.trail
     title, facts = "", _run_facts(run) if run else []
+    branch = f", branch {one_line(trail.branch, 80)}" if trail and trail.branch else ""
     if trail:
-        facts += [fact for fact in _trail_facts(trail) if not run or fact[0] != "Goal"]
+        left_out = ("Last answer", "Goal", _SINCE) if run else ("Last answer",)
+        facts += [
+            fact for fact in _trail_facts(trail, _OFFER_LINE_BYTES) if fact[0] not in left_out
+        ]
     if run:
         facts = [fact for fact in facts if fact[0] not in ("Objective", "Progress")]
         held = ", held by another live session" if offer.taken else ""
-        title = f"Unfinished run (phase {run.phase}, {age(run.updated_at, now)}{held})"
+        title = f"Unfinished run (phase {run.phase}, {age(run.updated_at, now)}{branch}{held})"
     elif trail:
-        title = f"Last session here ({trail.host}, {age(trail.updated_at, now)})"
+        title = f"Last session here ({trail.host}, {age(trail.updated_at, now)}{branch})"
     name = one_line(offer.id, 260)
     how = (
         f"## {title}. Ignore it unless the user asks to continue; then adopt it with the `run` tool"
         f" (action=adopt, id={name}), or else `cuecard run adopt ID`."
     )
-    return "\n".join([how, *_lines(facts[:3], _OFFER_LINE_BYTES)])
+    return "\n".join([how, *_lines(facts[: 3 if run else 4], _OFFER_LINE_BYTES)])
 
 
 def _run_item(run: Run, now: datetime) -> Item:
@@ -149,7 +152,7 @@ def _run_item(run: Run, now: datetime) -> Item:
 
 def _trail_item(trail: Trail) -> Item:
     head = "## This session before the compaction"
-    return Item(["\n".join([head, *_lines(_trail_facts(trail), n)]) for n in _LINE_BYTES[1:]])
+    return Item(["\n".join([head, *_lines(_trail_facts(trail, n), n)]) for n in _LINE_BYTES[1:]])
 
 
 def _run_facts(run: Run) -> list[tuple[str, str]]:
@@ -159,13 +162,18 @@ def _run_facts(run: Run) -> list[tuple[str, str]]:
     return [fact for fact in facts if fact[1]]
 
 
-def _trail_facts(trail: Trail) -> list[tuple[str, str]]:
+def _trail_facts(trail: Trail, limit: int) -> list[tuple[str, str]]:
     failure = " -> ".join(filter(None, [trail.failing_command, trail.failing_error]))
+    goal = trail.goal
+    if trail.began_with:
+        share = limit // 2 - 20
+        goal = f"{one_line(goal, share)} (following on from: {one_line(trail.began_with, share)})"
+    requests = [one_line(text, (limit - 30) // len(trail.requests)) for text in trail.requests]
     facts = [
-        ("Goal", trail.goal),
+        ("Goal", goal),
+        (_SINCE, " / ".join(requests)),
         ("Files edited", ", ".join(reversed(trail.files))),
         ("Last failing command", failure),
-        ("Latest request", trail.last_prompt),
         ("Last answer", trail.last_answer),
     ]
     return [fact for fact in facts if fact[1]]

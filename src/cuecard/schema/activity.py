@@ -44,7 +44,13 @@ class Trail(Record):
 
     session: str
     host: str
+    branch: str = ""
     goal: str = ""
+    """The request that led to the latest edits."""
+    began_with: str = ""
+    """The earlier request that began the work on its files, or the discussion that it ends."""
+    requests: list[str] = Field(default_factory=list)
+    """A few that followed the goal. `last_prompt` is the latest of them."""
     last_prompt: str = ""
     files: list[str] = Field(default_factory=list)
     failing_command: str = ""
