@@ -48,7 +48,13 @@ def test_a_rule_added_to_an_instruction_file_gets_a_reminder(new_session, host, 
     assert session.write(path, f"# Rules\n\n- {RULE}\n").count(REMINDERS["edit"]) == 1
 
 
+def test_a_shell_write_gets_it_too(session):
+    assert REMINDERS["edit"] in session.shell("echo '- Never edit the lockfile' >> AGENTS.md")
+
+
 def test_other_edits_get_none(session, project):
+    (project / "AGENTS.md").write_text(RULE)
+    assert session.write("AGENTS.md", f"# Rules\n{RULE}") == ""
     assert session.write("README.md", RULE) == ""
     assert session.write("CLAUDE.md", "# Shop\n\nThis is the web shop of the company.") == ""
     typo = {"old_string": RULE.replace("after", "aftre"), "new_string": RULE}
@@ -56,15 +62,16 @@ def test_other_edits_get_none(session, project):
     assert session.event("PostToolUse", tool_response={}, **call) == ""
 
 
-def test_a_host_that_loads_the_file_is_not_briefed_on_the_rule(
+def test_a_host_that_loads_the_file_gets_the_rule_only_at_the_act(
     session, new_session, project, learn
 ):
     session.prompt("Go on")
-    (project / "CLAUDE.md").write_text(f"- {RULE}\n")
     session.write("CLAUDE.md", f"- {RULE}\n")
+    (project / "CLAUDE.md").write_text(f"- {RULE}\n")
     learned = learn(session.caller, RULE, on_edit=[{"files": ["models/*.py"]}])
     later = new_session()
     assert learned.id not in later.start()
+    assert learned.id in later.write("models/order.py")
 
 
 def test_an_agent_may_add_matches_to_an_imported_rule_but_not_remove_them(

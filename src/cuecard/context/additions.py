@@ -26,14 +26,15 @@ class Additions:
         self._lock = threading.Lock()
         self._before: LRUCache[int, tuple[Addition, ...]] = LRUCache(_REMEMBERED_CHARS, _weight)
 
-    def of(self, cue: Cue) -> tuple[Addition, ...]:
+    def of(self, cue: Cue, *, forgets: bool = True) -> tuple[Addition, ...]:
+        """Return the call's additions. An observer, which asks before the engine, forgets none."""
         has_run = cue.event is not None and cue.event.moment == "after_tool"
         if not (cue.edits or cue.command):
             return ()
         key = hash((cue.session, cue.command, cue.edits))
         with self._lock:
             if has_run and key in self._before:
-                return self._before.pop(key)
+                return self._before.pop(key) if forgets else self._before[key]
         edits = cue.edits or edits_of(cue.command, cue.workspace.cwd, may_have_moved=has_run)
         found = additions(edits, has_run=has_run)
         if found and not has_run and _weight(found) <= _REMEMBERED_CHARS:

@@ -36,8 +36,8 @@ class NoticingCapability(Capability):
             self.turns.end(event.session)
         elif event.moment == "prompt" and event.from_user:
             reply = self._on_prompt(hook)
-        elif hook.settings.capture.enabled and (written := added_rules(event)):
-            reply = self._on_edit(hook, written)
+        elif hook.settings.capture.enabled:
+            reply = self._on_edit(hook)
         lines = [] if event.agent else self.announcements.take_lines(event.session)
         return Reply(reply.context, "\n".join(filter(None, [*lines, reply.notice])))
 
@@ -117,12 +117,14 @@ class NoticingCapability(Capability):
         text = reminder(core.engine.ledger, hook, kind)
         return Reply(context="\n".join([text, *_conflict_lines(against)]) if text else "")
 
-    def _on_edit(self, hook: HookCall, written: dict[str, str]) -> Reply:
+    def _on_edit(self, hook: HookCall) -> Reply:
+        if not (written := added_rules(self._core.engine.additions, hook)):
+            return Reply()
         if turn := self.turns.of(hook.event.session):
             for path, lines in written.items():
                 if Path(path).is_relative_to(hook.workspace.root):
                     name = Path(os.path.relpath(path, hook.workspace.root)).as_posix()
-                    turn.written[name] = turn.written.get(name, "") + lines
+                    turn.written[name] = f"{turn.written.get(name, '')}\n{lines}"
         return Reply(context=reminder(self._core.engine.ledger, hook, "edit"))
 
 

@@ -6,10 +6,12 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from cuecard.cards.globs import Glob
+from cuecard.context.additions import Additions
+from cuecard.context.cues import Cue
 from cuecard.context.ledger import Entry, Ledger
 from cuecard.core import HookCall
 from cuecard.noticing.signs import signs_in
-from cuecard.schema.events import Edit, Event
+from cuecard.schema.events import Event
 
 _MATCHES = "on_command, on_edit or on_file for the moment when it applies"
 REMINDERS = {
@@ -48,16 +50,22 @@ def reminder(ledger: Ledger, hook: HookCall, kind: str) -> str:
     return REMINDERS[kind]
 
 
-def added_rules(event: Event) -> dict[str, str]:
-    """Return, by path, the lines like rules that a finished edit has put in instruction files."""
-    tool = event.tool
+def added_rules(additions: Additions, hook: HookCall) -> dict[str, str]:
+    """Return, by path, the lines like rules that a finished call has put in instruction files."""
+    event, tool = hook.event, hook.event.tool
     if not tool or event.moment != "after_tool" or tool.outcome == "failed":
         return {}
-    found: dict[str, str] = {}
-    for edit in tool.edits:
-        if _is_instruction_file(edit.path, event) and (lines := _new_rules(edit)):
-            found[edit.path] = "\n".join([found.get(edit.path, ""), *lines])
-    return found
+    if ".md" not in tool.command and not any(
+        _is_instruction_file(e.path, event) for e in tool.edits
+    ):
+        return {}
+    cue = Cue.of_event("file", event, hook.workspace, hook.context, hook.deadline)
+    old = "\n".join(edit.old for edit in tool.edits)
+    return {
+        added.path: "\n".join(lines)
+        for added in additions.of(cue, forgets=False)
+        if _is_instruction_file(added.path, event) and (lines := _new_rules(old, added.text))
+    }
 
 
 def _is_instruction_file(path: str, event: Event) -> bool:
@@ -67,16 +75,17 @@ def _is_instruction_file(path: str, event: Event) -> bool:
     return any(Glob(glob).matches(posix) for glob in (*_INSTRUCTION_FILES, *event.traits.loads))
 
 
-def _new_rules(edit: Edit) -> list[str]:
+def _new_rules(old: str, added: str) -> list[str]:
     """Return the added lines that read like rules and are more than an old line touched up."""
-    old, new = (
-        [found[1] for line in text.splitlines() if (found := _PROSE.match(line.strip()))]
-        for text in (edit.old, edit.new)
-    )
-    added, removed = set(new) - set(old), list(set(old) - set(new))[:_MOST_LINES]
+    before = _prose(old)
     return [
         line
-        for line in [line for line in new if line in added][-_MOST_LINES:]
+        for line in _prose(added)
         if any(sign.orders or sign.points > 1 for sign in signs_in(line))
-        and not get_close_matches(line, removed, 1, 0.9)
+        and not get_close_matches(line, before, 1, 0.9)
     ]
+
+
+def _prose(text: str) -> list[str]:
+    lines = text.splitlines()[-_MOST_LINES:]
+    return [found[1] for line in lines if (found := _PROSE.match(line.strip()))]

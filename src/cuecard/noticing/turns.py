@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from cachetools import TTLCache
 
 from cuecard.noticing.sentences import Sentence, sentences, without_opening
-from cuecard.text import UNSPACED_SCRIPTS, head_and_tail
+from cuecard.text import UNSPACED_SCRIPTS
 
 _SESSIONS = 200
 _LONGEST_TURN_S = 12 * 3600
-_KEPT_OF_EACH_END = 10_000
+_LONGEST_PROMPT = 100_000
 _LONGEST_QUOTE = 2000
 _WORD = re.compile(rf"[{UNSPACED_SCRIPTS}]|[^\W{UNSPACED_SCRIPTS}]+")
 
@@ -34,7 +34,8 @@ class Turn:
         A part of a sentence could turn its sense around, and a bare "yes" vouches for nothing.
         """
         wanted = words(without_opening(claim.strip(" \"'“”")))
-        own = sentences(head_and_tail(self.typed, _KEPT_OF_EACH_END, _KEPT_OF_EACH_END))
+        # Cutting a prompt short would make part of a sentence, or of a code block, look typed.
+        own = sentences(self.typed) if len(self.typed) <= _LONGEST_PROMPT else []
         for first in range(len(own) if len(wanted) > 1 else 0):
             if quoted := _run_of(own[first:], wanted):
                 lead = [] if quoted[0].lead in ("", quoted[0].text) else [quoted[0].lead]
