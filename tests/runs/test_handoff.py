@@ -1,5 +1,6 @@
 """A hand-off names the task in hand and what is left of it, and nothing when none is."""
 
+import json
 import time
 
 import pytest
@@ -187,6 +188,24 @@ def test_a_subagents_edits_count_and_its_dead_ends_do_not(project, session, offe
     session.after("./generate", agent_id="one")
     session.after("pytest", FAILED, 1, agent_id="one")
     assert offer(session)[1:] == [f"| Goal: {TASK}", "| Files edited: a.py"]
+
+
+def test_a_trail_of_the_first_release_is_still_offered(app, session, offer):
+    session.prompt(TASK)
+    session.end()
+    old = {"session": session.id, "host": "claude", "goal": "Accept vouchers", "files": ["v.py"]}
+    body = json.dumps(old | {"updated_at": app.core.clock().isoformat()})
+    app.core.activity.execute("UPDATE trails SET body = ?", (body,))
+    assert offer()[1:] == ["| Goal: Accept vouchers", "| Files edited: v.py"]
+
+
+def test_without_git_the_plain_edits_count(tmp_path, new_session):
+    (folder := tmp_path / "notes").mkdir()
+    session = new_session(cwd=folder)
+    session.prompt(TASK)
+    session.shell("echo x > a.txt")
+    session.end()
+    assert offer_in(new_session(cwd=folder).start())[2] == "| Files edited: a.txt"
 
 
 def test_each_branch_is_offered_its_own_work_by_name(project, new_session, edit, offer):

@@ -52,10 +52,12 @@ class Turns(Record):
     last_answer: str = ""
 
     def follow(self, event: Event, workspace: Workspace) -> None:
-        if event.moment == "prompt" and (request := _request(event)):
-            self._begin(request, workspace)
+        is_idle = not self.turns or self.turns[-1].is_answered
+        if event.moment == "prompt" and not event.agent:
+            if (request := _request(event)) or is_idle:
+                self._begin(request, workspace)
         elif event.tool:
-            if not self.turns or self.turns[-1].is_answered:
+            if is_idle:
                 self._begin("", workspace)
             self._follow_tool(event, event.tool, workspace)
         elif event.moment == "stop" and not event.agent:

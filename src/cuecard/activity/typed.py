@@ -21,9 +21,9 @@ def with_typed(event: Event, *, follows_stop: bool = False) -> Event:
     if event.moment != "prompt":
         return event
     message = unwrapped(event.prompt)
-    from_user = event.from_user and not event.agent and bool(message)
+    from_user = event.from_user and bool(message)
     is_unsure = event.is_template or (event.may_continue and follows_stop)
-    is_typed = from_user and not is_unsure and not _PLAN.match(message)
+    is_typed = from_user and not (event.agent or is_unsure or _PLAN.match(message))
     typed = without_pastes(message) if is_typed else ""
     message = _PASTE_TAGS.sub("", message).strip()
     return replace(event, prompt=message, from_user=from_user, typed=typed)

@@ -47,7 +47,7 @@ class Binder:
         role = self.bindings.role_of(event.parent) if event.parent else None
         if role and not self.bindings.role_of(event.session):
             self.bindings.put(event.session, role)
-        if not event.from_user or not find_markers(event.prompt):
+        if not event.from_user or event.agent or not find_markers(event.prompt):
             return None
         if not (markers := find_markers(event.typed)):
             return Reply(

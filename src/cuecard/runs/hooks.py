@@ -74,7 +74,7 @@ class RunsCapability(Capability):
                 items.append(Item([offer_text(offer, self._core.clock())]))
         if owed == "compact":
             trail = self.handoff.trail_of(cue.session, cue.workspace)
-            items += [_trail_item(trail)] if trail else []
+            items += [_trail_item(trail)] if trail and _trail_facts(trail, _LINE_BYTES[1]) else []
         return Block("", inputs.unseen(items), kept=True)
 
     def _learnings_for_run(self, inputs: SectionInput) -> Block | None:
