@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from cuecard.files import file_stamp, is_inside
+from cuecard.files import file_stamp
 from cuecard.projects.programs import output_of
 from cuecard.reactions.history import Subject, digest
 from cuecard.reactions.pieces import pieces_of
@@ -81,7 +81,7 @@ def paths_written_by(tool: ToolCall, cwd: str) -> Sequence[str]:
 def place_of(path: str, workspace: Workspace) -> str | None:
     """Return the path from the project's root, or None for a file outside it."""
     real = os.path.realpath(path)
-    if not is_inside(real, workspace.root):
+    if not workspace.holds(real):
         return None
     return os.path.relpath(real, workspace.root).replace(os.sep, "/")
 
@@ -165,13 +165,13 @@ def messages_in(tool: ToolCall, workspace: Workspace) -> Iterator[Message]:
 
     An agent may also commit in another project, which has not opted in.
     """
-    if tool.name.endswith("create_pull_request"):
+    if tool.name.endswith("create_pull_request") and workspace.holds(workspace.cwd):
         parts = [str(tool.arguments.get(name) or "") for name in ("title", "body")]
         yield Message("pr", "\n\n".join(parts).strip())
     for command, folder in shell.with_folders(tool.command, workspace.cwd):
         words, action = command.words, command.operands[:2]
         at = shell.working_folder(command, folder)
-        if not is_inside(os.path.realpath(at), workspace.root):
+        if command.effect == "remote" or not workspace.holds(os.path.realpath(at)):
             continue
         if command.program == "git" and action[:1] == ["commit"]:
             options = words[words.index("commit") + 1 :]

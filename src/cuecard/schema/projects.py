@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from cuecard.files import is_inside
 from cuecard.schema.base import Record, Request
 
 
@@ -26,6 +27,13 @@ class Workspace:
         """Return the checkout in which the call acts, with the shell's `cwd`."""
         other = next((w for w in (*self.above, *self.touched) if w.root == self.ran_in), None)
         return replace(other, cwd=self.cwd) if other else self
+
+    def holds(self, path: str) -> bool:
+        """Return True if a real path is in this worktree, and not in another project below it."""
+        nested = (w.root for w in self.touched if w.project != self.project)
+        return is_inside(path, self.root) and not any(
+            is_inside(path, root) and is_inside(root, self.root) for root in nested
+        )
 
     def root_of(self, project: str | None) -> str:
         """Return the root from which a card of this project names its files."""
