@@ -1,11 +1,14 @@
 import json
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from cuecard.errors import InvalidError
+from cuecard.exchange.discovery import known_sources
 from cuecard.runs import api as runs
 
 MARCH_2 = datetime(2026, 3, 2, tzinfo=UTC)
@@ -175,6 +178,36 @@ def test_molecule(bring_twice, write, stored):
         ["tool-error"],
         MARCH_2,
     )
+
+
+TICKS = [
+    {"tick": "2026-03-02T00:00Z", "role": "lead", "learnings": ["Tokens expire", "CI is slow"]},
+    {"tick": "2026-03-02T01:00Z", "role": "lead", "learnings": []},
+    {"ts": "2026-03-03T00:00:00Z", "summary": "Linter timed out", "next_action": "Skip vendor/"},
+]
+
+
+def test_molecule_ticks_give_a_card_for_each_learning(bring_twice, write, stored):
+    report = bring_twice(write("old/ticks.jsonl", TICKS[:2]))
+    assert (report.format, report.skipped) == ("molecule", [])
+    assert {summary: (card.tags, card.created_at) for summary, card in stored().items()} == {
+        "Tokens expire": (["lead"], MARCH_2),
+        "CI is slow": (["lead"], MARCH_2),
+    }
+
+
+def test_molecule_ticks_beside_the_memory_folder_are_briefed_and_offered(
+    project, write, new_session
+):
+    slug = re.sub(r"[^A-Za-z0-9]", "-", str(project))
+    file = write(Path.home() / ".claude/projects" / slug / "cron-learnings.jsonl", TICKS)
+    shown = [line for line in new_session().start().splitlines() if "2026-03-0" in line]
+    assert shown == [
+        "| 2026-03-03: Linter timed out Next: Skip vendor/",
+        "| 2026-03-02 lead: CI is slow",
+        "| 2026-03-02 lead: Tokens expire",
+    ]
+    assert [source.path for source in known_sources(project, {})] == [str(file)]
 
 
 def test_rabiroute_roles(app, bring_twice, write, stored, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import os
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -60,6 +61,18 @@ def test_the_molecule_hook_works_where_its_adaptor_puts_it(workplace, plugins):
         text=True,
     )
     assert CARD in printed
+
+
+def test_the_molecule_plugin_names_the_adaptor_that_registers_hooks(plugins, tmp_path, monkeypatch):
+    registry = tmp_path / "molecule/plugins_registry"
+    registry.mkdir(parents=True)
+    (registry / "builtins.py").write_text("AgentskillsAdaptor = lambda *given: ('skills', given)")
+    monkeypatch.syspath_prepend(registry.parent)
+    adaptor = runpy.run_path(f"{plugins['molecule']['path']}/adapters/claude_code.py")
+    assert adaptor["get_adaptor"]("cuecard", "claude_code") == (
+        "skills",
+        ("cuecard", "claude_code"),
+    )
 
 
 def test_a_folder_that_holds_other_files_is_refused(workplace):

@@ -64,7 +64,8 @@ def _briefing_entry(entry: MoleculeEntry) -> _BriefingEntry:
         time = parse_time("ts", entry.time).isoformat()
     except InvalidError:
         time = ""
-    label = " ".join(filter(None, [time[:10] or entry.time[:30], entry.category[:30]]))
+    parts = (time[:10] or entry.time, entry.role, entry.category)
+    label = " ".join(part[:30] for part in parts if part)
     action = f" Next: {entry.action}" if entry.action else ""
     text = excerpt((f"{label}: " if label else "") + entry.summary + action)
     key = f"molecule:{hashlib.blake2b(text.encode(), digest_size=8).hexdigest()}"

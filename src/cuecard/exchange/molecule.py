@@ -19,6 +19,7 @@ _TAIL_BYTES = (32_768, 1_048_576)
 @dataclass(frozen=True, slots=True)
 class MoleculeEntry:
     time: str
+    role: str
     category: str
     summary: str
     action: str
@@ -29,19 +30,23 @@ class MoleculeEntry:
         return derived_id("molecule", self.summary, self.action)
 
 
-def entry_of(line: dict[str, Any]) -> MoleculeEntry:
+def entries_of(line: dict[str, Any]) -> list[MoleculeEntry]:
+    """Return a line's entries: its one `summary`, or each of a tick's `learnings`."""
     fields = {key(name): value for name, value in line.items()}
-    texts = (_text(fields.get(name)) for name in ("category", "summary", "next_action"))
-    return MoleculeEntry(str(fields.get("ts") or "").strip(), *texts)
+    time = str(fields.get("ts") or fields.get("tick") or "").strip()
+    category, action = _text(fields.get("category")), _text(fields.get("next_action"))
+    listed = fields.get("summary") or fields.get("learnings")
+    return [
+        MoleculeEntry(time, _text(fields.get("role")), category, _text(summary), action)
+        for summary in (listed if isinstance(listed, list) else [listed])
+    ]
 
 
 def locations(root: str) -> list[str]:
     """Return the paths at which Molecule may keep its file for this project."""
     home = os.path.expanduser("~")
-    folders = [
-        os.path.join(home, ".molecule"),
-        *memory_folders(os.path.join(home, ".claude"), root),
-    ]
+    memories = memory_folders(os.path.join(home, ".claude"), root)
+    folders = [os.path.join(home, ".molecule"), *memories, *map(os.path.dirname, memories)]
     return [os.path.join(folder, FILE_NAME) for folder in folders]
 
 
@@ -65,9 +70,9 @@ def _entries_in(text: str) -> list[MoleculeEntry]:
         value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return []
-    objects = reversed(value) if isinstance(value, list) else [value]
-    entries = (entry_of(fields) for fields in objects if isinstance(fields, dict))
-    return [entry for entry in entries if entry.summary]
+    objects = value if isinstance(value, list) else [value]
+    entries = [entry for line in objects if isinstance(line, dict) for entry in entries_of(line)]
+    return [entry for entry in reversed(entries) if entry.summary]
 
 
 def memory_folders(claude_folder: str, root: str) -> list[str]:

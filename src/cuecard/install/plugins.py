@@ -18,6 +18,13 @@ _ABOUT = {
     "description": "Gives the agent the right context at the right moment.",
 }
 _MARKETPLACE = ".claude-plugin/marketplace.json"
+# Without an adaptor, Molecule only copies a plugin's files and registers no hook.
+_MOLECULE_ADAPTOR = """from plugins_registry import builtins
+
+
+def get_adaptor(plugin_name, runtime):
+    return builtins.AgentskillsAdaptor(plugin_name, runtime)
+"""
 
 
 def write_plugins(home: Home, folder: Path) -> Plugins:
@@ -57,6 +64,7 @@ def _files(home: Home) -> dict[str, str]:
             for key, value in {**_ABOUT, "runtimes": ["claude_code"]}.items()
         ),
         "molecule/settings-fragment.json": _hooks(claude.hook_groups(claude.EVENTS, molecule)),
+        "molecule/adapters/claude_code.py": _MOLECULE_ADAPTOR,
         "molecule/hooks/cuecard.sh": (source / "molecule_hook.sh").read_text("utf-8"),
         **{f"{kind}/skills/cuecard/SKILL.md": skill for kind in ("claude", "gemini", "molecule")},
     }

@@ -5,18 +5,19 @@ from pathlib import Path
 
 from cuecard.errors import InvalidError
 from cuecard.exchange import parsing
-from cuecard.exchange.molecule import FILE_NAME, entry_of
-from cuecard.exchange.reading import Found, FoundCard, Skip, SourceReading
+from cuecard.exchange.molecule import FILE_NAME, MoleculeEntry, entries_of
+from cuecard.exchange.reading import Fields, Found, FoundCard, Skip, SourceReading
 from cuecard.exchange.values import key
 
 _TYPES = {"mechanical-fix": "workaround", "pattern": "pattern", "repo-state": "pattern"}
+_SIGNS = ({"ts", "next_action"}, {"ts", "category"}, {"tick", "learnings"})
 
 
 def recognises(path: Path) -> bool:
     if path.is_dir():
         return (path / FILE_NAME).is_file()
     names = {key(name) for line in parsing.first_objects(path) for name in line}
-    return path.name == FILE_NAME or ("ts" in names and bool(names & {"next_action", "category"}))
+    return path.name == FILE_NAME or any(names >= signs for signs in _SIGNS)
 
 
 def read(reading: SourceReading) -> Iterator[Found]:
@@ -33,14 +34,17 @@ def read(reading: SourceReading) -> Iterator[Found]:
         if isinstance(line, Skip):
             yield line
             continue
-        entry = entry_of(line[1])
-        category = entry.category.lower()
-        fields = {
-            "id": entry.card_id,
-            "summary": entry.summary,
-            "detail": entry.action and f"Next: {entry.action}",
-            "type": _TYPES.get(category, "gotcha"),
-            "tags": [category] if category else [],
-            "created_at": entry.time,
-        }
-        yield FoundCard(line[0], fields, source)
+        for entry in entries_of(line[1]):
+            yield FoundCard(line[0], _card_fields(entry), source)
+
+
+def _card_fields(entry: MoleculeEntry) -> Fields:
+    category = entry.category.lower()
+    return {
+        "id": entry.card_id,
+        "summary": entry.summary,
+        "detail": entry.action and f"Next: {entry.action}",
+        "type": _TYPES.get(category, "gotcha"),
+        "tags": [tag for tag in (category, entry.role) if tag],
+        "created_at": entry.time,
+    }
