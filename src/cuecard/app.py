@@ -36,6 +36,7 @@ from cuecard.runs.hooks import RunsCapability
 from cuecard.schema.cards import USER_SHELF, project_shelf, role_shelf
 from cuecard.schema.events import Event, Reply
 from cuecard.schema.projects import Workspace
+from cuecard.sharing.hooks import SharingCapability
 from cuecard.shell.judge import with_judgement
 from cuecard.shell.wrappers import own_wrappers
 from cuecard.storage.backups import back_up_daily
@@ -56,7 +57,9 @@ class App:
         self.roles = RolesCapability(core)
         self.team = TeamCapability(core)
         capture = CaptureCapability(core)
+        self.sharing = SharingCapability(core, self.team.service)
         core.add(
+            self.sharing,
             self.roles,
             self.runs,
             LearningsCapability(core),
@@ -131,6 +134,7 @@ class App:
         if place:
             self.team.service.join_if_shared(place)
         is_paused = settings.is_paused(project) if project else settings.get().paused
+        self.sharing.visit(None if is_paused else place)
         role = self.roles.bindings.role_of(caller.session) if caller.session else None
         return Call(self.core, caller, place, settings.get(project), is_paused, role)
 

@@ -40,6 +40,7 @@ from cuecard.schema.reactions import (
 )
 from cuecard.schema.roles import Binding, ConsolidationWork, Packet, RemovedRole, Role, RoleList
 from cuecard.schema.runs import RunHistory, RunList, RunState
+from cuecard.schema.sharing import Shared, ShareScope
 from cuecard.schema.team import URL_VARIABLE, TeamStatus
 
 Result = TypeVar("Result", bound=BaseModel)
@@ -449,6 +450,26 @@ class Client:
 
     def history_forget(self, *, all: bool = False) -> HistoryForgotten:
         return self._call(HistoryForgotten, "DELETE", "/v1/history", all=all)
+
+    # Sharing through a folder
+
+    def share(
+        self, folder: StrPath | None = None, *, scope: ShareScope = "project", dry_run: bool = False
+    ) -> Shared:
+        """Keep a folder of Markdown cards in step with the store, and agree to those in it."""
+        body = {"folder": None if folder is None else self._absolute(folder), "scope": scope}
+        reply = self._send(
+            self._endpoint(),
+            "POST",
+            "/v1/share",
+            body | {"dry_run": dry_run},
+            timeout=_EXCHANGE_TIMEOUT_S,
+        )
+        return Shared.model_validate_json(reply)
+
+    def stop_sharing(self, *, scope: ShareScope = "project") -> Shared:
+        """Stop keeping the folder in step. Its files and the stored cards stay."""
+        return self._call(Shared, "DELETE", "/v1/share", scope=scope)
 
     # Teams
 

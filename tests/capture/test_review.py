@@ -76,7 +76,7 @@ def test_a_text_that_lost_to_a_teammates_is_shown_beside_it_and_can_win(app, use
     app.core.cards.put(draft)
     [item] = editing.pending(app.call(user)).items
     shown = " ".join(describe(item).split())
-    assert "(detail) that lost to a teammate's" in shown
+    assert "(detail) that conflicts with another" in shown
     assert "detail: On Fridays" in shown
     assert "now detail: On Mondays" in shown
     editing.decide(app.call(user), item.card.id, ACCEPT)

@@ -73,7 +73,7 @@ def _why(draft: Card) -> str:
     if draft.proposal:
         change = f"to {draft.proposal.card} ({', '.join(draft.proposal.changes)})"
         if draft.source == CONFLICT_SOURCE:
-            return f"a change {change} that lost to a teammate's; accepting it replaces theirs"
+            return f"a change {change} that conflicts with another; accepting it replaces that one"
         return f"a change by {who} {change}" if who else f"a change {change} that was set aside"
     if draft.origin == "capture":
         return "a correction from one of your prompts"

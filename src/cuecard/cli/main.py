@@ -18,6 +18,7 @@ from cuecard.cli import (
     roles,
     runs,
     service,
+    sharing,
     team,
 )
 from cuecard.edge import __version__
@@ -39,6 +40,7 @@ for commands in (
     history.commands,
     review.commands,
     service.ui_commands,
+    sharing.commands,
     team.commands,
     reactions.commands,
     roles.commands,

@@ -19,7 +19,7 @@ RECORDS_FILE = "records.jsonl"
 PERSONA_FILE = "persona.md"
 
 _ALWAYS = {"kind", "status", "impact", "origin", "revision"}
-_FREE_TEXT = ("title", "summary", "detail")
+_FREE_TEXT = {"title", "summary", "detail"}
 _RESERVED = re.compile(r"persona|readme|con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -41,15 +41,20 @@ def local_fields(card: Card) -> set[str]:
 
 
 def render(card: Card, *, with_project: bool) -> str:
-    """Return the text of a card's file."""
-    import yaml  # It is slow to load, and the first request of any kind imports this module.
-
+    """Return the text of a card's file in an export."""
     left_out = {*local_fields(card), *([] if with_project else ["project"])}
     changed = card.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
     shown = changed | card.model_dump(mode="json", include=_ALWAYS)
     header = {name: shown[name] for name in Card.model_fields if name in shown}
     if card.proposal:
         header["proposal"] = card.proposal.model_dump_json()
+    return page(header, card)
+
+
+def page(header: Fields, card: Card) -> str:
+    """Return a file with this header. The card's words move into its body if they survive there."""
+    import yaml  # It is slow to load, and the first request of any kind imports this module.
+
     body = f"# {card.summary}\n\n{card.detail}".strip() + "\n"
     if _round_trips(body, card):
         header = {
@@ -65,10 +70,10 @@ def render(card: Card, *, with_project: bool) -> str:
 def parse(text: str) -> Fields:
     """Return the card fields that a Markdown file gives."""
     fields, body = parsing.split_page(text)
-    if "revision" not in fields:
+    for name in fields.keys() & _FREE_TEXT:
         # YAML takes the end of `title: Fix issue #4` for a comment, but a person does not.
-        as_typed = parsing.split_page(text, loose=True)[0]
-        fields |= {name: as_typed[name] for name in _FREE_TEXT if name in as_typed}
+        if typed := re.search(rf"(?im)^{name}: +({re.escape(str(fields[name]))} +#.*)", text):
+            fields[name] = typed[1].rstrip()
     title = fields.pop("title", None) if "summary" not in fields else None
     if title or fields.get("summary"):
         fields["summary"] = title or fields["summary"]
@@ -83,7 +88,7 @@ def parse(text: str) -> Fields:
 
 def _round_trips(body: str, card: Card) -> bool:
     """Return True if the body is read back unchanged, also after an editor or git has saved it."""
-    is_plain = not re.search(r"[\x00-\x08\x0b-\x1f]", body) and not parsing.has_conflict(body)
+    is_plain = not re.search(r"(?m)[\x00-\x08\x0b-\x1f]|^<{7}", body)
     return is_plain and title_and_body(body) == (card.summary, card.detail)
 
 

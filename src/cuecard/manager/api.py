@@ -32,6 +32,7 @@ _MODULES = (
     "roles.api",
     "exchange.api",
     "history.api",
+    "sharing.api",
     "team.api",
     "reactions.api",
     "upkeep.projects",

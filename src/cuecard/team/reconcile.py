@@ -122,6 +122,8 @@ class IncomingBatch:
             self._cards.put_many(self._new)
             self.changed += len(self._new)
         self._state.save_bases(self._share, self._bases.values())
+        before = {card.id: card.revision for card in held.values()}
+        self._state.record_received(self._cards.revisions(ids).items() - before.items())
         self._state.record_skipped(self._share, ids, self._skipped)
         self._state.dequeue(self._share, ids)
         self._requeue(self._bases.keys() - {card.id for card in self._new}, gone)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from cuecard.clock import from_epoch
@@ -197,6 +197,16 @@ class Team:
             raise _stopped()
         if problem := sync.problem_of(self.shares.of_project(project)):
             raise type(problem)(str(problem))
+
+    def received(self, ids: Iterable[str]) -> dict[str, int]:
+        """Return, for each of these cards that has one, the last revision that a server gave it."""
+        return self._state.received(ids)
+
+    def versions_of(self, shelf: str, card_id: str) -> tuple[str, ...]:
+        """Return the digests of the last versions of a card that the team has had."""
+        share = self.shares.of_shelf(shelf)
+        base = self._state.bases(share, [card_id]).get(card_id) if share else None
+        return base.version.lineage if base else ()
 
     def status(self, project: str) -> TeamStatus:
         """Return the state of the project's sync with all counts. It never asks the server."""

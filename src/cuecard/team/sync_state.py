@@ -180,6 +180,13 @@ class SyncState:
             "INSERT OR REPLACE INTO team_bases VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows
         )
 
+    def record_received(self, revisions: Iterable[tuple[str, int]]) -> None:
+        self._execute_many("INSERT OR REPLACE INTO team_received VALUES (?, ?)", revisions)
+
+    def received(self, ids: Iterable[str]) -> dict[str, int]:
+        sql = f"SELECT card, revision FROM team_received WHERE card {IN_LIST}"
+        return dict(map(tuple, self._store.rows(sql, (json.dumps(list(ids)),))))
+
     def count_shared(self, share: Share) -> int:
         sql = (
             "SELECT count(*) FROM team_bases"

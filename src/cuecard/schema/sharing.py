@@ -1,0 +1,33 @@
+"""The request and the report of `share`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cuecard.schema.base import Record, Request
+from cuecard.schema.exchange import Remark
+
+ShareScope = Literal["project", "user"]
+
+
+class ShareFolder(Request):
+    folder: str | None = None
+    """Absolute. Without it, the folder that is shared already, or else `.cuecard`."""
+    scope: ShareScope = "project"
+    dry_run: bool = False
+
+
+class Shared(Record):
+    folder: str | None
+    """None if nothing is shared."""
+    scope: ShareScope
+    on: bool = False
+    files: int = 0
+    """The card files in the folder."""
+    guards: int = 0
+    """In a dry run, how many of those files can stop a command or an edit."""
+    written: int = 0
+    taken: int = 0
+    """Cards that the folder added, changed or retired."""
+    conflicts: int = 0
+    skipped: list[Remark] = Field(default_factory=list)

@@ -1,0 +1,116 @@
+"""The text of a shared card's file.
+
+It holds no revision, time of change or count of use. So only an edit causes a diff, git can merge
+edits of different fields, and an edit by hand is like any other.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import PureWindowsPath
+from typing import Any
+
+from cuecard import markdown
+from cuecard.cards import authoring
+from cuecard.cards.identity import derived_id
+from cuecard.cards.store import masked, validated
+from cuecard.errors import InvalidError
+from cuecard.exchange import cardfile
+from cuecard.exchange.fields import field_name, normalise_fields
+from cuecard.exchange.values import flag, is_id
+from cuecard.schema.cards import USER_SHELF, Card, Mark, fields_marked
+
+FIELDS = (*fields_marked(Mark.SYNCED), "guard")
+"""What a file decides about its card."""
+
+_NOTE = "note"
+_CONFLICT = re.compile(
+    r"^<{7}(?: [^\n]*)?\n(.*?)(?:^\|{7}(?: [^\n]*)?\n.*?)?^={7}\n(.*?)^>{7}(?: [^\n]*)?(?:\n|\Z)",
+    re.S | re.M,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class FileCard:
+    """A card as a file gives it. Its id may be another here."""
+
+    card: Card
+    is_note: bool
+    """An agent wrote it and nobody has accepted it, so it is no rule."""
+
+
+def content(card: Card) -> dict[str, Any]:
+    return {name: getattr(card, name) for name in FIELDS}
+
+
+def digest(card: Card) -> str:
+    text = card.model_dump_json(include=set(FIELDS), exclude_defaults=True)
+    return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).hexdigest()
+
+
+def blob_of(data: bytes) -> str:
+    """Return the name by which git knows a file with this content."""
+    data = data.replace(b"\r\n", b"\n")
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def sides_of(text: str) -> list[str]:
+    """Return both versions in a file with git's conflict markers, or else the file alone."""
+    if not _CONFLICT.search(text):
+        return [text]
+    return [_CONFLICT.sub(side, text) for side in (r"\1", r"\2")]
+
+
+def parse(text: str, name: str, shelf: str, now: datetime) -> FileCard:
+    """Return a file's card, on `shelf` whatever the file says. Raises `InvalidError`."""
+    if "\0" in text:
+        raise InvalidError("It is not a text file. Save it as UTF-8.")
+    written = cardfile.parse(text)
+    is_note = flag(_NOTE, written.pop(_NOTE, None) or "false")
+    given, _ = normalise_fields(written, None)
+    if given.get("kind", "learning") != "learning" or given.get("role"):
+        raise InvalidError("A role's cards are not shared in a folder. Use `cuecard import`.")
+    if given.get("status") == "draft":
+        raise InvalidError("status: drafts are not shared. Write active or retired.")
+    card_id = given.get("id") or derived_id("shared", name)
+    created = min(given.get("created_at", now), now)
+    scope, _, project = shelf.partition(":")
+    origin = "user" if shelf == USER_SHELF else "teammate"
+    card = validated(
+        {field: given[field] for field in FIELDS if field in given}
+        | {"id": card_id if is_id(card_id) else derived_id(card_id)}
+        | {"scope": scope, "project": project or None, "source": _portable(given.get("source"))}
+        | {"origin": "agent" if is_note else origin, "accepted": not is_note}
+        | {"created_at": created, "updated_at": created}
+    )
+    authoring.validate(card)
+    return FileCard(masked(card), is_note)
+
+
+def render(card: Card, given_id: str, *, is_note: bool, earlier: str = "") -> str:
+    """Return a card's file. Comments and unknown fields in the `earlier` text's header stay."""
+    shown = card.model_dump(mode="json", include={*FIELDS, "created_at"}, exclude_defaults=True)
+    # These two are always there, so that they are easy to edit and changes to them merge.
+    header = {"id": given_id, "status": card.status, "created_at": shown.pop("created_at")}
+    header |= {"impact": card.impact, "source": _portable(card.source), _NOTE: is_note or None}
+    header = {name: value for name, value in (header | shown).items() if value is not None}
+    start, _, rest = cardfile.page(header, card).partition("\n---\n")
+    return "\n".join([start, *_foreign_lines(earlier), "---", rest])
+
+
+def _foreign_lines(text: str) -> list[str]:
+    entries = re.split(r"\n(?=[^\s-])", markdown.split_front_matter(text)[0].strip())
+    ours = {*Card.model_fields, _NOTE, "title", ""}
+    return [
+        entry.rstrip() if not entry.startswith("#") else entry.partition("\n")[0]
+        for entry in entries
+        if entry.startswith("#") or field_name(entry.partition(":")[0]) not in ours
+    ]
+
+
+def _portable(source: str | None) -> str | None:
+    """Return the source if it is a page in the repository, and so the same in every clone."""
+    path = PureWindowsPath(source or "")
+    is_inside = not path.anchor and ".." not in path.parts and not authoring.is_personal(source)
+    return source if is_inside and str(path).endswith((".md", ".mdc", ".cursorrules")) else None
