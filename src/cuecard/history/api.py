@@ -115,10 +115,10 @@ def _project(call: Call, all: bool) -> str:
 def _choose(call: Call, scan: Scan, request: ScanHistory) -> Chosen:
     here = call.workspace if request.all else call.unpaused_workspace
     for host, folder in request.folders.items():
-        if host not in FORMATS or not os.path.isabs(folder):
+        if host not in FORMATS or not _is_absolute(folder):
             raise InvalidError(f"folders: give an absolute path for any of {', '.join(FORMATS)}.")
     for folder in request.also:
-        if not os.path.isabs(folder) or "\0" in folder:
+        if not _is_absolute(folder):
             raise InvalidError("also: give the absolute path of the folder as it was.")
     return scan.choose(
         request.folders.items(),
@@ -127,3 +127,7 @@ def _choose(call: Call, scan: Scan, request: ScanHistory) -> Chosen:
         here=here,
         also=request.also,
     )
+
+
+def _is_absolute(path: str) -> bool:
+    return os.path.isabs(path) and "\0" not in path

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from cuecard.clock import from_epoch
+from cuecard.context.text import visible
 from cuecard.history.digest import Digest
 from cuecard.hosts.history import FORMATS
 from cuecard.recall.terms import everyday_terms, terms_of
@@ -173,9 +174,9 @@ def _described(
         session=row["id"],
         host=row["host"],
         at=from_epoch(row["at"]),
-        request=_passage(row["request"], weights, _REQUEST_SHOWN),
-        answer=_passage(row["answer"], weights, _ANSWER_SHOWN),
-        files=changed[:_FILES_SHOWN],
+        request=_passage(visible(row["request"]), weights, _REQUEST_SHOWN),
+        answer=_passage(visible(row["answer"]), weights, _ANSWER_SHOWN),
+        files=[visible(file) for file in changed[:_FILES_SHOWN]],
         resume=prefix + shlex.join(words) if any(os.path.exists(f[0]) for f in files) else "",
     )
 

@@ -62,7 +62,8 @@ def json_lines(path: Path, start: Position) -> Iterator[Row]:
     """Yield the records of a JSON Lines file from `start` on."""
     offset, number = start
     with path.open("rb") as file:
-        if not (encoding := encoding_of(file.read(4))).startswith("utf-8"):
+        # A crash can leave zeros in a file, which are damage and no sign of an encoding.
+        if any(head := file.read(4)) and not (encoding := encoding_of(head)).startswith("utf-8"):
             raise InvalidError(f"It is {encoding.upper()}, which no host writes. Save it as UTF-8.")
         file.seek(offset)
         while line := file.readline(LONGEST_RECORD):
@@ -90,7 +91,7 @@ class Format(NamedTuple):
 
 def parsed(data: bytes, position: Position) -> Row:
     try:
-        return Row(position, Fields(json.loads(data)))
+        return Row(position, Fields(json.loads(data.decode("utf-8-sig"))))
     except UnicodeDecodeError:
         return Row(position, Fields(None), "It is not valid UTF-8.")
     except (ValueError, RecursionError):
