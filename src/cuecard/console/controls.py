@@ -13,6 +13,7 @@ _SECTIONS = {
             "Cards per session",
             "The most offered by similarity. Compaction resets it.",
         ),
+        "recall.receipts": ("Receipts", "One line in the host when the agent is given a card."),
     },
     "Reactions": {
         "reactions.triggers": (

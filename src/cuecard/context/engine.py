@@ -15,6 +15,7 @@ from cuecard.context.eligibility import Eligibility
 from cuecard.context.fitting import ApiLine, Fitted, fit
 from cuecard.context.ledger import Entry, Ledger
 from cuecard.context.policies import Policy, SectionName
+from cuecard.context.receipts import receipt
 from cuecard.context.sections import Block, Item, Section, SectionInput
 from cuecard.context.similar import Similar
 from cuecard.context.steps import Steps
@@ -105,7 +106,7 @@ class Engine:
             inputs.near_misses[:_NEAR_MISSES],
             inputs.advisories + notices,
             steps,
-            " ".join(notices),
+            " ".join(filter(None, [receipt(inputs, fitted), *notices])),
         )
         if not policy.records or (policy.stops and not composed.text):
             return composed
