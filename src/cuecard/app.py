@@ -39,6 +39,7 @@ from cuecard.schema.projects import Workspace
 from cuecard.sharing.hooks import SharingCapability
 from cuecard.shell.judge import with_judgement
 from cuecard.shell.wrappers import own_wrappers
+from cuecard.slash.hooks import SlashCapability
 from cuecard.storage.backups import back_up_daily
 from cuecard.storage.faults import explain, is_corruption
 from cuecard.storage.opening import mark_suspect
@@ -70,6 +71,7 @@ class App:
             ReactionsCapability(core, github, self.runs.runs),
             ExchangeCapability(core),
             BriefingCapability(github),
+            SlashCapability(core),
         )
         self.mcp_calls = PendingMcpCalls()
         self.is_damaged = False

@@ -102,7 +102,7 @@ def draft(core: Core, digest: Digest, project: str) -> list[Lesson]:
 def waiting(core: Core, project: str) -> list[Card]:
     """Return the drafts from history that the user has not decided on."""
     drafts = core.cards.newest([project_shelf(project)], status="draft")
-    ours = (card for card in drafts if card.origin == "capture" and not card.fix)
+    ours = (card for card in drafts if card.origin in ("capture", "agent") and not card.fix)
     return [card for card in ours if (card.source or "").partition(",")[0] == SOURCE]
 
 

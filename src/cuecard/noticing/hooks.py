@@ -9,6 +9,7 @@ from cuecard.context.text import quote_line
 from cuecard.core import Capability, Core, HookCall
 from cuecard.edge.markers import CARD_ACTIONS, find_markers
 from cuecard.errors import CuecardError
+from cuecard.hosts.slash_commands import typed_command
 from cuecard.noticing import notes
 from cuecard.noticing.announcements import Announcements
 from cuecard.noticing.conflicts import contradicted
@@ -45,6 +46,11 @@ class NoticingCapability(Capability):
         self, session: str, project: str, card: Card, against: Sequence[Card] = ()
     ) -> None:
         """Show the user a card at the session's next hook, and let a marker settle it."""
+        turn = self.turns.of(session)
+        if turn and turn.distilled is not None:
+            # They are all shown together at the end.
+            turn.distilled.append(card.id)
+            return
         self.announcements.add(session, [card], replaces=replaceable(card, against))
         if self._core.settings.get(project).capture.notices:
             old = self._core.cards.get(card.supersedes) if card.supersedes else None
@@ -55,8 +61,14 @@ class NoticingCapability(Capability):
 
     def _on_prompt(self, hook: HookCall) -> Reply:
         event = hook.event
-        turn = Turn(event.session, hook.workspace.project, event.typed)
+        command, words = typed_command(event.typed)
+        turn = Turn(event.session, hook.workspace.project, event.typed, command)
         self.turns.begin(turn)
+        if command == "remember":
+            turn.was_reminded = True
+            # What the user pasted after the command is part of the note.
+            note = typed_command(event.prompt)[1] or words
+            return self._remember(hook, turn, note) if note else Reply()
         if markers := find_markers(event.typed, CARD_ACTIONS):
             return self._settle(hook, markers)
         if find_markers(event.prompt, CARD_ACTIONS):
@@ -64,7 +76,7 @@ class NoticingCapability(Capability):
                 notice="Cuecard ignored a marker in what looks like pasted or generated text."
                 " If it was yours, send it alone."
             )
-        if not hook.settings.capture.enabled:
+        if command or not hook.settings.capture.enabled:
             return Reply()
         if remembered(event.typed) is None:
             return self._notice_rules(hook, turn)
@@ -94,6 +106,7 @@ class NoticingCapability(Capability):
         self._core.engine.ledger.add(hook.context, [seen], briefed=False)
         against = contradicted(self._core, _shelves(hook), card.summary, but=card.id)
         turn.cards.append(card.id)
+        turn.note = text
         self.announce(turn.session, turn.project, card, against)
         saved = (
             f"Cuecard: the user's note is saved as [{card.id}]. Do not save it again, unless it"

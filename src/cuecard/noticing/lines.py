@@ -22,6 +22,16 @@ def saved_line(card: Card, against: Sequence[Card] = (), replaced: Card | None =
     return " ".join([*parts, "; ".join(filter(None, [keep, *others, "[cue:drop] undoes it."]))])
 
 
+def listed_line(card: Card, against: Sequence[Card] = ()) -> str:
+    """Return a card's line in a list that the user settles as a whole."""
+    target = f"changes [{card.proposal.card}]: " if card.proposal else ""
+    place = " For all projects." if card.scope == "user" else ""
+    matches = ", ".join(match for found in card.matches.values() for match in found)
+    when = f" On: {one_line(matches, 100)}." if matches and not (card.guard or card.fix) else ""
+    conflicts = [f" It conflicts with [{rule.id}]: {_quoted(rule.summary)}." for rule in against]
+    return f"[{card.id}] {target}{shown(card)}{place}{when}{''.join(conflicts)}"
+
+
 def replaceable(card: Card, against: Sequence[Card]) -> str:
     """Return the id of the rule that `card` can replace. A project's cannot replace a user's."""
     return next((rule.id for rule in against if rule.shelf == card.shelf), "")

@@ -8,6 +8,7 @@ from cuecard.core import Call
 from cuecard.noticing.conflicts import contradicted, goes_against
 from cuecard.noticing.hooks import NoticingCapability
 from cuecard.noticing.turns import Turn, is_within
+from cuecard.noticing.wordings import save_wording
 from cuecard.schema.cards import MATCH_FIELDS, Card, Learn
 
 _NOT_SAID = (
@@ -30,6 +31,10 @@ def save(call: Call, request: Learn) -> Saved:
     """Save a learning, or merge it into a card that says the same."""
     core, project = call.core, call.workspace.project
     turn, said = _turn_and_quote(call, request.said) if call.origin == "agent" else (None, "")
+    if turn and turn.distilled is not None:
+        card, merged = save_wording(core.cards, request, project)
+        turn.distilled.append(card.id)
+        return Saved(card, merged)
     is_unfounded = call.origin == "agent" and bool(request.said) and not said
     if is_unfounded:
         request = request.model_copy(update={"guard": False})

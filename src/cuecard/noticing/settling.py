@@ -31,8 +31,13 @@ class Settling:
 
     def carry_out(self, action: str, named: str) -> list[Outcome]:
         """Keep or drop the named cards, or with no name those last announced."""
-        ids = named.replace(",", " ").split() or self.announcements.last(self.session)
+        ids = named.replace(",", " ").split() or self._unsettled()
         return [self._settle(action, id) for id in ids] or [Outcome(_NOTHING.format(action=action))]
+
+    def _unsettled(self) -> list[str]:
+        """Return the cards last announced. Of a list that is partly settled, return the rest."""
+        last = self.announcements.last(self.session)
+        return [c.id for c in self.cards.get_many(last).values() if c.status == "draft"] or last
 
     def _settle(self, action: str, card_id: str) -> Outcome:
         try:

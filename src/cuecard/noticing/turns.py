@@ -22,7 +22,13 @@ class Turn:
     session: str
     project: str
     typed: str
+    command: str = ""
+    """The command of ours that the prompt starts with."""
+    note: str = ""
+    """What it asks to have remembered, without the words that ask."""
     was_reminded: bool = False
+    distilled: list[str] | None = None
+    """While the agent works on `distil`, the drafts that it has made."""
     cards: list[str] = field(default_factory=list)
     """The cards that were made from its words before the agent saw them."""
     written: dict[str, str] = field(default_factory=dict)
@@ -34,14 +40,7 @@ class Turn:
         A part of a sentence could turn its sense around, and a bare "yes" vouches for nothing.
         """
         wanted = words(without_opening(claim.strip(" \"'“”")))
-        # Cutting a prompt short would make part of a sentence, or of a code block, look typed.
-        own = sentences(self.typed) if len(self.typed) <= _LONGEST_PROMPT else []
-        for first in range(len(own) if len(wanted) > 1 else 0):
-            if quoted := _run_of(own[first:], wanted):
-                lead = [] if quoted[0].lead in ("", quoted[0].text) else [quoted[0].lead]
-                text = " ".join([*lead, *(sentence.text for sentence in quoted)])
-                return text if len(text) <= _LONGEST_QUOTE else ""
-        return ""
+        return _quote(self.typed, wanted) or _quote(self.note, wanted)
 
 
 class Turns:
@@ -75,6 +74,17 @@ def is_within(part: str, text: str) -> bool:
     """Return True if `text` has the words of `part`, in a row."""
     wanted = " ".join(words(part))
     return bool(wanted) and f" {wanted} " in f" {' '.join(words(text))} "
+
+
+def _quote(typed: str, wanted: list[str]) -> str:
+    # Cutting a prompt short would make part of a sentence, or of a code block, look typed.
+    own = sentences(typed) if len(typed) <= _LONGEST_PROMPT else []
+    for first in range(len(own) if len(wanted) > 1 else 0):
+        if quoted := _run_of(own[first:], wanted):
+            lead = [] if quoted[0].lead in ("", quoted[0].text) else [quoted[0].lead]
+            text = " ".join([*lead, *(sentence.text for sentence in quoted)])
+            return text if len(text) <= _LONGEST_QUOTE else ""
+    return ""
 
 
 def _run_of(own: list[Sentence], wanted: list[str]) -> list[Sentence]:
