@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cuecard.errors import InvalidError
-from cuecard.exchange import molecule
+from cuecard.exchange import molecule, trw_places
 from cuecard.projects.git import find_checkout
 from cuecard.schema.exchange import KnownSource
 from cuecard.textfile import read_text
@@ -34,7 +34,8 @@ def _candidates(start: Path, environment: Mapping[str, str]) -> Iterator[tuple[s
     main = checkout.main_folder if checkout else str(root)
     claude = Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude")
     yield "trw", "TRW's learnings and runs", root / ".trw"
-    yield "trw", "TRW's personal learnings", home / ".trw"
+    for shared in trw_places.shared_folders(environment):
+        yield "trw", "TRW's personal learnings, and this project's", shared
     if any((root / "data/roles").glob("*/persona.md")):
         yield "rabiroute", "RabiRoute's roles", root / "data/roles"
     data = Path(environment.get("CLAUDE_MEM_DATA_DIR") or home / ".claude-mem")
