@@ -28,6 +28,11 @@ def checkpoint(call: Call, request: SaveCheckpoint) -> RunState:
     return runs.state(runs.checkpoint(call.workspace, call.session, request))
 
 
+def keep_alive(call: Call, run_id: str | None) -> RunState:
+    runs = _runs(call)
+    return runs.state(runs.keep_alive(call.workspace, call.session, run_id))
+
+
 def status(call: Call) -> RunState:
     """Return the caller's run, or else a hint at what it could adopt."""
     workspace, runs, handoff = call.workspace, _runs(call), _handoff(call)

@@ -54,6 +54,11 @@ class Runs:
             saved = Checkpoint.model_validate(dict(request) | state | {"at": self._clock()})
             return self.store.put(self._changed(run, last=saved, **state), [saved])
 
+    def keep_alive(self, workspace: Workspace, session: str | None, run_id: str | None) -> Run:
+        """Note that a run is still worked on, so that it does not go stale."""
+        with self.store.database.write():
+            return self.store.put(self._changed(self._open_run(workspace, session, run_id)))
+
     def adopt(self, workspace: Workspace, session: str | None, run_id: str, force: bool) -> Run:
         with self.store.database.write():
             run = self.require(workspace, run_id)

@@ -1,110 +1,119 @@
 """`--compat trw`: the matching tools under TRW's names, with its argument names."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
-
-from pydantic import Field, TypeAdapter, ValidationError
+from pathlib import PureWindowsPath
+from typing import Any, TypeVar
 
 from cuecard.core import Call
-from cuecard.editing import api as editing
-from cuecard.learnings import api as learnings
+from cuecard.manager.mcp import trw_learnings
 from cuecard.manager.mcp.tool import Tool
-from cuecard.manager.mcp.tools import TOOLS, recalled_json
+from cuecard.manager.mcp.tools import TOOLS
+from cuecard.manager.mcp.trw_arguments import (
+    Arguments,
+    Deliver,
+    Init,
+    Status,
+    TrwCheckpoint,
+    TrwLearn,
+    TrwRecall,
+)
 from cuecard.runs import api as runs
-from cuecard.schema.base import Record, Time
-from cuecard.schema.briefing import Recalled, Search
-from cuecard.schema.cards import Check, Learn
-from cuecard.schema.runs import SaveCheckpoint, StartRun
+from cuecard.schema.runs import RunAction, RunState, SaveCheckpoint, StartRun
 
-_TYPES = {"incident": "gotcha", "hypothesis": "pattern"}
-_MOST_RESULTS = 1000
+Given = TypeVar("Given", bound=Arguments)
+Result = dict[str, Any]
 
 
-# Records, not requests: TRW's tools have more arguments, and those mean nothing here.
-class Init(Record):
-    task_name: str
-    objective: str = ""
+def _init(call: Call, request: Init) -> Result:
+    return _run_json(
+        runs.start(call, StartRun(task=request.task_name, objective=request.objective))
+    )
 
 
-class TrwLearn(Record):
-    summary: str
-    detail: str = ""
-    tags: list[str] = Field(default_factory=list)
-    evidence: list[str] = Field(default_factory=list)
-    impact: float = 0.5
-    type: str = "pattern"
-    expires: str = ""
-    assertions: list[Check] = Field(default_factory=list)
-    domain: list[str] = Field(default_factory=list)
-    phase_affinity: list[str] = Field(default_factory=list)
-    scope: str = "project"
+def _status(call: Call, request: Status) -> Result:
+    return _run_json(_state(call, request.run_path))
 
 
-class TrwRecall(Record):
-    query: str = "*"
-    tags: list[str] = Field(default_factory=list)
-    min_impact: float = 0
-    max_results: int = Field(25, ge=0)
+def _checkpoint(call: Call, request: TrwCheckpoint) -> Result:
+    anchor = request.context_anchor and f"Resume at: {request.context_anchor}"
+    message, next_step = request.message, "\n".join(filter(None, [request.directive, anchor]))
+    if not message.strip() and (request.heartbeat or request.pre_compact):
+        run = runs.keep_alive(call, _run_id(request.run_path))
+        if not next_step:
+            return _run_json(run)
+        # The last real message is what the next session resumes from.
+        message = run.last_checkpoint or "Nothing is recorded as done yet."
+    saved = SaveCheckpoint(message=message, next=next_step, id=_run_id(request.run_path))
+    return _run_json(runs.checkpoint(call, saved)) | {"recorded": True}
 
 
-class TrwCheckpoint(Record):
-    message: str
-    run_path: str | None = None
+def _deliver(call: Call, request: Deliver) -> Result:
+    run = _state(call, request.run_path)
+    if not run.active_run:
+        return _run_json(run) | {"note": "You have no open run, so none was finished."}
+    reason = request.unverified_reason and f"Delivered unverified: {request.unverified_reason}"
+    with call.core.store.write():
+        if reason:
+            runs.checkpoint(call, SaveCheckpoint(message=reason, id=run.id))
+        finished = runs.act(call, RunAction(action="finish", id=run.id))
+    return _run_json(finished) | {"success": True}
 
 
-def _init(call: Call, request: Init) -> dict[str, Any]:
-    state = runs.start(call, StartRun(task=request.task_name, objective=request.objective))
+def _state(call: Call, run_path: str) -> RunState:
+    return runs.act(call, RunAction(action="status", id=_run_id(run_path)))
+
+
+def _run_id(run_path: str) -> str | None:
+    """Return the id in a `run_path`, which for an imported run may be its old folder."""
+    return PureWindowsPath(run_path).name or None
+
+
+def _run_json(state: RunState) -> Result:
     return state.model_dump(mode="json") | {"run_id": state.id, "run_path": state.id}
 
 
-def _learn(call: Call, request: TrwLearn) -> dict[str, Any]:
-    notes = [request.detail, *(f"Evidence: {line}" for line in request.evidence)]
-    expires_at = None
-    try:
-        expires_at = TypeAdapter(Time).validate_python(request.expires)
-    except ValidationError:
-        notes += [f"Expires: {request.expires}"] if request.expires else []
-    fields = {
-        "summary": request.summary,
-        "detail": "\n".join(notes),
-        "type": _TYPES.get(request.type, request.type),
-        "impact": request.impact,
-        "tags": list(dict.fromkeys([*request.tags, *request.domain, *request.phase_affinity])),
-        "checks": request.assertions,
-        "scope": "user" if request.scope == "user" else "project",
-        "expires_at": expires_at,
-    }
-    learned = learnings.learn(call, Learn.model_validate(fields))
-    return learned.model_dump(mode="json") | {"learning_id": learned.id}
+def _tool(
+    name: str,
+    description: str,
+    arguments: type[Given],
+    run: Callable[[Call, Given], Result],
+    *,
+    read_only: bool = False,
+    hidden: tuple[str, ...] = (),
+) -> Tool[Given]:
+    def reporting_unused(call: Call, request: Given) -> Result:
+        return run(call, request) | ({"unused": request.unused} if request.unused else {})
 
-
-def _recall(call: Call, request: TrwRecall) -> dict[str, Any]:
-    wanted = min(request.max_results or _MOST_RESULTS, _MOST_RESULTS)
-    limit = _MOST_RESULTS if request.tags or request.min_impact else wanted
-    if request.query.strip() in ("", "*"):
-        listed = editing.list_cards(call, kind="learning", limit=limit).cards
-        fresh = [card for card in listed if not call.core.engine.eligibility.has_expired(card)]
-        found = [Recalled(**dict(card), score=0, confident=False) for card in fresh]
-    else:
-        found = learnings.recall(call, Search(query=request.query, limit=limit)).cards
-    kept = [
-        recalled_json(call, card)
-        for card in found
-        if card.impact >= request.min_impact
-        and (not request.tags or set(request.tags) & set(card.tags))
-    ]
-    return {"query": request.query, "learnings": kept[:wanted]}
-
-
-def _checkpoint(call: Call, request: TrwCheckpoint) -> dict[str, Any]:
-    saved = SaveCheckpoint(message=request.message, id=request.run_path)
-    return runs.checkpoint(call, saved).model_dump(mode="json")
+    return Tool(name, description, arguments, reporting_unused, read_only, hidden=hidden)
 
 
 TRW_TOOLS: tuple[Tool[Any], ...] = (
     replace(TOOLS[0], name="trw_session_start"),
-    Tool("trw_init", "Start a run.", Init, _init),
-    Tool("trw_recall", "Search the learnings; * lists them.", TrwRecall, _recall, read_only=True),
-    Tool("trw_learn", "Save one fact that a later session should know.", TrwLearn, _learn),
-    Tool("trw_checkpoint", "Record what is done in a run.", TrwCheckpoint, _checkpoint),
+    _tool("trw_init", "Start a run.", Init, _init, hidden=("advanced",)),
+    _tool(
+        "trw_recall",
+        "Search the learnings; * lists them, and ids reads them whole. options may hold"
+        " record_type, include_superseded and include_tiers.",
+        TrwRecall,
+        trw_learnings.recall,
+        read_only=True,
+        hidden=("record_type", "include_superseded", "include_tiers"),
+    ),
+    _tool(
+        "trw_learn",
+        "Save one fact that a later session should know, as a summary. With learning_id, change"
+        " the given fields of a saved one. metadata may hold supersedes (an id) and tags_add.",
+        TrwLearn,
+        trw_learnings.learn,
+        hidden=("supersedes", "tags_add"),
+    ),
+    _tool(
+        "trw_checkpoint",
+        "Record what is done in a run. directive is the next step.",
+        TrwCheckpoint,
+        _checkpoint,
+    ),
+    _tool("trw_status", "Show your run.", Status, _status, read_only=True),
+    _tool("trw_deliver", "Finish your run. It checks no build or review.", Deliver, _deliver),
 )
