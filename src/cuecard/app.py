@@ -44,8 +44,10 @@ from cuecard.storage.backups import back_up_daily
 from cuecard.storage.faults import explain, is_corruption
 from cuecard.storage.opening import mark_suspect
 from cuecard.team.hooks import TeamCapability
+from cuecard.upkeep.hooks import ProjectsCapability
 
 log = logging.getLogger(__name__)
+_HOLD_TEXT = ("prompt", "before_tool", "after_tool", "stop")
 
 
 class App:
@@ -70,6 +72,7 @@ class App:
             self.team,
             ReactionsCapability(core, github, self.runs.runs),
             ExchangeCapability(core),
+            ProjectsCapability(core),
             BriefingCapability(github),
             SlashCapability(core),
         )
@@ -109,6 +112,7 @@ class App:
             trail = timedelta(hours=settings.trail.hours if settings.trail.enabled else 0)
             core.trails.expire(project, now - min(kept, trail))
         core.sessions.expire()
+        core.whereabouts.expire()
         for capability in core.capabilities:
             capability.tidy()
         core.activity.scrub()
@@ -121,7 +125,7 @@ class App:
         return as_refusal(self.core.home, error)
 
     def locate(self, cwd: str, session: str | None) -> Workspace:
-        return self.core.projects.locate(cwd, self.core.sessions.worktree_of(session))
+        return self.core.whereabouts.locate(cwd, session)
 
     def call(self, caller: Caller) -> Call:
         """Resolve a caller in its folder, or else where its session last was."""
@@ -135,7 +139,7 @@ class App:
         settings, project = self.core.settings, place.project if place else None
         if place:
             self.team.service.join_if_shared(place)
-        is_paused = settings.is_paused(project) if project else settings.get().paused
+        is_paused = self.core.whereabouts.is_paused(place) if place else settings.get().paused
         self.sharing.visit(None if is_paused else place)
         role = self.roles.bindings.role_of(caller.session) if caller.session else None
         return Call(self.core, caller, place, settings.get(project), is_paused, role)
@@ -165,10 +169,11 @@ class App:
         core = self.core
         if core.settings.get().paused:
             return Reply()
-        workspace = self.locate(event.cwd, event.session)
-        settings = core.settings.get(workspace.project)
-        if settings.paused:
+        everywhere = core.whereabouts.of_event(event)
+        if core.whereabouts.is_paused(everywhere):
             return Reply()
+        workspace = core.whereabouts.without_paused(everywhere)
+        settings = core.settings.get(workspace.project)
         recent = self._duplicates.of(event.session)
         event = with_typed(event, follows_stop=recent.has_stopped)
         core.engine.similar.anticipate(event)
@@ -182,9 +187,20 @@ class App:
                 context = core.engine.ledger.enter(event, agent)
             event = with_agent(event, agent)
             self.mcp_calls.announce(event, agent, workspace)
+            if workspace != everywhere and event.moment in _HOLD_TEXT:
+                return self._only_guard(HookCall(event, workspace, settings, context, deadline))
             if settings.trail.enabled and settings.activity.days:
                 steps.run("trail", partial(core.trails.follow, event, workspace))
             return self._reply(HookCall(event, workspace, settings, context, deadline), steps)
+
+    def _only_guard(self, hook: HookCall) -> Reply:
+        """Answer an event that touches a paused project, of which nothing may be recorded."""
+        event = hook.event
+        if not (event.moment == "before_tool" and event.can_deny and (kind := kind_of(event))):
+            return Reply()
+        cue = Cue.of_event(kind, event, hook.workspace, hook.context, hook.deadline)
+        policy = policies.preview_of(policies.GUARD)
+        return Reply(denial=self.core.engine.compose(cue, policy, event.traits.limit_bytes).text)
 
     def _reply(self, hook: HookCall, steps: Steps) -> Reply:
         event = hook.event

@@ -94,10 +94,6 @@ class Sessions:
         row = self._activity.row("SELECT * FROM sessions WHERE id = ?", (session,))
         return self._session(row) if row else None
 
-    def worktree_of(self, session: str | None) -> str | None:
-        worktree = self._activity.value("SELECT worktree FROM sessions WHERE id = ?", (session,))
-        return str(worktree) if worktree else None
-
     def is_live(self, session: str) -> bool:
         found = self.get(session)
         return bool(found and found.live)

@@ -61,7 +61,7 @@ class Trails:
             return
         sql = "SELECT project, body FROM trails WHERE session = ?"
         row = self._activity.row(sql, (event.session,))
-        # What a session does after a `cd` into another project is no part of either's trail.
+        # A session that was resumed in another project leaves its trail in the first.
         if row and row["project"] != workspace.project:
             return
         new = Kept(session=event.session, host=event.host, updated_at=self._clock())

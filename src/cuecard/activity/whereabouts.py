@@ -100,6 +100,11 @@ class Whereabouts:
         """Return True if the workspace, or a checkout that it touches, is paused."""
         return any(map(self.is_paused, (workspace, *workspace.touched)))
 
+    def without_paused(self, workspace: Workspace) -> Workspace:
+        """Return the workspace without the paused checkouts among those that it touches."""
+        others = tuple(other for other in workspace.touched if not self.is_paused(other))
+        return replace(workspace, touched=others)
+
     def expire(self) -> None:
         before = (self._clock() - _KEPT_FOR).timestamp()
         self._activity.execute("DELETE FROM paused_sessions WHERE began_at < ?", (before,))

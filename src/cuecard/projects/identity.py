@@ -48,16 +48,11 @@ class Projects:
         self._known: LRUCache[str, tuple[object, str]] = LRUCache(_REMEMBERED_PLACES)
         self._unsaved: LRUCache[str, _Place] = LRUCache(_REMEMBERED_PLACES)
 
-    def locate(self, cwd: str, began_in: str | None = None) -> Workspace:
+    def locate(self, cwd: str) -> Workspace:
         """Return the project and the worktree that hold `cwd`, registering them if they are new."""
         cwd = self.real_folder(cwd)
-        found = (
-            (None if began_in else self._away(cwd))
-            or self.checkout_of(cwd)
-            or self.paused_folder_of(cwd)
-        )
-        root = began_in if began_in and cwd.startswith(began_in + os.sep) else cwd
-        return found or Workspace(self._project_at(root, None), root, cwd)
+        found = self._away(cwd) or self.checkout_of(cwd) or self.paused_folder_of(cwd)
+        return found or Workspace(self._project_at(cwd, None), cwd, cwd)
 
     def checkout_of(self, folder: str, *, register: bool = True) -> Workspace | None:
         """Return the workspace of the checkout that holds a folder, if one does.

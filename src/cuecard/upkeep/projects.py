@@ -85,8 +85,9 @@ def _new_project(call: Call, workspace: Workspace) -> str:
 
 
 def _described(call: Call, project: str, workspace: Workspace | None = None) -> Project:
+    is_within_pause = workspace is not None and call.core.whereabouts.is_paused(workspace)
     state = {
-        "paused": call.core.settings.is_paused(project),
+        "paused": is_within_pause or call.core.settings.is_paused(project),
         "cards": call.core.cards.count([project_shelf(project)]),
     }
     return call.core.projects.describe(project, workspace).model_copy(update=state)
