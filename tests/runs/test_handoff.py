@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.runs.test_runs import offer_in
-from tests.support.repositories import git
+from tests.support.repositories import add_submodule, git
 
 TASK = "now add support for hidden args"
 FAILED = "FAILED tests/test_args.py::test_hidden - AssertionError: shown\n1 failed in 0.1s"
@@ -111,6 +111,16 @@ def test_a_short_decision_comes_with_the_request_that_opened_the_discussion(sess
     )
 
 
+@pytest.mark.parametrize(
+    "question", ["what does the parser expect", "Q: was this broken in both parsers before v2.1?"]
+)
+def test_a_question_comes_with_the_request_that_it_is_about(session, edit, offer, question):
+    say(session, "Summarise the release notes", TASK, "is the network reachable?")
+    session.prompt(question)
+    edit(session, "a.py")
+    assert offer(session)[1] == f"| Goal: {question} (following on from: {TASK})"
+
+
 def test_an_approved_plan_is_named_by_its_title(session, edit, offer):
     session.prompt("Implement the following plan:\n\n# Plan: Hide arguments\n\n## Context\nText")
     edit(session, "a.py")
@@ -206,6 +216,37 @@ def test_without_git_the_plain_edits_count(tmp_path, new_session):
     session.shell("echo x > a.txt")
     session.end()
     assert offer_in(new_session(cwd=folder).start())[2] == "| Files edited: a.txt"
+
+
+@pytest.mark.parametrize("checkout", ["vendor/lib", ".worktrees/tax", "../shop-tax"])
+def test_an_edit_in_another_checkout_counts_until_it_is_committed_there(
+    project, session, edit, offer, checkout
+):
+    if checkout == "vendor/lib":
+        add_submodule(project, checkout)
+    else:
+        git(project, "worktree", "add", "-q", checkout)
+    time.sleep(0.02)
+    session.prompt(TASK)
+    edit(session, f"{checkout}/a.py")
+    assert offer(session)[1:] == [f"| Goal: {TASK}", f"| Files edited: {checkout}/a.py"]
+    git(project / checkout, "add", "-A")
+    git(project / checkout, "commit", "-qm", "Work")
+    assert not any("a.py" in line for line in offer())
+
+
+def test_a_parent_folders_session_is_finished_once_its_child_has_committed(
+    project, tmp_path, new_session
+):
+    session = new_session(cwd=tmp_path)
+    session.prompt(TASK)
+    (project / "a.py").write_text("x")
+    session.write("shop/a.py")
+    session.end()
+    assert offer_in(new_session(cwd=tmp_path).start())[2] == "| Files edited: shop/a.py"
+    git(project, "add", "-A")
+    git(project, "commit", "-qm", "Work")
+    assert offer_in(new_session(cwd=tmp_path).start()) == []
 
 
 def test_each_branch_is_offered_its_own_work_by_name(project, new_session, edit, offer):

@@ -17,15 +17,21 @@ _FILLER = word_set(
 # Steps that follow any work, and so say nothing about which.
 _ROUTINE = word_set(
     "add address apply branch change changes ci comment comments commit create draft error errors"
-    " fail failing fails feedback finish fix implement issue issues lint main make merge message"
-    " open plan pr push rebase review run test tests update work write"
+    " fail failing fails feedback finish fix git implement issue issues lint main make merge"
+    " message open plan pr problem push rebase review run test tests update work write"
 )
 _REPLY = re.compile(
     r"(?i)\W*(?:(?:ok(?:ay)?|hmm+|ah|oh|well|so)\W+)*(?:yes|yeah|yep|yup|no|nope|sure|but"
     r"|instead|actually|wait|still|same|again|or|that|those|it|they)\b"
 )
-_POINTER = re.compile(r"(?i)\b(?:it|this|that|these|those|them|there|the same|too|as well)\b")
-_QUESTION = re.compile(r"(?i)\W*(?:what|why|how|where|when|which|who|is|are|does|do|did)\b.*\?")
+_POINTER = re.compile(r"(?i)\b(?:it|this|that|these|those|them|there|the same|too|as well|again)\b")
+_AUXILIARY = r"(?:is|are|was|were|does|do|did)"
+# People often leave out the question mark, and then only the order of the words tells.
+_QUESTION = re.compile(
+    r"(?i)\W*(?:(?:q|question|ok(?:ay)?|oh|so|and|also|btw)\W+)*"
+    rf"(?:(?:what|why|how|where|when|which|who|{_AUXILIARY})\b.*\?"
+    rf"|(?:what|why|how|where|which|who)(?:['’]?s| {_AUXILIARY})\b)"
+)
 _ENOUGH = 2
 _PLENTY = 5
 
@@ -37,12 +43,17 @@ def has_content(request: str) -> bool:
 
 def states_a_task(request: str) -> bool:
     """Return True if the request can be understood without those before it."""
-    is_clear = is_detailed(request) if _POINTER.search(request) else _weight(request) >= _ENOUGH
+    is_clear = _is_detailed(request) if _POINTER.search(request) else _weight(request) >= _ENOUGH
     return is_clear and not _REPLY.match(request)
 
 
-def is_detailed(request: str) -> bool:
+def _is_detailed(request: str) -> bool:
     return _weight(request) >= _PLENTY
+
+
+def stands_alone(request: str) -> bool:
+    """Return True if the request says enough that the one before it need not be named."""
+    return _is_detailed(request) and not (is_question(request) and _POINTER.search(request))
 
 
 def is_question(request: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cuecard.activity.failures import Failure
-from cuecard.activity.requests import has_content, is_detailed, is_question, states_a_task
+from cuecard.activity.requests import has_content, is_question, stands_alone, states_a_task
 from cuecard.activity.turns import MOST_FILES, Turn, Turns
 from cuecard.masking import excerpt
 
@@ -38,9 +38,10 @@ def task_of(kept: Turns, uncommitted: Uncommitted, branch: str) -> Task:
     origin = _origin(turns, [{*t.files, *fs} for t, fs in zip(turns, left, strict=True)], goal)
     is_discussion = (goal < latest and not turns[goal].files) or is_question(turns[goal].request)
     opening = origin
-    if origin == goal and worked and is_discussion and not is_detailed(turns[goal].request):
+    if origin == goal and worked and is_discussion and not stands_alone(turns[goal].request):
         opening = _opening(turns, goal)
     since = [n for n in range(goal + 1, len(turns)) if has_content(turns[n].request)]
+    since = [n for n in since if turns[n].request != turns[goal].request]
     # The request that led to the latest edits stays, however many have followed it.
     led = [n for n in since if n <= latest][-1:]
     others = [n for n in since if n not in led][len(led) - _MOST_REQUESTS :]
@@ -101,6 +102,11 @@ def _origin(turns: list[Turn], edited: list[set[str]], goal: int) -> int:
 
 
 def _opening(turns: list[Turn], goal: int) -> int:
-    """Return the first turn that stated a task since the last one whose work was committed."""
+    """Return the turn that began the discussion, since the last one whose work was committed.
+
+    A question is about the latest request before it, and a decision answers the first.
+    """
     first = max((n + 1 for n in range(goal) if turns[n].committed), default=0)
-    return next((n for n in range(first, goal) if states_a_task(turns[n].request)), goal)
+    stated = [n for n in range(first, goal) if states_a_task(turns[n].request)]
+    asked = [n for n in stated if not is_question(turns[n].request)] or stated or [goal]
+    return asked[-1 if is_question(turns[goal].request) else 0]

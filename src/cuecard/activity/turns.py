@@ -95,8 +95,9 @@ class Turns(Record):
 
     def _edited(self, paths: list[str], workspace: Workspace, *, by_tool: bool = False) -> None:
         turn = self.turns[-1]
+        roots = [w.root for w in (workspace, *workspace.touched) if w.project == workspace.project]
         for path in map(os.path.realpath, paths[:MOST_FILES]):
-            if is_inside(path, workspace.root):
+            if any(is_inside(path, root) for root in roots):
                 name = excerpt(os.path.relpath(path, workspace.root), _CHARS)
                 others = [(file, seen) for file, seen in turn.files.items() if file != name]
                 # A command may have deleted the file, or only have seemed to name one.

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 
 from cuecard.activity.failures import Job
 from cuecard.activity.requests import is_question, states_a_task
 from cuecard.activity.sessions import Sessions
-from cuecard.activity.tasks import Task, Uncommitted, task_of
+from cuecard.activity.tasks import Task, task_of
 from cuecard.activity.trails import Kept, LeftBehind, Trails
 from cuecard.clock import Clock
 from cuecard.errors import ConflictError, NotFoundError
 from cuecard.projects.git import branch_of
-from cuecard.projects.uncommitted import uncommitted_files
+from cuecard.projects.uncommitted import Changes
 from cuecard.runs.lifecycle import Runs
 from cuecard.schema.activity import Trail
 from cuecard.schema.projects import Workspace
@@ -37,19 +36,16 @@ class Offer:
 
 
 class _Worktree:
-    """A worktree as it is now. Git is asked at most once, and only about a session that wrote."""
+    """A worktree as it is now. Git is asked only about a session that wrote."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self._changes = Changes(workspace)
         self.branch = branch_of(workspace)
-
-    @cached_property
-    def _uncommitted(self) -> Uncommitted:
-        return uncommitted_files(self._workspace)
 
     def task_of(self, kept: Kept) -> Task:
         wrote = any(turn.may_have_written for turn in kept.turns)
-        return task_of(kept, self._uncommitted if wrote else None, self.branch)
+        edited = (file for turn in kept.turns for file in turn.files)
+        return task_of(kept, self._changes.around(edited) if wrote else None, self.branch)
 
 
 def _rank(left: LeftBehind, task: Task, *, is_overtaken: bool) -> int:
