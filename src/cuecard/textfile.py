@@ -15,6 +15,13 @@ def encoding_of(data: bytes) -> str:
     return json.detect_encoding(data)
 
 
+def exact_codec(data: bytes) -> str:
+    """Return the codec that gives back these very bytes, byte order mark included."""
+    codec = encoding_of(data).removesuffix("-sig")
+    order = "-le" if data.startswith(b"\xff") else "-be"
+    return codec + order if codec in ("utf-16", "utf-32") else codec
+
+
 def decode(data: bytes, name: str) -> str:
     """Return a file's bytes as text with `\\n` line ends. An error names `name` and the line."""
     try:

@@ -47,16 +47,19 @@ def import_from(
 
 @commands.command("export")
 def export_to(
-    path: Annotated[str, typer.Argument(help="A file; for Markdown, a folder.")],
+    path: Annotated[str, typer.Argument(help="A file; for the format markdown, a folder.")],
     all: Annotated[
         bool, typer.Option("--all", help="Also your own cards, roles and other projects.")
     ] = False,
     format: Annotated[
-        ExportFormat | None, typer.Option(help="Default: markdown for a folder, else jsonl.")
+        ExportFormat | None,
+        typer.Option(
+            help="Default: markdown for a folder, instructions for a .md file, else jsonl."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write this project's cards and runs to a file, or one Markdown file a card."""
+    """Write this project's cards to a file or a folder, or its rules into AGENTS.md."""
     result = client().export_to(path, format=format, all=all)
     done = f"Exported {_things(result.exported, result.roles, result.runs)} to {result.path}."
     emit(result, as_json, "\n".join([done, *_remarks("Note", result.notes)]))

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from cuecard.cards.identity import new_id
 from cuecard.core import Call, operation
-from cuecard.errors import InvalidError, NotFoundError
+from cuecard.errors import ConflictError, InvalidError, NotFoundError
 from cuecard.exchange.destination import BatchWriter, Destination
 from cuecard.exchange.export import Selection, write_folder, write_lines
+from cuecard.exchange.export_rules import write_rules
 from cuecard.exchange.hooks import ExchangeCapability
 from cuecard.exchange.import_queue import ImportQueue
 from cuecard.exchange.importer import Importer, ImportReport, RecordImporter
@@ -17,10 +18,20 @@ from cuecard.roles.access import roles_of
 from cuecard.runs.hooks import RunsCapability
 from cuecard.runs.store import RunStore
 from cuecard.schema.cards import project_shelf
-from cuecard.schema.exchange import Export, Exported, Import, Imported, ImportProgress, Remark
+from cuecard.schema.exchange import (
+    Export,
+    Exported,
+    ExportFormat,
+    Import,
+    Imported,
+    ImportProgress,
+    Remark,
+)
 from cuecard.schema.projects import Workspace
 
 _INDEXING_WAIT_S = 120
+_WRITERS = {"jsonl": write_lines, "markdown": write_folder, "instructions": write_rules}
+_PAGES = (".md", ".markdown", ".mdc", ".cursorrules")
 
 
 @operation("POST", "/v1/imports")
@@ -45,8 +56,7 @@ def export_to(call: Call, request: Export) -> Exported:
     project, path = call.workspace.project, _path(request.path)
     if request.all:
         call.require_user("export other projects, personal cards and roles")
-    is_folder = path.is_dir() or request.path.endswith(("/", os.sep))
-    format = request.format or ("markdown" if is_folder else "jsonl")
+    format = _export_format(request, path)
     totals = Exported(exported=0, path=str(path), format=format)
     roles = roles_of(call)
     selection = Selection(
@@ -56,15 +66,16 @@ def export_to(call: Call, request: Export) -> Exported:
         consolidations=roles.consolidations,
         projects=call.core.projects,
         project=project,
+        root=call.workspace.root,
         everything=request.all,
         give_way=call.core.pace.give_way,
     )
     try:
-        (write_folder if format == "markdown" else write_lines)(selection, path, totals)
+        _WRITERS[format](selection, path, totals)
     except OSError as error:
         raise InvalidError(f"Cannot write {path}: {error.strerror}. Name another place.") from None
     has_more = set(call.core.cards.shelves()) - {project_shelf(project)} or roles.registry.ids()
-    if has_more and not request.all:
+    if has_more and not request.all and format != "instructions":
         reason = "It holds this project only. --all adds your own cards, roles and other projects."
         totals.notes.append(Remark(where=path.name, reason=reason))
     return totals
@@ -79,6 +90,27 @@ def import_progress(call: Call, ticket: str) -> ImportProgress:
 def stop_import(call: Call, ticket: str) -> ImportProgress:
     _imports(call).stop(ticket)
     return ImportProgress()
+
+
+def _export_format(request: Export, path: Path) -> ExportFormat:
+    from cuecard.exchange.sources.instructions import is_instructions
+
+    if path.is_dir() or request.path.endswith(("/", os.sep)):
+        return request.format or "markdown"
+    names = (request.path, str(path))
+    if request.format == "instructions" or not any(n.lower().endswith(_PAGES) for n in names):
+        return request.format or "jsonl"
+    if request.format:
+        other = "a file ending in .jsonl" if request.format == "jsonl" else "a folder"
+        raise InvalidError(
+            f"{path.name} is a Markdown page. Name {other}, or use --format instructions."
+        )
+    if path.exists() and not any(map(is_instructions, names)):
+        raise ConflictError(
+            f"{path} is no instruction file, so it stays. To add the rules to it all the same,"
+            " use --format instructions."
+        )
+    return "instructions"
 
 
 def _imports(call: Call) -> ImportQueue:

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from cuecard import markdown
 from cuecard.cards.authoring import is_unshared
 from cuecard.cards.identity import derived_id
 from cuecard.exchange import parsing
-from cuecard.exchange.fields import title_and_body
+from cuecard.exchange.fields import field_name, title_and_body
 from cuecard.exchange.reading import Fields
 from cuecard.schema.cards import Card, Mark, fields_marked
 
@@ -40,7 +42,7 @@ def local_fields(card: Card) -> set[str]:
     return names | {"fix"} | ({"source"} if os.path.isabs(card.source or "") else set())
 
 
-def render(card: Card, *, with_project: bool) -> str:
+def render(card: Card, *, with_project: bool, earlier: str = "") -> str:
     """Return the text of a card's file in an export."""
     left_out = {*local_fields(card), *([] if with_project else ["project"])}
     changed = card.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
@@ -48,11 +50,14 @@ def render(card: Card, *, with_project: bool) -> str:
     header = {name: shown[name] for name in Card.model_fields if name in shown}
     if card.proposal:
         header["proposal"] = card.proposal.model_dump_json()
-    return page(header, card)
+    return page(header, card, earlier)
 
 
-def page(header: Fields, card: Card) -> str:
-    """Return a file with this header. The card's words move into its body if they survive there."""
+def page(header: Fields, card: Card, earlier: str, own: Sequence[str] = ()) -> str:
+    """Return a file with this header. The card's words move into its body if they survive there.
+
+    The `earlier` text's comments and unknown fields stay, apart from the caller's `own`.
+    """
     import yaml  # It is slow to load, and the first request of any kind imports this module.
 
     body = f"# {card.summary}\n\n{card.detail}".strip() + "\n"
@@ -64,6 +69,7 @@ def page(header: Fields, card: Card) -> str:
         body = ""
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     written = yaml.dump(header, Dumper=dumper, sort_keys=False, allow_unicode=True, width=10**6)
+    written += "".join(f"{line}\n" for line in _foreign_lines(earlier, own))
     return f"---\n{written}---\n\n{body}" if body else f"---\n{written}---\n"
 
 
@@ -84,6 +90,23 @@ def parse(text: str) -> Fields:
     if isinstance(fields.get("proposal"), str):
         fields["proposal"] = _json(fields["proposal"])
     return fields
+
+
+def _foreign_lines(text: str, own: Sequence[str]) -> list[str]:
+    entries = re.split(r"\n(?=[^\s-])", markdown.split_front_matter(text)[0].strip())
+    ours = {*Card.model_fields, *own, "title", ""}
+    lines = []
+    for entry in entries:
+        first = entry.partition("\n")[0]
+        name = field_name(first.partition(":")[0])
+        if entry.startswith("#"):
+            lines.append(first)
+        elif name not in ours:
+            lines.append(entry.rstrip())
+        elif name not in _FREE_TEXT:
+            # A comment behind a value gets a line of its own. In quotes, `#` is text.
+            lines += re.findall(r"(?m)^(?:[\w-]+:|-)(?: [^'\"#\n]*)? (#.*)", entry)[:1]
+    return lines
 
 
 def _round_trips(body: str, card: Card) -> bool:

@@ -3,30 +3,34 @@
 import json
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cuecard.cards.authoring import is_unshared
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.exchange import cardfile, parsing
 from cuecard.exchange.fields import normalise_fields
-from cuecard.exchange.reading import Fields, walk
+from cuecard.exchange.hand_edits import HandEdits
+from cuecard.exchange.reading import Fields, Skip, SourceReading, walk
+from cuecard.exchange.source_items import digests_of
 from cuecard.files import write_atomically
 from cuecard.projects.identity import Projects
 from cuecard.roles.consolidation import ConsolidationStore
 from cuecard.roles.folder import is_mirrored
 from cuecard.roles.registry import Roles
 from cuecard.runs.store import RunStore
-from cuecard.schema.cards import USER_SHELF, Card, Mark, fields_marked, project_shelf
+from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.exchange import Exported, ExportedProject, ExportedProjects, ExportedRun, Remark
 from cuecard.schema.roles import Role
+from cuecard.textfile import decode_part
 
 # Some readers of lines take these for line ends.
 _ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 _NEWER = "It has a change that is not in the store, so it stays. Import the folder first."
+_PERSONA = "It differs from the persona here, so it stays. Take it with `role edit`, or delete it."
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,13 @@ class Selection:
     consolidations: ConsolidationStore
     projects: Projects
     project: str
+    root: str
     everything: bool
     give_way: Callable[[], None]
+
+    @property
+    def hand_edits(self) -> HandEdits:
+        return HandEdits(self.card_store, self.root)
 
     def roles(self) -> list[Role]:
         machine_specific: Fields = {"folder": None, "problems": []}
@@ -96,12 +105,22 @@ def write_lines(selection: Selection, path: Path, totals: Exported) -> None:
     """Write a JSON Lines export. A failure leaves the previous export whole."""
     if path.is_dir():
         raise ConflictError(f"{path} is a folder. Name a file, or add --format markdown.")
-    if path.exists() and not (
-        path.is_file() and (not path.stat().st_size or parsing.first_objects(path))
-    ):
+    if path.exists() and not path.is_file():
         raise ConflictError(f"{path} is not an earlier export, so it stays. Name another file.")
+    if path.exists():
+        records = list(selection.records(totals.model_copy()))
+        try:
+            place = selection.hand_edits.first_in_lines(path, records)
+        except InvalidError:
+            place = path.name
+        if place:
+            raise ConflictError(
+                f"{path} is not an earlier export, or was edited since, so it stays ({place})."
+                " Import it first, or name another file."
+            )
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, _lines(selection, totals))
+    selection.hand_edits.record_written(path)
 
 
 def _lines(selection: Selection, totals: Exported) -> Iterator[bytes]:
@@ -132,37 +151,54 @@ def write_folder(selection: Selection, folder: Path, totals: Exported) -> None:
     folder.mkdir(0o700 if selection.everything else 0o777, parents=True, exist_ok=True)
     local = folder / cardfile.LOCAL_FOLDER
     if selection.everything:
-        _write_if_changed(local / ".gitignore", b"*\n")
-        _write_if_changed(
-            local / cardfile.RECORDS_FILE, b"".join(map(_json_line, selection.records(totals)))
-        )
-    for role in selection.roles():
-        _write_if_changed(
-            folder / "roles" / role.id / cardfile.PERSONA_FILE, f"{role.persona}\n".encode()
-        )
+        _write_records(selection, folder, totals)
     private = 0
     for card, history in selection.cards():
         if not selection.everything and _is_private(card, history):
             private += 1
-            _remove_if_once_shared(folder, card, history, selection.project)
+            _remove_if_once_shared(selection, folder, card, history)
             continue
         totals.exported += 1
         file = folder / _subfolder(card, selection.project) / cardfile.file_name(card.id)
-        if problem := _write_card(file, card, history, selection.project):
+        if problem := _write_card(selection, file, card):
             totals.notes.append(Remark(where=file.name, reason=problem))
         if selection.everything:
             _write_local(local / f"{file.stem}.json", card, history)
         # A card that has changed its scope must not stay behind under the old one.
         for former in {folder / file.name, folder / "user" / file.name} - {file}:
-            _remove_exported(former)
+            _remove_unedited(selection, former)
     cards = selection.card_store
     if not selection.everything:
         for card in cards.each(USER_SHELF):
-            _remove_if_once_shared(folder, card, cards.history(card.id), selection.project)
+            _remove_if_once_shared(selection, folder, card, cards.history(card.id))
     _remove_purged(cards, folder)
     if private:
         reason = f"Personal and unaccepted cards are left out: {private:,}. --all has them."
         totals.notes.append(Remark(where=folder.name, reason=reason))
+
+
+def _write_records(selection: Selection, folder: Path, totals: Exported) -> None:
+    """Write the personas, and the records that no card's file holds."""
+    local = folder / cardfile.LOCAL_FOLDER
+    records, ignored = local / cardfile.RECORDS_FILE, local / ".gitignore"
+    lines = ignored.read_bytes().splitlines() if ignored.is_file() else []
+    if b"*" not in lines:
+        _write_if_changed(ignored, b"\n".join([*lines, b"*", b""]))
+    exported = _exported_personas(records)
+    for role in selection.roles():
+        file = folder / "roles" / role.id / cardfile.PERSONA_FILE
+        written = decode_part(file.read_bytes()).strip() if file.is_file() else ""
+        if written in ("", role.persona.strip(), exported.get(role.id)):
+            _write_if_changed(file, f"{role.persona}\n".encode())
+        else:
+            totals.notes.append(Remark(where=f"roles/{role.id}/{file.name}", reason=_PERSONA))
+    _write_if_changed(records, b"".join(map(_json_line, selection.records(totals))))
+
+
+def _exported_personas(file: Path) -> dict[str, str]:
+    lines = parsing.json_lines(SourceReading(file, ""), file) if file.is_file() else ()
+    records = [line[1] for line in lines if not isinstance(line, Skip)]
+    return {str(r.get("id")): str(r["persona"]).strip() for r in records if "persona" in r}
 
 
 def _is_private(card: Card, history: list[Card]) -> bool:
@@ -171,10 +207,12 @@ def _is_private(card: Card, history: list[Card]) -> bool:
     return is_unshared(card) or ("draft" in statuses and "active" not in statuses)
 
 
-def _remove_if_once_shared(folder: Path, card: Card, history: list[Card], project: str) -> None:
+def _remove_if_once_shared(
+    selection: Selection, folder: Path, card: Card, history: list[Card]
+) -> None:
     """Remove a card's file if the card was once shared. Otherwise the file is a teammate's."""
-    if any(old.project == project and not is_unshared(old) for old in history):
-        _remove_exported(folder / cardfile.file_name(card.id))
+    if any(old.project == selection.project and not is_unshared(old) for old in history):
+        _remove_unedited(selection, folder / cardfile.file_name(card.id))
 
 
 def _subfolder(card: Card, project: str) -> str:
@@ -185,24 +223,25 @@ def _subfolder(card: Card, project: str) -> str:
     return "" if card.project == project else f"projects/{card.project}"
 
 
-def _write_card(file: Path, card: Card, history: list[Card], project: str) -> str:
+def _write_card(selection: Selection, file: Path, card: Card) -> str:
     """Write a card's file if it is out of date. Return why it must stay as it is, or "".
 
     A difference in origin or revision alone is no change, because teammates differ in those.
     """
+    earlier = ""
     if file.is_file():
         try:
-            fields, _ = normalise_fields(cardfile.parse(parsing.read_page(file)), None)
-            on_disk = validated(fields)
+            fields = cardfile.parse(earlier := parsing.read_page(file))
+            on_disk = validated(normalise_fields(fields, None)[0])
+            if digests_of(on_disk) == digests_of(card):
+                return ""
+            if on_disk.id != card.id or not selection.hand_edits.is_in_store(file, fields):
+                return _NEWER
         except InvalidError as error:
             return f"It stays as it is. {error}"
-        if _imported_fields(on_disk) == _imported_fields(card):
-            return ""
-        is_ours = any(_imported_fields(on_disk) == _imported_fields(old) for old in history)
-        if not is_ours and on_disk.updated_at >= card.updated_at:
-            return _NEWER
-    with_project = card.scope == "project" and card.project != project
-    _write_if_changed(file, cardfile.render(card, with_project=with_project).encode())
+    with_project = card.scope == "project" and card.project != selection.project
+    text = cardfile.render(card, with_project=with_project, earlier=earlier)
+    _write_if_changed(file, text.encode())
     return ""
 
 
@@ -215,14 +254,17 @@ def _write_local(file: Path, card: Card, history: list[Card]) -> None:
 def _remove_purged(cards: CardStore, folder: Path) -> None:
     names = {cardfile.file_name(card_id) for card_id in cards.purged_ids()}
     for file in walk(folder, lambda path: os.path.basename(path) in names) if names else ():
-        _remove_exported(file)
+        if b"\nrevision: " in file.read_bytes():
+            file.unlink()
         (folder / cardfile.LOCAL_FOLDER / f"{file.stem}.json").unlink(missing_ok=True)
 
 
-def _remove_exported(file: Path) -> None:
-    """Remove a file, but only if an export wrote it."""
-    if file.is_file() and b"\nrevision: " in file.read_bytes():
-        file.unlink()
+def _remove_unedited(selection: Selection, file: Path) -> None:
+    """Remove a file, but only if it is as an export wrote it."""
+    if file.is_file():
+        with suppress(InvalidError):
+            if selection.hand_edits.is_in_store(file, cardfile.parse(parsing.read_page(file))):
+                file.unlink()
 
 
 def _write_if_changed(file: Path, data: bytes) -> None:
@@ -231,8 +273,3 @@ def _write_if_changed(file: Path, data: bytes) -> None:
         return
     file.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(file, data, None, follow_link=False, flush=False)
-
-
-def _imported_fields(card: Card) -> dict[str, Any]:
-    """Return what a card says and does, without where it is and how it was used."""
-    return {name: getattr(card, name) for name in fields_marked(Mark.IMPORTED)}

@@ -9,7 +9,7 @@ from cuecard.schema.cards import CardId
 from cuecard.schema.runs import Checkpoint, Run
 
 DateOrder = Literal["day-first", "month-first"]
-ExportFormat = Literal["jsonl", "markdown"]
+ExportFormat = Literal["jsonl", "markdown", "instructions"]
 
 
 class Import(Request):

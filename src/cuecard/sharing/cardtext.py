@@ -11,13 +11,12 @@ from datetime import datetime
 from pathlib import PureWindowsPath
 from typing import Any
 
-from cuecard import markdown
 from cuecard.cards import authoring
 from cuecard.cards.identity import derived_id
 from cuecard.cards.store import masked, validated
 from cuecard.errors import InvalidError
 from cuecard.exchange import cardfile
-from cuecard.exchange.fields import field_name, normalise_fields
+from cuecard.exchange.fields import normalise_fields
 from cuecard.exchange.values import flag, is_id
 from cuecard.schema.cards import USER_SHELF, Card, Mark, fields_marked
 
@@ -95,18 +94,7 @@ def render(card: Card, given_id: str, *, is_note: bool, earlier: str = "") -> st
     header = {"id": given_id, "status": card.status, "created_at": shown.pop("created_at")}
     header |= {"impact": card.impact, "source": _portable(card.source), _NOTE: is_note or None}
     header = {name: value for name, value in (header | shown).items() if value is not None}
-    start, _, rest = cardfile.page(header, card).partition("\n---\n")
-    return "\n".join([start, *_foreign_lines(earlier), "---", rest])
-
-
-def _foreign_lines(text: str) -> list[str]:
-    entries = re.split(r"\n(?=[^\s-])", markdown.split_front_matter(text)[0].strip())
-    ours = {*Card.model_fields, _NOTE, "title", ""}
-    return [
-        entry.rstrip() if not entry.startswith("#") else entry.partition("\n")[0]
-        for entry in entries
-        if entry.startswith("#") or field_name(entry.partition(":")[0]) not in ours
-    ]
+    return cardfile.page(header, card, earlier, own=[_NOTE])
 
 
 def _portable(source: str | None) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cuecard import markdown
 from cuecard.cards.authoring import is_personal
+from cuecard.context.rules_block import without_block
 from cuecard.exchange import parsing, values
 from cuecard.exchange.page_parts import without_comments
 from cuecard.exchange.page_rules import PageRule, rules_of
@@ -58,7 +59,7 @@ def read(reading: SourceReading) -> Iterator[Found]:
 
 def read_rules(reading: SourceReading, file: Path) -> tuple[Fields, list[PageRule | Note | Skip]]:
     """Return a page's front matter, and its rules with a remark on whatever is left out."""
-    text = parsing.read_page(file)
+    text = without_block(parsing.read_page(file))  # Its rules are cards already.
     header, body = parsing.split_page(text, loose=True) if _has_header(text) else ({}, text)
     first_line = text.count("\n") - body.count("\n") + 1
     body, comments = without_comments(body)
