@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.replay.score import BATCHES, HOSTS, episodes, score
+from benchmarks.replay.score import BATCHES, HOSTS, KNOWN_MISSES, episodes, score
 from benchmarks.support import Row, installation
 from cuecard import Client
 from tests.support.program import through_manager
@@ -18,9 +18,10 @@ def rows() -> Iterator[Row]:
 
         for host in HOSTS:
             found = score(chosen, host, send, count_cards, cuecard.root)
-            for name, wrong, total, bar in (
-                ("fix not delivered on recurrence", found.missed, found.fixes, 15),
-                ("other episodes that made a card", found.false_cards, found.others, 5),
+            missed = [name for name in found.missed if name not in KNOWN_MISSES]
+            for name, wrong, total in (
+                ("fix not delivered, and no known miss", missed, found.fixes),
+                ("other episodes that made a card", found.false_cards, found.others),
             ):
-                note = f"{len(wrong)} of {total} {' '.join(wrong)}"
-                yield Row(f"{host}: {name}", 100 * len(wrong) / total, "%", bar, note)
+                note = f"of {total} {' '.join(wrong)}"
+                yield Row(f"{host}: {name}", len(wrong), "episodes", 0, note)

@@ -18,6 +18,13 @@ from tests.support.sessions import FakeSession
 HERE = Path(__file__).parent
 BATCHES = ("first", "second", "third", "fourth", "fifth")
 HOSTS = ("claude", "codex", "gemini")
+KNOWN_MISSES = {
+    "git-new-branch-upstream-piped": "the pipe hides the status, and no line is marked as an error",
+    "git-message-format": "another message counts as other work",
+    "git-upstream-2": "the error names a branch, and comes back on another",
+    "activate": "an option was dropped too, which may have been the cure",
+    "service": "nothing ties the script to the error until it has worked in a second session",
+}
 UNRELATED = (
     ("git status --short", " M README.md\n", 0),
     ("rg -n TODO src", "", 1),

@@ -1,14 +1,12 @@
 """Rules that the recorded episodes do not reach."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from cuecard.capture.episodes import Episodes
 from cuecard.capture.risks import risk_of
-from cuecard.capture.steps import step_of
+from cuecard.capture.steps import Step
 from cuecard.schema.events import ToolCall
 from cuecard.shell.judge import judge
 
@@ -31,7 +29,7 @@ def learned(*calls):
             episodes.edit([call])
         else:
             ran = passes(call) if isinstance(call, str) else call
-            step = step_of(replace(ran, judgement=judge(ran)), "/p")
+            step = Step(ran.command, "/p", judge(ran))
             found += [attempt.lesson.fix for attempt in episodes.run(step) if attempt.lesson]
     return found
 
@@ -51,7 +49,7 @@ def learned(*calls):
         (["uv run pytest > /tmp/t.log 2>&1; tail /tmp/t.log"], "uv run pytest"),
         ([passes("uv run pytest | tail", "3 passed", "unknown")], "uv run pytest"),
         ([passes("uv run pytest | tail", "ERROR: logged\n3 passed in 1s")], "uv run pytest"),
-        (["make test"], "make test"),
+        ([passes("make test", "3 passed")], "make test"),
         (["export PIP_DISABLE_PIP_VERSION_CHECK=1", "uv run pytest"], "uv run pytest"),
     ],
 )
@@ -72,7 +70,8 @@ def test_what_is_learned(calls, worked):
     ],
 )
 def test_a_changed_form_is_learned(failed, error, passed):
-    assert [fix.worked for fix in learned(fails(failed, error), passed)] == [passed]
+    found = learned(fails(failed, error), passes(passed, "3 passed"))
+    assert [fix.worked for fix in found] == [passed]
 
 
 @pytest.mark.parametrize(

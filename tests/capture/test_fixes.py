@@ -43,7 +43,7 @@ def test_a_fix_is_an_observation_delivered_only_on_its_error(new_session, stored
     assert card.id not in later.shell("pytest", missing("yaml_include"), 1)
     assert card.id not in later.shell("cat ci.log", missing())
     given = later.shell("python app.py 2>&1 | tail", missing())
-    assert f"When `pytest` failed with a missing dependency, it passed after `{INSTALL}`." in given
+    assert f"`{INSTALL}` made `pytest` pass after it had failed. Worked in 1 session." in given
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_it_becomes_active_when_it_works_again_and_stats_show_it(app, user, new_
     new_session().shell("pytest", missing(), 1)
     [card] = stored()
     assert (card.status, card.fix.times_worked, card.fix.accepted) == ("active", 1, False)
-    assert card.id not in new_session().start()
+    assert card.id in new_session().start()
     totals = briefing.stats(app.call(user)).capture
     assert (totals.fixes_learned, totals.errors_seen_again, totals.fixes_delivered) == (1, 2, 2)
     assert (totals.fixes_used, totals.fixes_worked) == (1, 1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.replay.score import BATCHES, HOSTS, episodes, score
+from benchmarks.replay.score import BATCHES, HOSTS, KNOWN_MISSES, episodes, score
 from cuecard.schema.cards import project_shelf
 from tests.support.sessions import in_process
 
@@ -21,7 +21,8 @@ def test_fixes_are_delivered_and_nothing_else_is_learned(app, tmp_path, host):
             [project_shelf(app.core.projects.locate(str(folder)).project)], status=None
         )
 
-    result = score(EPISODES[HOSTS.index(host) :: 3], host, send, count_cards, tmp_path)
+    chosen = EPISODES[HOSTS.index(host) :: 3]
+    result = score(chosen, host, send, count_cards, tmp_path)
     assert min(result.fixes, result.others) > 30
-    assert len(result.missed) <= 0.15 * result.fixes, result.missed
-    assert len(result.false_cards) <= 0.05 * result.others, result.false_cards
+    assert set(result.missed) == KNOWN_MISSES.keys() & {episode["name"] for episode in chosen}
+    assert result.false_cards == []

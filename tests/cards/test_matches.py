@@ -77,7 +77,9 @@ def test_only_deliverable_cards_are_found(store, find):
     store.put(card("held", fix=fix.model_copy(update={"held_because": "sudo"}), **matches))
     store.put(card("fix", status="draft", fix=fix, **matches))
     assert find(command="pytest") == []
-    assert find(command="pytest", output=ERROR) == [("fix", "error")]
+    assert find(command="pytest", output=ERROR) == []
+    store.put(card("accepted", fix=fix.model_copy(update={"accepted": True}), **matches))
+    assert find(command="pytest", output=ERROR) == [("accepted", "error")]
 
 
 @pytest.mark.parametrize(

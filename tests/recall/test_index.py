@@ -29,12 +29,11 @@ def test_the_next_search_sees_every_kind_of_change(library):
     assert (library.ids("wombat"), library.ids("wombat", shelves=["user"])) == ([], ["a"])
 
 
-def test_drafts_and_unaccepted_fixes_are_never_recalled(library):
+def test_a_proven_fix_is_recalled_and_a_draft_is_not(library):
     fix = Fix(failed="make", signature="s", worked="make -j1")
-    library.add("draft", "Quokka one", status="draft")
-    library.add("held", "Quokka two", fix=fix)
-    library.add("accepted", "Quokka three", fix=fix.model_copy(update={"accepted": True}))
-    assert library.ids("quokka") == ["accepted"]
+    library.add("draft", "Quokka one", status="draft", fix=fix)
+    library.add("proven", "Quokka two", fix=fix, on_error=["wombat not found"])
+    assert library.ids("quokka") == library.ids("wombat") == ["proven"]
 
 
 def test_a_new_card_has_its_vector_for_the_next_search(hybrid):

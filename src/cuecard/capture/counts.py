@@ -13,6 +13,8 @@ Count = Literal[
     "fixes_worked",
     "tokens",
     "guards_fired",
+    "calls_stopped",
+    "failures_saved",
 ]
 
 

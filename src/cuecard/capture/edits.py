@@ -3,18 +3,17 @@
 import os
 import re
 
-from cuecard.capture.jobs import Job, job_of, name_words
-from cuecard.capture.setups import FILE_TOOLS, copies_a_sample, only_writes
+from cuecard.capture.setups import FILE_TOOLS, WRITERS, copies_a_sample
 from cuecard.cards.worktree import SKIPPED_FOLDERS
 from cuecard.files import is_inside
 from cuecard.shell import commands as shell
 from cuecard.shell.actions import Action, is_log
+from cuecard.shell.jobs import Job, job_of
 from cuecard.wordlists import word_set
 
 _GIT_EDITS = word_set(
     "apply am checkout switch restore reset revert stash pull merge rebase cherry-pick mv rm"
 )
-_FORMATTERS = word_set("patch black isort autopep8 yapf rustfmt gofmt fmt format fix ed")
 _WRITES = re.compile(r"write|\.save|\.dump|unlink|rename|open\(.*,\s*.[wa]")
 _SOURCE = re.compile(r".*\.(?:py|[cm]?[jt]sx?|c|h|cc|cpp|rs|go|java|rb|sh|sql)$|.*Makefile$")
 _PLACE = re.compile(r'File "([^"\n]+)", line|(?<![\w./-])([\w./-]+\.\w+):\d')
@@ -23,25 +22,20 @@ _PROSE = re.compile(r"(?i).*\.(?:md|rst|adoc)$|(?:.*/)?(?:notes?|todo|readme|cha
 
 
 def edited_by(action: Action, root: str, failed: Job) -> list[str]:
-    """The project's files that it changes; `*` when they cannot be told."""
+    """Return the project's files that it changes, or `*` when they cannot be told."""
     command, job = action.command, job_of(action.command)
     if job.tool == "git":
         is_new_branch = {"-b", "-c", "list"} & set(job.arguments)
-        return (
-            ["*"] if job.task in _GIT_EDITS and failed.tool != "git" and not is_new_branch else []
-        )
+        is_edit = _GIT_EDITS.intersection(job.task) and failed.tool != "git" and not is_new_branch
+        return ["*"] if is_edit else []
     script = (command.stdin + " ".join(job.arguments))[:20_000] if not job.task else ""
-    if (
-        _FORMATTERS.intersection([job.tool, *name_words(job.task), *job.arguments[:1]])
-        or (job.task == "pkg" and "get" not in job.arguments)
-        or {"--fix", "--write"} & set(job.arguments)
-        or (job.tool in ("python", "node") and _WRITES.search(script))
-    ) and "--check" not in job.arguments:
+    is_editor = job.tool in ("patch", "ed") or (job.task == ("pkg",) and "set" in job.arguments)
+    if is_editor or (job.tool in ("python", "node") and _WRITES.search(script)):
         return ["*"]
-    if copies_a_sample(action):
+    if copies_a_sample(command):
         return []
     paths = [shell.absolute(path, action.folder) for path in shell.written_by(command)]
-    if command.program in FILE_TOOLS or not only_writes(action):
+    if command.program in FILE_TOOLS or command.program not in WRITERS:
         # Moving data about is set-up, and so is a generator's output.
         is_editor = command.program in (*FILE_TOOLS, "sed", "perl", "apply_patch")
         paths = [

@@ -1,198 +1,158 @@
-"""Follows one session from a failure to what mended it. Nothing here is stored."""
+"""Follows one agent from a failure to what mended it."""
 
 import os
 import re
-import shlex
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cuecard.capture import setups
-from cuecard.capture.causes import Cause, cause_of
-from cuecard.capture.changes import Change, compare, words_of
+from cuecard.capture.changes import Change, compare
 from cuecard.capture.edits import changed_on_disk, edited_by, is_code
-from cuecard.capture.fix_commands import commands_that_fixed, is_named
-from cuecard.capture.jobs import job_of
-from cuecard.capture.relevance import explains, flips_a_switch
-from cuecard.capture.risks import risk_of
+from cuecard.capture.forms import sets_state
+from cuecard.capture.lessons import Failure, Lesson, lesson_of, marks_of
+from cuecard.capture.setups import is_chore
 from cuecard.capture.steps import Step
-from cuecard.capture.weakening_options import switches_off
 from cuecard.cards.error_patterns import ErrorPattern, Output
-from cuecard.masking import EXCERPT_CHARS, excerpt, mask
-from cuecard.schema.fixes import Fix
 from cuecard.shell.actions import Action
-from cuecard.shell.signatures import missing_file, signature
+from cuecard.shell.commands import displays, with_folders
+from cuecard.shell.jobs import job_of
+from cuecard.shell.judge import counts_tests, reports_success
 
+MAX_STEPS = 30
 _MAX_OPEN = 6
-_MAX_STEPS = 30
 _MAX_ACTIONS = 12
 _MAX_WORDS = 200
-_MAX_SETUPS = 4
 # The shell never got as far as running the job.
-_SLIP = re.compile(r"cd: |.*(?:syntax error near|unexpected EOF while|Unterminated quoted)")
-
-
-@dataclass(slots=True, eq=False)
-class Failure:
-    step: Step
-    cause: Cause
-    goals: list[Action]
-    """What must pass for the failure to be mended."""
-    since: list[Action] = field(default_factory=list)
-    edited: set[str] = field(default_factory=set)
-    at: float = field(default_factory=time.time)
-    """By the clock of files, to notice edits that no hook reported."""
-    age: int = 0
-    moved_on: bool = False
-    """The same command now fails with another error, so later set-up is for that one."""
-    known: dict[str, Fix] = field(default_factory=dict)
-    """The fixes that were already stored for this error, by card."""
-
-    def shows_in(self, step: Step) -> bool:
-        output = Output(f"{step.error}\n{step.other_errors}\n{step.ending}")
-        return ErrorPattern.of(self.step.error, exact=True).matches(output)
-
-
-@dataclass(frozen=True, slots=True)
-class Lesson:
-    error: str
-    cause: Cause
-    fix: Fix
-    passed: str
-    is_changed: bool
+_SLIP = re.compile(r".{0,20}\bcd:|.*(?:syntax error near|unexpected EOF while|Unterminated quoted)")
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """The failed job was run again."""
+    """The failed job was run again, and either passed or met the same error."""
 
     failure: Failure
-    done: list[Action]
-    """Everything since the failure, ending with the job itself."""
+    marks: set[str]
+    """All that was done differently since the failure."""
     mended: bool
     lesson: Lesson | None = None
 
 
+@dataclass
 class Episodes:
-    def __init__(self, root: str) -> None:
-        self.root = root
-        self.open: list[Failure] = []
+    root: str
+    open: list[Failure] = field(default_factory=list)
 
     def edit(self, paths: Sequence[str]) -> None:
+        """Note a change to these files, or to unknown ones if there are none."""
         changed = {path for path in paths if is_code(path, self.root)} if paths else {"*"}
         for failure in self.open:
             failure.edited |= changed
 
-    def run(self, step: Step) -> list[Attempt]:
-        actions = step.script.actions
-        if len(actions) > _MAX_ACTIONS or any(len(a.command.words) > _MAX_WORDS for a in actions):
+    def run(self, step: Step, now: float | None = None) -> list[Attempt]:
+        """Take the next command. `now` is by the clock of files, and None for one in the past."""
+        actions = _actions(step, self.open)
+        if is_unwieldy(actions):
             # Too much happened to tell what mended anything.
             self.open.clear()
             return []
         if not actions:
             return []
-        attempts = [attempt for f in list(self.open) if (attempt := self._follow(f, step))]
-        self.open = [failure for failure in self.open if failure.age < _MAX_STEPS]
-        if step.outcome == "failed" and step.error and not _SLIP.match(step.error):
-            failure = Failure(step, cause_of(step.error), _goals(step))
-            # Even `ruff --version` teaches, if ruff is not there.
-            if (
-                setups.is_worth_a_lesson(failure.goals[-1])
-                or failure.cause == "a missing dependency"
-            ):
-                self.open = [*self.open[1 - _MAX_OPEN :], failure]
+        attempts = [found for f in list(self.open) if (found := self._follow(f, step, actions))]
+        self.open = [failure for failure in self.open if failure.age < MAX_STEPS]
+        is_failure = step.judged.outcome == "failed" and step.error and not _SLIP.match(step.error)
+        if is_failure and (goals := goals_of(step) or _refused_by_the_shell(step, actions)):
+            tries = max((a.failure.tries + 1 for a in attempts if not a.mended), default=0)
+            self.open = [*self.open[1 - _MAX_OPEN :], Failure(step, goals, now, tries)]
         return attempts
 
-    def _follow(self, failure: Failure, step: Step) -> Attempt | None:
+    def _follow(self, failure: Failure, step: Step, actions: list[Action]) -> Attempt | None:
         failure.age += 1
-        reruns = _reruns(failure, step)
-        others = [a for a in step.script.actions if all(a is not rerun for rerun, _ in reruns)]
+        reruns, outcome = _reruns(failure, actions), step.judged.outcome
+        last = actions.index(reruns[-1][0]) if reruns else len(actions)
+        others = [a for a in actions[:last] if all(a is not rerun for rerun, _ in reruns)]
+        job = job_of(failure.goals[-1].command)
         for action in others:
-            job = job_of(failure.goals[-1].command)
             failure.edited.update(edited_by(action, self.root, job))
-        if not failure.moved_on and (reruns or _may_have_worked(step)):
+        if reruns or _may_have_worked(step):
             failure.since += others
-        if not reruns or step.outcome == "unknown":
+        elif outcome == "failed":
+            failure.tries += 1
+        if not reruns or outcome == "unknown":
             return None
-        done = [*failure.since, *(rerun for rerun, _ in reruns)]
         kinds = {change.kind for _, change in reruns}
-        if failure.shows_in(step):
-            if step.outcome == "passed":
+        marks = marks_of(failure.since, reruns)
+        if ErrorPattern.of(failure.step.error, exact=True).matches(Output(step.output)):
+            if outcome == "passed" or "less" in kinds:
                 return None
             # What was tried did not help, so the search starts again from this failure.
-            if "less" not in kinds:
-                self.open.remove(failure)
-            return Attempt(failure, done, mended=False)
-        if step.outcome == "failed":
-            failure.moved_on = failure.moved_on or kinds == {"same"}
+            self.open.remove(failure)
+            return Attempt(failure, marks, mended=False)
+        if outcome == "failed":
+            failure.tries += 1
             return None
-        if "less" in kinds or not _is_convincing(failure.step, step):
+        if "less" in kinds or not _is_convincing(failure.step, step, reruns):
             return None
-        self.open.remove(failure)
+        if all(change.support != "doubtful" for _, change in reruns):
+            self.open.remove(failure)
         if "typo" in kinds:
             return None
-        # A generator is meant to rewrite files, and so is git when it is git that failed.
-        if not any(setups.kind_of(action) in ("generate", "git") for action in failure.since):
-            folder = failure.goals[-1].folder
-            failure.edited |= changed_on_disk(failure.step.ending, folder, self.root, failure.at)
-        return Attempt(failure, done, True, self._lesson(failure, reruns))
-
-    def _lesson(self, failure: Failure, reruns: list[tuple[Action, Change]]) -> Lesson | None:
-        error, goal = failure.step.error, failure.goals[-1]
-        before = [words_of(action) for action in failure.step.script.actions]
-        new = {a.text: a for a in failure.since if words_of(a) not in before}
-        cures = commands_that_fixed(list(new.values()), goal, error, failure.cause)[-_MAX_SETUPS:]
-        words = [word for a in new.values() for word in (*a.command.env, *a.command.words)]
-        if switches_off(words) or flips_a_switch(words, failure.step, failure.cause):
-            return None
-        added = [word for _, change in reruns for word in change.added]
-        is_changed = any(change.kind == "changed" for _, change in reruns)
-        if is_changed and not explains(added, failure.step, failure.cause):
-            return None
-        if failure.moved_on and cures:
-            reruns, is_changed = [(action, Change("same")) for action in failure.goals], False
-        if not (cures or is_changed):
-            return None
-        if failure.edited and not _edits_are_beside_the_point(failure, cures):
-            return None
-        failed = _script(failure.goals, goal.folder)
-        passed = _script([rerun for rerun, _ in reruns], goal.folder)
-        worked = _script([*cures, *(rerun for rerun, _ in reruns)], goal.folder)
-        if len(worked) > EXCERPT_CHARS or "\n" in worked or any(a.command.stdin for a in cures):
-            return None
-        # A secret is recognised by its surroundings, which words and signatures lose.
-        error, masked = mask(error), mask(worked)
-        added = [word for word in added if masked == worked or word in masked]
-        fix = Fix(
-            failed=excerpt(failed),
-            signature=f"{signature(error)} {missing_file(error)}".strip(),
-            worked=worked,
-            setup=[_script([action], goal.folder) for action in cures],
-            added=added if is_changed else [],
-            held_because=risk_of(worked, failed, goal.folder, self.root),
-        )
-        return Lesson(error, failure.cause, fix, passed, is_changed)
+        # A generator or a formatter is meant to rewrite files, and so is git.
+        rewrites = {job_of(action.command).purpose for action in failure.since}
+        if failure.at and job.tool != "git" and rewrites.isdisjoint(("prepare", "format")):
+            folder, ending = failure.goals[-1].folder, failure.step.judged.ending
+            failure.edited |= changed_on_disk(ending, folder, self.root, failure.at)
+        return Attempt(failure, marks, True, lesson_of(failure, reruns, actions, self.root))
 
 
-def _goals(step: Step) -> list[Action]:
-    """In `make generate && pytest` the job is the last part, unless the error names another."""
-    actions = step.script.actions
-    actions = [action for action in actions if setups.is_worth_a_lesson(action)] or actions
-    for action in actions[:-1]:
-        program = action.command.program
-        if program and program != actions[-1].command.program and f"{program}:" in step.error:
-            return [action]
-    jobs = [a for a in actions[:-1] if setups.kind_of(a) in ("none", "build", "script")]
-    return [*jobs, actions[-1]]
+def is_unwieldy(actions: Sequence[Action]) -> bool:
+    return len(actions) > _MAX_ACTIONS or any(len(a.command.words) > _MAX_WORDS for a in actions)
 
 
-def _reruns(failure: Failure, step: Step) -> list[tuple[Action, Change]]:
-    """For each goal, the action that does it again. Empty unless all are there."""
+def goals_of(step: Step) -> list[Action]:
+    """Return the parts of a failed command that must pass for the failure to be mended."""
+    actions = [action for action in step.script.actions if not sets_state(action)]
+    jobs = [a for a in actions if not is_chore(a.command) and job_of(a.command).purpose != "look"]
+    # Even `ruff --version` teaches, if ruff is not there.
+    blamed = [action for action in actions if _is_blamed(action, step)]
+    if blamed and (not jobs or blamed[0] in jobs):
+        return blamed[:1]
+    if not jobs:
+        return [action for action in actions[-1:] if action.command.operands[:1] == ["add"]]
+    # In `make generate && pytest`, the first part only prepares.
+    preparing = ("prepare", "install", "format")
+    return [*(a for a in jobs[:-1] if job_of(a.command).purpose not in preparing), jobs[-1]]
+
+
+def _is_blamed(action: Action, step: Step) -> bool:
+    job = job_of(action.command)
+    if is_chore(action.command):
+        return False
+    if job.purpose == "look":
+        return step.error.startswith(f"{job.tool}: ") and "not found" in step.error[-12:]
+    return step.blames(job) or f"{job.tool}:" in step.error
+
+
+def _refused_by_the_shell(step: Step, actions: list[Action]) -> list[Action]:
+    """Return the command, even an `ls`, with a pattern in it that the shell would not pass on."""
+    word = step.error.rpartition(" ")[2]
+    is_pattern = re.search(r"[\[(]\w|[=?]", word) and "no matches" in step.error
+    return [action for action in actions if is_pattern and word in action.command.words][:1]
+
+
+def _actions(step: Step, open_failures: list[Failure]) -> list[Action]:
+    """Return the step's actions. What only shows files counts when its quoting is at fault."""
+    errors = [step.error, *(failure.step.error for failure in open_failures)]
+    if step.script.actions or not any("no matches" in error for error in errors):
+        return step.script.actions
+    placed = with_folders(step.command, step.cwd, may_have_moved=True)
+    return [Action(each, folder, each.text) for each, folder in placed if displays(each)]
+
+
+def _reruns(failure: Failure, actions: list[Action]) -> list[tuple[Action, Change]]:
+    """Return, for each goal, the action that does it again. Empty unless all are there."""
     found = []
     for goal in failure.goals:
         changes = (
-            (a, compare(goal, a, failure.cause, failure.step.error))
-            for a in reversed(step.script.actions)
+            (a, compare(goal, a, failure.step)) for a in reversed(actions) if a.command.words
         )
         if not (rerun := next((pair for pair in changes if pair[1].kind != "unrelated"), None)):
             return []
@@ -201,52 +161,39 @@ def _reruns(failure: Failure, step: Step) -> list[tuple[Action, Change]]:
 
 
 def _may_have_worked(step: Step) -> bool:
-    if step.outcome == "passed" or any(action.in_background for action in step.script.actions):
+    outcome = step.judged.outcome
+    if outcome == "passed" or any(action.in_background for action in step.script.actions):
         return True
     # An installer may print an error about something else, and succeed.
-    return step.outcome == "failed" and step.script.loses_status and step.reports_success
+    hidden = outcome == "failed" and step.script.loses_status
+    return hidden and reports_success(step.judged.ending[-400:])
 
 
-def _is_convincing(failed: Step, passed: Step) -> bool:
-    """An error that is gone from the output may only have been filtered out of it."""
-    before, after = failed.script, passed.script
+def _is_convincing(failed: Step, passed: Step, reruns: list[tuple[Action, Change]]) -> bool:
+    """Return False if the job may not have done its work, or its error may only be hidden."""
+    before, after, ending = failed.script, passed.script, passed.judged.ending
+    for action, change in reruns:
+        job = job_of(action.command)
+        if change.is_other_tool and job.purpose == "test":
+            is_proof = counts_tests if job.runs_a_test_file else str.strip
+            if not is_proof(ending):
+                return False
     if not after.loses_status:
         return True
     if after.hides_failure:
         return False
     if [c.words for c in before.filters] == [c.words for c in after.filters]:
         return True
-    keeps_the_end = all(c.program in ("tail", "tee", "cat") for c in after.filters)
+    programs = {os.path.basename(each.program) for each in after.filters}
     widest = min((_lines(c.words) for c in after.filters if c.program != "tee"), default=1000)
-    shows_all = all(c.program in ("tail", "head", "tee", "cat") for c in after.filters) and (
-        len(passed.ending.splitlines()) < widest
-    )
-    return shows_all or (keeps_the_end and (widest >= 5 or passed.reports_success))
+    if programs <= {"tail", "head", "tee", "cat"} and len(ending.splitlines()) < widest:
+        return True
+    # The end of the output would have shown the error, if it was near the end before.
+    was_near_the_end = failed.error in "\n".join(failed.judged.ending.splitlines()[-widest:])
+    is_telling = widest >= 5 or was_near_the_end or reports_success(ending[-400:])
+    return programs <= {"tail", "tee", "cat"} and is_telling
 
 
 def _lines(words: tuple[str, ...]) -> int:
     counts = [word.lstrip("-n") for word in words[1:]]
     return next((int(count) for count in counts if count.isdecimal() and len(count) < 9), 10)
-
-
-def _edits_are_beside_the_point(failure: Failure, cures: list[Action]) -> bool:
-    """The very thing that was missing was installed, and no file in the error was edited."""
-    names = {os.path.basename(path) for path in failure.edited}
-    return (
-        failure.cause == "a missing dependency"
-        and names.isdisjoint({"*", *failure.step.named_files})
-        and any(
-            setups.kind_of(action) == "install" and is_named(action, failure.step.error)
-            for action in cures
-        )
-    )
-
-
-def _script(actions: Sequence[Action], folder: str) -> str:
-    parts = []
-    for action in actions:
-        if action.folder != folder:
-            parts.append(f"cd {shlex.quote(os.path.relpath(action.folder, folder))}")
-        parts.append(action.text)
-        folder = action.folder
-    return " && ".join(parts).replace(" & && ", " & ")

@@ -1,113 +1,195 @@
-"""A fix as a card: its wording, and its life from draft to active or retired."""
+"""Fixes as cards: which ones an error has, how well each is supported, and what a use changes."""
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 
-from cuecard.capture.changes import words_of
-from cuecard.capture.episodes import Lesson
-from cuecard.capture.jobs import job_of
+from cuecard.capture.changes import compare
+from cuecard.capture.evidence import Occasion
+from cuecard.capture.lessons import Lesson, marks_of
+from cuecard.capture.steps import Step
+from cuecard.cards.error_patterns import ErrorPattern, Output
 from cuecard.cards.identity import new_id
+from cuecard.cards.selections import fixes_of
 from cuecard.cards.store import CardStore
-from cuecard.masking import excerpt, mask
-from cuecard.schema.cards import Card, project_shelf
-from cuecard.schema.fixes import Fix
-from cuecard.shell.actions import Action, script_of
+from cuecard.schema.cards import Card
+from cuecard.schema.events import Judgement
+from cuecard.schema.fixes import Fix, Use, UseResult
+from cuecard.shell.actions import script_of
+from cuecard.shell.signatures import signature
 
-FAILURES_TO_RETIRE = 2
-_RIVALS = 2
+_FAILURES_TO_RETIRE = 2
+_MOST_USES = 30
+_MOST_DRAFTS_OF_AN_ERROR = 3
+# An error of this many words is still the same one when a single name in it differs.
+_LONG_ERROR_WORDS = 12
 
 
-def record(cards: CardStore, lesson: Lesson, project: str, host: str) -> Card | None:
-    """The new draft; None if this fix is known, whether it is in use or was retired."""
-    now = cards.clock()
-    fix = lesson.fix.model_copy(
-        update={"evidence": f"Failed, then passed, in one {host} session on {now:%Y-%m-%d}."}
+def fix_of(card: Card) -> Fix:
+    assert card.fix
+    return card.fix
+
+
+def support(card: Card) -> tuple[bool, bool, int, float]:
+    """Return a key by which the best supported fix is the greatest."""
+    fix = fix_of(card)
+    failures = sum(use.result == "failed" for use in fix.uses)
+    is_in_place = fix.state in ("new", "proven")
+    return is_in_place, fix.accepted, fix.sessions_worked - failures, last_worked(card)
+
+
+def last_worked(card: Card) -> float:
+    times = (use.at for use in fix_of(card).uses if use.result == "worked")
+    return max(times, default=card.created_at).timestamp()
+
+
+def for_error(fixes: Sequence[Card], errors: str) -> list[Card]:
+    """Return the fixes for any of these lines, of any status, best supported first."""
+    output = Output(errors)
+    found = [card for card in fixes if any(_is_in(text, card, output) for text in card.on_error)]
+    return sorted(found, key=support, reverse=True)
+
+
+def way_of(card: Card) -> set[str]:
+    """Return what counts as following the fix. For one from before `Fix.way`, work it out."""
+    fix = fix_of(card)
+    if fix.way:
+        return set(fix.way)
+    failed, worked = (script_of(text, os.sep).actions for text in (fix.failed, fix.worked))
+    if not (failed and worked):
+        return {fix.worked}
+    step = Step(fix.failed, os.sep, Judgement("failed", "".join(card.on_error[:1])))
+    change = compare(failed[-1], worked[-1], step)
+    return marks_of(worked[:-1], [(worked[-1], change)]) or {fix.worked}
+
+
+def add(cards: CardStore, lesson: Lesson, on: Occasion, earlier: Sequence[Occasion]) -> Card:
+    """Store a new fix, which has worked on these occasions."""
+    uses = sorted((_use(each, "worked") for each in (*earlier, on)), key=lambda use: use.at)
+    fix = _counted(lesson.fix.model_copy(update={"times_worked": len(earlier)}), uses)
+    card = Card(
+        id=new_id(),
+        summary=lesson.summary,
+        type="workaround",
+        status=_status(fix, "draft"),
+        project=on.project,
+        origin="capture",
+        source=on.host,
+        on_error=[lesson.error],
+        fix=fix,
+        created_at=uses[0].at,
+        updated_at=cards.clock(),
     )
     with cards.database.write():
-        rivals = cards.with_fix_for(project_shelf(project), mask(fix.signature))
-        if any(rival.fix and _remedy(rival.fix) == _remedy(fix) for rival in rivals):
-            return None
-        for crowded_out in [rival for rival in rivals if rival.status == "draft"][_RIVALS - 1 :]:
+        rivals = for_error(fixes_of(cards, on.project), lesson.error)
+        drafts = [rival for rival in rivals if rival.status == "draft"]
+        for crowded_out in drafts[_MOST_DRAFTS_OF_AN_ERROR - 1 :]:
             cards.purge(crowded_out.id)
-        draft = Card(
-            id=new_id(),
-            summary=_summary(lesson),
-            type="workaround",
-            status="draft",
-            project=project,
-            origin="capture",
-            source=host,
-            on_error=[excerpt(lesson.error)],
-            fix=fix,
-            created_at=now,
-            updated_at=now,
-        )
-        return cards.put(draft)
+        return cards.put(card)
 
 
-def was_used(fix: Fix, done: Sequence[Action]) -> bool:
-    """Whether the commands since the error include the fix. The last is the job itself."""
-    ran = [_gist(action) for action in done]
-    setup = [_gist(action) for text in fix.setup for action in script_of(text, os.sep).actions]
-    if not all(any(wanted <= gist for gist in ran) for wanted in setup):
-        return False
-    if fix.setup or fix.added:
-        return {_portable(word) for word in fix.added} <= set().union(*map(_words, done))
-    # Only the folder changed, or a variable was dropped.
-    job = done[-1]
-    return any(
-        _words(action) == _words(job)
-        and (action.folder == os.sep or action.folder.endswith(os.path.basename(job.folder)))
-        for action in script_of(fix.worked, os.sep).actions
-    )
-
-
-def judge(cards: CardStore, card_id: str, *, worked: bool) -> Card | None:
-    """Note the result of a use. Returns the card if that changed its status."""
-    with cards.database.write():
+def note_use(
+    cards: CardStore,
+    card_id: str,
+    on: Occasion,
+    result: UseResult,
+    *,
+    delivered: bool = False,
+    saved: int = 0,
+) -> tuple[Card, Use | None] | None:
+    """Note what a session did with a fix. Return the card, and what was known of that session."""
+    with cards.database.write(flush=False):
         card = cards.get(card_id)
         if card is None or card.fix is None or card.status not in ("draft", "active"):
             return None
-        failures = 0 if worked else card.fix.failures_in_a_row + 1
-        counts = {"times_worked": card.fix.times_worked + worked, "failures_in_a_row": failures}
-        fix = card.fix.model_copy(update=counts)
-        if failures >= FAILURES_TO_RETIRE:
-            return cards.revise(card_id, {"fix": fix, "status": "retired"})
-        if worked and card.status == "draft" and not fix.held_because:
-            return cards.revise(card_id, {"fix": fix, "status": "active"})
-        cards.note(card_id, fix=fix)
-        return None
+        before = next((use for use in card.fix.uses if use.session == on.session), None)
+        use = _use(on, result).model_copy(update={"delivered": delivered, "saved": saved})
+        if before:
+            kept = before if result == "unused" else use
+            # Only a delivery that came before the use can have been followed.
+            is_given = before.delivered or (delivered and kept.result == "unused")
+            use = kept.model_copy(update={"delivered": is_given, "saved": max(saved, before.saved)})
+        uses = sorted([*(u for u in card.fix.uses if u is not before), use], key=lambda u: u.at)
+        gained = (use.result == "worked") - bool(before and before.result == "worked")
+        worked = max(card.fix.times_worked + gained, 0)
+        fix = _counted(card.fix.model_copy(update={"times_worked": worked}), uses)
+        return _store(cards, card, fix), before
 
 
-def _summary(lesson: Lesson) -> str:
-    """Only the agent's own commands and our words: output may be hostile, so none is quoted."""
-    fix = lesson.fix
-    start = f"When `{fix.failed}` failed with {lesson.cause},"
-    if not fix.setup:
-        return f"{start} `{fix.worked}` passed."
-    setup = " and ".join(f"`{text}`" for text in fix.setup)
-    return f"{start} {f'`{lesson.passed}`' if lesson.is_changed else 'it'} passed after {setup}."
+def without_history(cards: CardStore, project: str) -> list[Card]:
+    """Take history's evidence from each fix. Return those that have no other."""
+    unsupported = []
+    with cards.database.write():
+        for card in fixes_of(cards, project):
+            fix = fix_of(card)
+            uses = [use for use in fix.uses if not use.from_history]
+            worked = sum(use.result == "worked" for use in uses)
+            if len(uses) == len(fix.uses) or card.status == "retired":
+                continue
+            if worked or fix.accepted:
+                fix = fix.model_copy(update={"times_worked": max(worked - 1, 0)})
+                _store(cards, card, _counted(fix, uses))
+            else:
+                unsupported.append(card)
+    return unsupported
 
 
-def _remedy(fix: Fix) -> set[str]:
-    setup = (action for text in fix.setup for action in script_of(mask(text), os.sep).actions)
-    return {_portable(mask(word)) for word in fix.added}.union(*map(_gist, setup))
+def how_often(fix: Fix) -> str:
+    count = fix.sessions_worked
+    failures = sum(use.result == "failed" for use in fix.uses)
+    worked = "Worked in 1 session" if count == 1 else f"Worked in {count} sessions"
+    return f"{worked}, failed in {failures}." if failures else f"{worked}."
 
 
-def _gist(action: Action) -> set[str]:
-    """The same for `pip install -q x` and `python -m pip install x`."""
-    job = job_of(action.command)
-    task = "install" if job.purpose == "install" else job.task
-    words = (word for word in job.arguments if word in words_of(action))
-    return {job.tool, task, *map(_portable, (*words, *action.command.env))}
+def _use(on: Occasion, result: UseResult) -> Use:
+    return Use(session=on.session, at=on.at, result=result, from_history=on.from_history)
 
 
-def _words(action: Action) -> set[str]:
-    exported = action.command.words[1:] if action.command.program == "export" else ()
-    return {_portable(word) for word in (*words_of(action), *exported)}
+def _counted(fix: Fix, uses: list[Use]) -> Fix:
+    """Return the fix with these uses, and with the figures that follow from them."""
+    failures = 0
+    for use in uses:
+        failures = {"worked": 0, "failed": failures + 1, "unused": failures}[use.result]
+    # A failure stays on record however many sessions have passed the fix by since.
+    failures = failures if any(use.result != "unused" for use in uses) else fix.failures_in_a_row
+    fix = fix.model_copy(update={"uses": uses[-_MOST_USES:], "failures_in_a_row": failures})
+    return fix.model_copy(update={"evidence": how_often(fix)})
 
 
-def _portable(word: str) -> str:
-    """Another worktree has other absolute paths."""
-    name, equals, value = mask(word).rpartition("=")
-    return name + equals + (os.path.basename(value) if value.startswith("/") else value)
+def _status(fix: Fix, status: str) -> str:
+    if fix.failures_in_a_row >= max(
+        _FAILURES_TO_RETIRE, 0 if fix.accepted else fix.sessions_worked
+    ):
+        return "retired"
+    if fix.accepted:
+        return status
+    return "active" if fix.state == "proven" else "draft"
+
+
+def _store(cards: CardStore, card: Card, fix: Fix) -> Card:
+    status = _status(fix, card.status)
+    if status == card.status:
+        return cards.note(card.id, fix=fix)
+    at = cards.clock()
+    changes = {"fix": fix, "status": status, "revision": card.revision + 1, "updated_at": at}
+    return cards.put(card.model_copy(update=changes))
+
+
+def _is_in(example: str, card: Card, output: Output) -> bool:
+    pattern = _pattern(example)
+    if pattern.words <= output.words and pattern.matches(output):
+        return True
+    words = signature(example).split()
+    if len(words) < _LONG_ERROR_WORDS or len(pattern.words - output.words) > 3:
+        return False
+    for line in output.text.splitlines():
+        other = signature(line).split()
+        names = [ours for ours, theirs in zip(words, other, strict=False) if ours != theirs]
+        if len(other) == len(words) and len(names) == 1:
+            return names[0] not in fix_of(card).worked.lower()
+    return False
+
+
+@lru_cache(maxsize=512)
+def _pattern(example: str) -> ErrorPattern:
+    return ErrorPattern.of(example, exact=True)

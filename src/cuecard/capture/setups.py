@@ -1,104 +1,157 @@
-"""Tells set-up commands, such as an install or a migration, from the rest."""
+"""Picks, from what ran between a failure and a pass, the steps that mattered."""
 
 import os
 import re
-from typing import Literal
+from collections.abc import Sequence
 
-from cuecard.capture.jobs import Job, job_of, name_words, only_looks
-from cuecard.capture.risks import runs_a_download
-from cuecard.capture.weakening_options import is_cosmetic
+from cuecard.capture.forms import parts_of, sets_state
+from cuecard.capture.risks import downloads, runs_a_download
+from cuecard.capture.steps import Step
 from cuecard.cards.worktree import SKIPPED_FOLDERS
 from cuecard.shell.actions import Action
+from cuecard.shell.commands import Command
+from cuecard.shell.jobs import Job, job_of
 from cuecard.wordlists import word_set
 
-Kind = Literal[
-    "install", "service", "schema", "generate", "build", "setting", "files", "git", "script", "none"
-]
-_VERBS: dict[Kind, frozenset[str]] = {
-    "schema": word_set("migrate migration migrations seed createdb createuser alembic initdb db"),
-    "service": word_set("start up serve server restart runserver stop down kill pkill fuser ctl"),
-    "install": word_set("install reinstall venv virtualenv bootstrap setup deps rebuild download"),
-    "generate": word_set(
-        "generate gen codegen proto protoc protos fixtures configure init prepare"
-    ),
-    "build": word_set("build compile clean cmake ar autoreconf autogen"),
-}
-_SETS = word_set("export source . eval unset ulimit nvm pyenv direnv conda")
 FILE_TOOLS = word_set("mkdir chmod chown cp ln touch rm rmdir mv tar unzip")
-_UPDATES = word_set(
-    "update upgrade lock fetch vendor link get mod uninstall remove generate-lockfile"
+WRITERS = word_set("cat echo printf tee head awk jq")
+_LANGUAGES = {
+    "python": word_set("python pip uv poetry pytest tox"),
+    "node": word_set("node npm pnpm yarn bun jest vitest"),
+    "rust": word_set("cargo"),
+    "go": word_set("go"),
+    "ruby": word_set("ruby gem bundle rspec"),
+}
+# Words that commands and errors share by chance.
+_COMMON = word_set(
+    "error install run npm pip python make node file directory such not found the named module git"
+    " cannot find could for and with bin usr lib tmp home dev src test tests add export cargo psql"
+    " failed from set scripts exist does create command server package config json main app"
+    " no to in is of on at py js ts go all spec"
 )
-_GIT_SETS_UP = word_set("config fetch pull stash remote submodule lfs init rebase merge branch")
+_GIT_WORK = word_set("add commit push checkout switch tag")
 _SAMPLE = re.compile(r"[._-](?:example|sample|template|dist|defaults?)\b")
-_CHANGES_SCHEMA = re.compile(r"(?i)\b(?:create|alter|grant|insert)\b|\.sql\b")
+_UNDECLARED = re.compile(r":\d+: .*(?:undeclared|undefined|not defined)")
+_CHANGES_A_DATABASE = re.compile(r"(?i)\b(?:create|alter|grant|insert) |\.sql\b")
 
 
-def kind_of(action: Action) -> Kind:
+def steps_that_mattered(
+    since: Sequence[Action], failed: Action, step: Step
+) -> tuple[list[Action], bool]:
+    """Return the steps that may have mended the error, and whether the error accounts for them.
+
+    A step is kept unless it plainly has no part in it, since a fix that lacks one fails.
+    """
+    job = job_of(failed.command)
+    candidates = [action for action in since if _may_matter(action, job, step)]
+    named = [action for action in candidates if is_named(action, step)]
+    fitting = [action for action in candidates if _fits(action, job, step)]
+    kept = [action for action in candidates if action in named or action in fitting]
+    if not kept:
+        scripts = [action for action in candidates if _is_a_task(action.command)]
+        is_only_change = step.cause == "absent" and len(scripts) == 1
+        # For a name that the code lacks, the script may well have edited that code.
+        is_only_change = is_only_change and not _UNDECLARED.search(step.error)
+        return scripts[-2:], is_only_change
+    # A download, or a file that was written, comes with the step that uses it.
+    used = {name for action in kept for name in _files(action.command)}
+    brought = [a for a in since if downloads(a.command) and used & _files(a.command)]
+    kept += [action for action in candidates if sets_state(action)]
+    return [action for action in since if action in kept or action in brought], True
+
+
+def is_named(action: Action, step: Step) -> bool:
+    """Return True if the command and the error name one thing, or the output suggests it."""
     command, job = action.command, job_of(action.command)
-    if runs_a_download(action.text):
-        return "install"
-    if command.program == "export" and all(map(is_cosmetic, command.operands)):
-        return "none"
-    if not command.words or command.program in _SETS:
-        return "install" if job.purpose == "install" else "setting"
-    if copies_a_sample(action):
-        return "setting"
-    if command.program == "rm" and (cleared := _cleared(action)):
-        return cleared
-    if command.program in FILE_TOOLS or only_writes(action):
-        return "files"
-    if only_looks(job):
-        return "none"
-    if job.tool == "git":
-        is_reading = {"-v", "-a", "-vv", "-l", "--list", "--get", "list"} & set(job.arguments)
-        if job.task in ("submodule", "lfs"):
-            return "install"
-        is_bare = job.task in ("branch", "remote", "config") and len(job.arguments) < 2
-        return "git" if job.task in _GIT_SETS_UP and not (is_reading or is_bare) else "none"
-    if job.tool in ("psql", "mysql", "sqlite3"):
-        return "schema" if _CHANGES_SCHEMA.search(f"{action.text} {command.stdin}") else "none"
-    if job.purpose in ("test", "lint") and not {"setup", "db"} & set(name_words(job.task)):
-        return "none"
-    if job.task in ("config", "env", "default", "override"):
-        return "none" if {"get", "list"} & set(job.arguments) else "setting"
-    if job.purpose == "install" or (job.ecosystem and job.task in _UPDATES):
-        return "install"
-    return _kind_by_name(action, job)
+    paths = command.operands if command.program in FILE_TOOLS else []
+    if any(re.search(rf"(?<![\w-]){re.escape(p.strip('./'))}[/'\":]", step.error) for p in paths):
+        return True
+    if job.task and step.mentions(" ".join(job.head)) and job.tool != "git":
+        return True
+    said = " ".join(re.sub(r"^\W*/\S*/(?=\S+/\S)", "", word) for word in step.error.split())
+    words = (*command.env, *command.words, *command.writes)
+    return bool(shared_names(said, " ".join(re.sub(r"/\S*/(?=\S)", " ", word) for word in words)))
 
 
-def is_worth_a_lesson(action: Action) -> bool:
-    """Nobody needs a card on exploring, or on `mkdir -p`."""
-    is_chore = action.command.program in FILE_TOOLS | {"kill", "pkill"}
-    return bool(action.command.words) and not (is_chore or only_looks(job_of(action.command)))
-
-
-def copies_a_sample(action: Action) -> bool:
-    operands = action.command.operands
-    return action.command.program == "cp" and any(map(_SAMPLE.search, operands[:1]))
-
-
-def _cleared(action: Action) -> Kind | None:
-    names = {os.path.basename(path.rstrip("/")) for path in action.command.operands}
-    if names & {"node_modules", ".venv", "venv"}:
-        return "install"
-    return "build" if names & SKIPPED_FOLDERS else None
-
-
-def only_writes(action: Action) -> bool:
-    return action.command.program in ("cat", "echo", "printf", "tee", "head", "awk", "jq")
-
-
-def _kind_by_name(action: Action, job: Job) -> Kind:
-    if action.in_background or (job.tool, job.task) == ("docker", "run"):
-        return "service"
-    operands = [word for word in action.command.operands if word.isidentifier() or ":" in word]
-    words = {word for name in (job.tool, job.task, *operands[:3]) for word in name_words(name)}
-    for kind in ("service", "schema", "install", "generate", "build"):
-        if words & _VERBS[kind] and not {"-c", "-e"} & set(job.arguments[:1]):
-            return kind
-    if job.purpose == "build":
-        return "build"
-    is_own = job.tool in ("make", "npm", "python", "node") and bool(job.task)
-    return (
-        "script" if is_own or "/" in action.command.words[0] or job.tool.endswith(".sh") else "none"
+def shared_names(one: str, other: str, least: int = 3) -> set[str]:
+    """Return the telling words of `one` that `other` has too, as `pyyaml` has `yaml`."""
+    ours, theirs = (
+        {word for word in re.findall(r"[a-z][a-z\d]+", text.lower()) if len(word) >= least}
+        - _COMMON
+        for text in (one, other)
     )
+    return {a for a in ours for b in theirs if a == b or (3 < len(a) > len(b) / 3 and a in b)}
+
+
+def language_of(job: Job) -> str:
+    """Return the language whose packages or tests the tool handles, if that is well known."""
+    return next((language for language, tools in _LANGUAGES.items() if job.tool in tools), "")
+
+
+def is_chore(command: Command) -> bool:
+    """Return True for handling files and processes, which is never the job itself."""
+    is_staging = command.program == "git" and job_of(command).task == ("add",)
+    return is_staging or command.program in FILE_TOOLS | WRITERS | {"kill", "pkill"}
+
+
+def copies_a_sample(command: Command) -> bool:
+    return command.program == "cp" and any(map(_SAMPLE.search, command.operands[:1]))
+
+
+def _may_matter(action: Action, failed: Job, step: Step) -> bool:
+    command, job = action.command, job_of(action.command)
+    if step.cause == "transient" or job.purpose == "look" or job.is_check:
+        return False
+    if sets_state(action):
+        return bool(command.env and parts_of(command).variables) or bool(
+            command.words and (command.program != "export" or parts_of(command).variables)
+        )
+    if job.tool == "git":
+        is_bare = job.task in (("branch",), ("remote",), ("config",)) and len(job.arguments) < 2
+        is_setup = failed.tool == "git" or job.task in (("submodule",), ("lfs",))
+        return (
+            is_setup
+            and not is_bare
+            and "--abort" not in job.arguments
+            and _GIT_WORK.isdisjoint(job.task)
+        )
+    languages = {language_of(job), language_of(failed)} - {""}
+    return not downloads(command) and (job.purpose != "install" or len(languages) < 2)
+
+
+def _fits(action: Action, failed: Job, step: Step) -> bool:
+    """Return True for a step of a kind that mends such an error, whatever it names."""
+    command, job = action.command, job_of(action.command)
+    if sets_state(action) or job.tool == "git" or runs_a_download(action.text):
+        return True
+    if job.purpose == "format":
+        return failed.purpose == "lint" or step.mentions("lint") or "format" in step.errors.lower()
+    if step.cause == "assertion":
+        return job.purpose == "prepare" and "clean" not in job.task
+    if command.program in FILE_TOOLS:
+        names = {os.path.basename(path.rstrip("/")) for path in command.operands}
+        return copies_a_sample(command) or (
+            command.program == "rm" and bool(names & SKIPPED_FOLDERS)
+        )
+    if job.purpose == "install":
+        # An error of unknown cause may have gone by itself, so not any package will do.
+        return step.cause == "absent" or not set(parts_of(command).targets) - {"."}
+    if job.purpose == "build":
+        return step.cause == "absent" or job.tool == failed.tool
+    is_service = action.in_background or (job.tool, job.task) == ("docker", ("run",))
+    changes_a_database = _CHANGES_A_DATABASE.search(f"{action.text} {command.stdin}")
+    return job.purpose == "prepare" or (
+        step.cause == "absent" and bool(is_service or changes_a_database)
+    )
+
+
+def _is_a_task(command: Command) -> bool:
+    job = job_of(command)
+    return (
+        not is_chore(command) and job.purpose != "format" and bool(job.task or "/" in job.head[0])
+    )
+
+
+def _files(command: Command) -> set[str]:
+    paths = (*command.words[:1], *command.operands, *command.writes)
+    return {os.path.basename(path.rstrip("/")).removesuffix(".git") for path in paths}

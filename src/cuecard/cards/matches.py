@@ -90,8 +90,6 @@ class _ShelfIndex:
         for text in card.on_error:
             error = ErrorPattern.of(text, exact=card.fix is not None)
             self.errors.add(error, error.words, _Match(card.id, "error", text))
-        if card.has_unaccepted_fix:
-            return
         for text in card.on_command:
             command = CommandPattern.of(text)
             self.commands.add(command, command.keys, _Match(card.id, "command", text))
@@ -179,10 +177,8 @@ class Matcher:
 
 
 def may_fire(card: Card) -> bool:
-    """Return True if the card's matches count: it is active, or a new fix that is not held."""
-    if card.fix and card.has_unaccepted_fix:
-        return card.status in ("active", "draft") and not card.fix.held_because
-    return card.status == "active"
+    """Return True if the card's matches count. Capture delivers a fix until the user accepts it."""
+    return card.status == "active" and not card.has_unaccepted_fix
 
 
 def validate_matches(card: Card) -> None:

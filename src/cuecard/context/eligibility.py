@@ -28,7 +28,7 @@ class Eligibility:
         """Return False for a card that is taken, expired, switched off or known to the host."""
         if card.id in inputs.chosen or self.has_expired(card):
             return False
-        if card.has_unaccepted_fix and not inputs.settings.capture.enabled:
+        if card.has_unaccepted_fix and not (if_known and inputs.settings.capture.enabled):
             return False
         return if_known or card.always or not host_has_it(card, inputs.cue)
 

@@ -8,11 +8,14 @@ CUE_BYTES = 2000
 
 SectionName = Literal[
     "guards",
+    "stops",
     "persona",
     "rules",
     "matched_rules",
     "run",
     "required_reads",
+    "fix",
+    "commands",
     "cued",
     "reactions",
     "role_overview",
@@ -54,8 +57,8 @@ class Policy:
     """Its text is the reason for stopping a tool call. Without any, nothing is recorded."""
 
 
-GUARD = Policy(("guards",), BRIEFING_BYTES, skips_seen=False, stops=True)
-TOOL = Policy(("persona", "required_reads", "cued", "reactions", "role_overview"), CUE_BYTES)
+GUARD = Policy(("guards", "stops"), BRIEFING_BYTES, skips_seen=False, stops=True)
+TOOL = Policy(("persona", "required_reads", "fix", "cued", "reactions", "role_overview"), CUE_BYTES)
 PROMPT = Policy((*TOOL.sections, "consolidation"), CUE_BYTES, maintains=True)
 MESSAGE = replace(PROMPT, skips_seen=False)
 BRIEFING = Policy(
@@ -64,11 +67,13 @@ BRIEFING = Policy(
         "rules",
         "run",
         "required_reads",
+        "fix",
         "cued",
         "reactions",
         "role_overview",
         "consolidation",
         "matched_rules",
+        "commands",
         "learnings",
         "molecule",
         "commits",
@@ -82,13 +87,13 @@ BRIEFING = Policy(
     maintains=True,
 )
 SUBAGENT = Policy(
-    ("persona", "rules", "required_reads", "cued", "matched_rules", "learnings"),
+    ("persona", "rules", "required_reads", "fix", "cued", "matched_rules", "learnings"),
     CUE_BYTES,
     learnings=5,
     briefs=True,
 )
 SESSION_START = Policy(
-    ("recall", "rules", "matched_rules", "learnings", "auto_recall"),
+    ("recall", "rules", "matched_rules", "commands", "learnings", "auto_recall"),
     4000,
     learnings=8,
     rules=12,

@@ -59,12 +59,13 @@ class NewEntry:
 
 
 def is_recallable(card: Card) -> bool:
-    return card.status == "active" and not card.has_unaccepted_fix
+    return card.status == "active"
 
 
 def text_of(card: Card) -> str:
     """Return the text to index, most telling parts first, since the model reads only the start."""
-    parts = (card.summary, card.focus, " ".join(card.keywords + card.tags), card.detail)
+    error = " ".join(card.on_error) if card.fix else ""
+    parts = (card.summary, card.focus, " ".join(card.keywords + card.tags), card.detail, error)
     return "\n".join(part for part in parts if part)
 
 

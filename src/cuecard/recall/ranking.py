@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from cuecard.cards.prohibitions import Prohibitions
 from cuecard.cards.store import CardStore
 from cuecard.recall.gate import HYBRID, KEYWORDS, Candidates, Evidence, Gate, gather
 from cuecard.recall.index import Index
@@ -49,6 +50,7 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
     # The store has the last word, because the index may be behind it.
     shortlist = verdicts[: wanted + _SPARE]
     stored, now = cards.get_many(verdict.id for verdict in shortlist), cards.clock()
+    prohibitions = Prohibitions(cards, query.shelves)
     hits = [
         Hit(card, verdict.odds + _preference(card, now), _chance(verdict), verdict.confident)
         for verdict in shortlist
@@ -56,6 +58,7 @@ def rank(index: Index, corpus: Corpus, cards: CardStore, query: Query) -> tuple[
         and is_recallable(card)
         and card.shelf in query.shelves
         and not card.has_expired(now)
+        and (not card.has_unaccepted_fix or (is_search and not prohibitions.forbid(card)))
     ]
     hits.sort(key=lambda hit: (hit.confident, hit.score), reverse=True)
     matched = sum(is_search or hit.confident for hit in hits)
@@ -124,7 +127,8 @@ def similar_to(index: Index, cards: CardStore, card: Card) -> list[str]:
         numbers += cosines
     entries = {entry.id: entry for entry in index.keywords.entries(numbers) if entry.id != card.id}
     closeness = {}
-    for other in filter(is_recallable, cards.get_many(entries).values()):
+    stated = (each for each in cards.get_many(entries).values() if not each.has_unaccepted_fix)
+    for other in filter(is_recallable, stated):
         own, theirs = set(terms), set(terms_of(other.summary))
         shared = 2 * len(own & theirs) / max(len(own) + len(theirs), 1)
         # The model reads all text that it does not know as alike, so some term must agree.

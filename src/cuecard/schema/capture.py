@@ -6,6 +6,7 @@ from pydantic import Field
 
 from cuecard.schema.base import Record, Request
 from cuecard.schema.cards import Card, CardEdit
+from cuecard.schema.fixes import Followed
 
 ReviewKind = Literal["draft", "outdated", "contradiction"]
 
@@ -13,6 +14,8 @@ ReviewKind = Literal["draft", "outdated", "contradiction"]
 class CaptureSettings(Request):
     enabled: bool = True
     notices: bool = True
+    stops: bool = True
+    """Stop, once, a form of command that failed alike in its last sessions."""
     reminders: int = Field(5, ge=0)
     """How often one context may get each kind of reminder to save a rule."""
     max_drafts: int = Field(50, ge=1)
@@ -28,6 +31,10 @@ class CaptureStats(Record):
     tokens: int = 0
     """What delivering those fixes cost."""
     guards_fired: int = 0
+    calls_stopped: int = 0
+    failures_saved: int = 0
+    """An estimate of the failed commands that followed fixes spared."""
+    followed: list[Followed] = Field(default_factory=list)
 
 
 class ReviewItem(Record):

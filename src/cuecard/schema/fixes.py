@@ -1,8 +1,28 @@
-"""The fields that a captured error and its fix add to a card."""
+"""The fields that a captured error and its fix add to a card, and the evidence behind them."""
+
+from typing import Literal
 
 from pydantic import Field
 
-from cuecard.schema.base import Record
+from cuecard.schema.base import Record, Time
+
+FixState = Literal["new", "proven", "held", "failed", "faded"]
+UseResult = Literal["worked", "failed", "unused"]
+
+SESSIONS_TO_FADE = 5
+
+
+class Use(Record):
+    """What became of a fix in one session."""
+
+    session: str
+    at: Time
+    result: UseResult
+    delivered: bool = False
+    """Cuecard gave it to the session. Otherwise the agent found the way by itself."""
+    saved: int = 0
+    """An estimate of the failed commands that the delivery spared the agent."""
+    from_history: bool = False
 
 
 class Fix(Record):
@@ -18,5 +38,71 @@ class Fix(Record):
     """Why it is not delivered until the user accepts it."""
     accepted: bool = False
     times_worked: int = 0
-    """Since it was learned."""
+    """In how many sessions it has worked since the first."""
     failures_in_a_row: int = 0
+    way: list[str] = Field(default_factory=list)
+    """What a later command must do to count as following it."""
+    fails_as: str = ""
+    works_as: str = ""
+    """How the two commands were launched, without their arguments."""
+    failed_tries: int = 0
+    """How many more commands failed before the way was first found."""
+    uses: list[Use] = Field(default_factory=list)
+    """The latest sessions, oldest first."""
+
+    @property
+    def sessions_worked(self) -> int:
+        return self.times_worked + 1
+
+    @property
+    def is_another_launch(self) -> bool:
+        """Whether all that it changes is how the command is launched."""
+        return self.works_as != self.fails_as and not self.setup
+
+    @property
+    def state(self) -> FixState:
+        """Only a new or a proven fix is delivered, unless the user has accepted it."""
+        if self.held_because and not self.accepted:
+            return "held"
+        if self.failures_in_a_row:
+            return "failed"
+        latest = [use.result for use in self.uses[-SESSIONS_TO_FADE:]]
+        if latest == ["unused"] * SESSIONS_TO_FADE:
+            return "faded"
+        return "proven" if self.times_worked else "new"
+
+
+class JobRun(Record):
+    """How one form of a command ended in one session."""
+
+    form: str
+    session: str
+    at: Time
+    passes: int
+    failures: int
+    error: str = ""
+    """The last failure's line. Empty if tests of the code failed, or no line said why."""
+
+
+class FixEvidence(Record):
+    id: str
+    state: FixState | Literal["forbidden", "retired"]
+    forbidden_by: str | None = None
+    """The rule or guard that keeps it from being delivered."""
+    sessions_worked: int
+    uses: list[Use]
+    runs: list[JobRun]
+    """The latest runs of the command that failed and of the one that worked, newest first."""
+    rivals: list[str]
+    """The other fixes for this error, best supported first."""
+
+
+class Followed(Record):
+    """A fix that agents were given and then used."""
+
+    id: str
+    summary: str
+    delivered: int
+    followed: int
+    worked: int
+    failures_saved: int

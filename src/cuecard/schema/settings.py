@@ -19,6 +19,7 @@ class ManagerSettings(Request):
 
 
 class BriefingSettings(Request):
+    commands: bool = True
     learnings: bool = True
     molecule: bool = True
     git: bool = True
