@@ -66,7 +66,7 @@ class Cued:
 
         It only says where the card's page applies, and the host goes by that itself.
         """
-        if match.on != "file" or not host_has_it(match.card, cue):
+        if match.on != "file" or not match.card.source or not host_has_it(match.card, cue):
             return False
         first = next(iter(self.cards.history(match.card.id)), match.card)
         return match.pattern in first.on_file

@@ -1,7 +1,8 @@
 """A moment that may call for cards."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from cuecard.cards.checkouts import shelves_of
 from cuecard.schema.activity import AgentContext, CueKind
@@ -30,6 +31,8 @@ class Cue:
     api_base: str = ""
     deadline: float = math.inf
     """On `time.monotonic`. A later reply does not count as delivered."""
+    host_pages: dict[str, Any] = field(default_factory=dict, compare=False)
+    """What the host has loaded, by a card's source, so that it is worked out once a cue."""
 
     @classmethod
     def of_event(

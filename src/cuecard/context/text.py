@@ -123,6 +123,7 @@ def repeat_line(card: Card) -> str:
 def known_line(card: Card) -> str:
     """Return the reminder of a card whose text the host loads from the card's source file."""
     name = re.sub(r"[^\w.-]", "_", os.path.basename(card.source or ""), flags=re.A)[-60:]
+    name = name or "instructions"
     text = one_line(card.summary, _REMINDER_BYTES)
     return f"[{card.id}] reminder from {name}, which you have read | {text}"
 

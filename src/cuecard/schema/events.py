@@ -1,6 +1,6 @@
 """A hook event and its reply, free of any host's field names."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -73,6 +73,27 @@ class ToolCall:
 
 
 @dataclass(frozen=True, slots=True)
+class FileQuery:
+    """Asks which instruction files a host loads. All paths are real and absolute."""
+
+    root: str
+    cwd: str
+    source: str
+    """The file that a card came from. Files that load on demand count only if near it."""
+    opens_files: bool = True
+    """False if the agent acts on a file without reading it, which loads nothing on demand."""
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedFile:
+    path: str
+    most_bytes: int = 1024 * 1024
+    most_lines: int | None = None
+    includes: bool = False
+    """The host also loads the files that it names with `@path`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Traits:
     """How a host treats injected text, whatever the event."""
 
@@ -82,7 +103,9 @@ class Traits:
     """If not, a subagent's events are those between the start and the end of its tool call."""
     subagents_inherit: bool = False
     loads: tuple[str, ...] = ()
-    """Globs of the instruction and memory files that the host reads by itself."""
+    """Globs of the instruction and memory files that the host may read by itself."""
+    loaded_files: Callable[[FileQuery], Iterable[LoadedFile]] = lambda _: ()
+    """Returns those that it surely reads in one place."""
 
 
 @dataclass(frozen=True, slots=True)
