@@ -36,7 +36,7 @@ docs: .venv/installed
 	$(BIN)/python -m tests.support.cli_reference > docs/cli.md
 
 # The host CLIs that the real-host tests drive. Without them those tests are skipped.
-hosts: .tools/hosts/installed
+hosts: .tools/hosts/installed .tools/opencode2/installed
 
 pins: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
@@ -52,4 +52,9 @@ $(UV):
 
 .tools/hosts/installed: tests/hostlab/versions.txt
 	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/hosts $$(cat $<)
+	touch $@
+
+# In a folder of its own, because both versions of OpenCode call their program `opencode`.
+.tools/opencode2/installed: tests/hostlab/opencode2-version.txt
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/opencode2 $$(cat $<)
 	touch $@

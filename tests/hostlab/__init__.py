@@ -9,9 +9,9 @@
     assert "Run make with -j1" not in session.main[0].text
     assert "Run make with -j1" in session.main[1].text
 
-Hosts are `claude`, `codex`, `gemini`, `copilot` and `opencode`. `make hosts` installs the versions
-in versions.txt; a CLI on PATH is never used. A test is skipped when the CLI, a network namespace
-or (with `sandbox=True`) Codex's sandbox is missing, and fails instead when REQUIRE_REAL_PARTS=1.
+Hosts are `claude`, `codex`, `gemini`, `copilot`, `opencode` and `opencode2`. `make hosts` installs
+their pinned versions; a CLI on PATH is never used. A test is skipped when the CLI, a network
+namespace or (with `sandbox=True`) Codex's sandbox is missing. With REQUIRE_REAL_PARTS=1 it fails.
 It also fails, with the host's output, unless the host exits 0 and the script plays to its end.
 
 Steps: `shell`, `read`, `write`, `edit`, `mcp`, `subagent`, `tool` and `compact`. The model makes

@@ -8,6 +8,7 @@ from tests.hostlab.steps import Step
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PINNED_CLIS = REPOSITORY / ".tools" / "hosts" / "node_modules" / ".bin"
+OPENCODE_2 = REPOSITORY / ".tools" / "opencode2" / "node_modules" / ".bin"
 
 DUMMY_KEY = "hostlab-dummy-key-not-a-secret"
 FINAL_TEXT = "HOSTLAB-DONE"
@@ -50,7 +51,7 @@ class Plan:
 
     @property
     def cli(self):
-        return str(PINNED_CLIS / self.host)
+        return str((OPENCODE_2 if self.host == "opencode2" else PINNED_CLIS) / self.host)
 
     def path(self, step):
         return str(self.project / step.target)

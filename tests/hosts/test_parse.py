@@ -246,3 +246,32 @@ def test_any_field_may_hold_anything(sample, other_host, junk, data):
         if event := hosts.parse(named, payload, name.split("-")[0]):
             assert os.path.isabs(event.cwd)
             assert f"{event.session}{event.prompt}{event.tool and event.tool.output}".encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            ".opencode/commands/a/b.md",
+            "---\r\nagent: plan\r\n---\r\nremember: ship $1 on !`date` now",
+        ),
+        ("user/command/b.md", "remember: ship $ARGUMENTS now"),
+        ("opencode.jsonc", '{"command": {/* ours */ "b": {"template": "remember:\\nship $1"},}}'),
+    ],
+)
+def test_opencode_2_expands_a_command_before_the_plugin_sees_it(tmp_path, name, text):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text(text)
+
+    def is_template(prompt):
+        payload = {
+            "hook_event_name": "chat.message",
+            "cwd": str(tmp_path / "src"),
+            "user_settings": str(tmp_path / "user"),
+            "input": {"sessionID": "s"},
+            "output": {"parts": [{"text": prompt}]},
+        }
+        return hosts.parse("opencode", payload).is_template
+
+    assert is_template("remember: ship v2 on Friday now")
+    assert not is_template("remember: use pnpm")

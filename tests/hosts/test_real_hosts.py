@@ -62,16 +62,17 @@ def assert_each_card_arrived_once_on_its_cue(session):
     assert session.subagent[-1].text.count(BRIEFED) == 1
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "opencode"])
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "opencode", "opencode2"])
 def test_saved_learnings_reach_the_model(workplace, host):
-    workplace.cuecard("init", "--host", host, "--yes")
+    name = host.removesuffix("2")
+    workplace.cuecard("init", "--host", name, "--yes")
     save_cards(workplace)
 
     session = workplace.run(host, PROMPT, steps=STEPS)
     assert_each_card_arrived_once_on_its_cue(session)
     assert git(workplace.project, "status", "--porcelain") == ""
     assert workplace.client.recall(BY_TOOL).cards[0].summary == BY_TOOL
-    assert host in workplace.client.diagnose().hosts_fired
+    assert name in workplace.client.diagnose().hosts_fired
 
     workplace.client.learn(LATER, impact=1)
     resumed = workplace.run(host, resume=True).main[0].text

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cuecard.edge.home import Home
 from cuecard.hosts import HOSTS
+from cuecard.hosts.commands import Choices
 from cuecard.hosts.settings.jsontext import Footprint, JsonText
 
 HOME = Home("/home/dev/it's 卡片/cuecard")
@@ -26,7 +27,7 @@ SETTINGS = st.fixed_dictionaries(
 
 def target(host, index=0):
     place = HOSTS[host].place(None, {"HOME": "/home/dev"})
-    return HOSTS[host].targets(place, HOME, approve=True)[index]
+    return HOSTS[host].targets(place, HOME, Choices(approve=True))[index]
 
 
 def spelled(value, gap):

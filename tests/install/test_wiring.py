@@ -249,3 +249,29 @@ def test_the_project_is_the_checkout_and_never_the_home_folder(machine):
     assert project_root(machine.user / "notes", machine.environ) == machine.user / "notes"
     with pytest.raises(InvalidError, match="home folder"):
         machine.init("claude", project=machine.user)
+
+
+def test_compat_stays_in_every_hosts_server_until_it_is_withdrawn(machine):
+    def files_with(word):
+        return {path for path, (_, data) in machine.snapshot().items() if data and word in data}
+
+    machine.init(*HOSTS)
+    plain = machine.snapshot()
+    first = machine.init(*HOSTS, compat=["trw"])
+    assert '"--compat", "trw"' in first.hosts[-1].steps[0]
+    assert files_with(b'"trw"') == files_with(Path(machine.home.relay_script).name.encode())
+    assert not any(host.changed for host in machine.init(*HOSTS).hosts)
+    machine.init(*HOSTS, compat=[])
+    assert machine.snapshot() == plain
+
+
+def test_a_flag_added_by_hand_survives_a_moved_home(machine):
+    machine.init("gemini")
+    settings = machine.read(".gemini/settings.json")
+    *words, script = settings["mcpServers"]["cuecard"]["args"]
+    moved = f"/old/{Path(script).name}"
+    settings["mcpServers"]["cuecard"]["args"] = [*words, moved, "--compat=reason8"]
+    machine.write(".gemini/settings.json", settings)
+    machine.init("gemini")
+    arguments = machine.read(".gemini/settings.json")["mcpServers"]["cuecard"]["args"]
+    assert arguments == [*words, script, "--compat", "reason8"]

@@ -29,6 +29,12 @@ class Scope(StrEnum):
     project = "project"
 
 
+class Compat(StrEnum):
+    trw = "trw"
+    reason8 = "reason8"
+    none = "none"
+
+
 @commands.command()
 def init(
     key: setup.Key = None,
@@ -47,6 +53,10 @@ def init(
         typer.Option(
             "--approve/--no-approve", help="Let agents call Cuecard's tools without a question."
         ),
+    ] = None,
+    compat: Annotated[
+        list[Compat] | None,
+        typer.Option(help="Offer this system's tool names too. Later runs keep it, until `none`."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the changes.")] = False,
     yes: Yes = False,
@@ -70,7 +80,8 @@ def init(
         approve = typer.confirm(question, default=True, err=True)
     if not dry_run:
         deploy(home)
-    result = install(home, places, approve=approve, dry_run=dry_run)
+    systems = [name.value for name in dict.fromkeys(compat) if name != "none"] if compat else None
+    result = install(home, places, approve=approve, compat=systems, dry_run=dry_run)
     if approve is None and not dry_run and offers_approval(home, places):
         result.notes.append("Hosts may ask before each tool call. `init --approve` spares that.")
     if not dry_run:

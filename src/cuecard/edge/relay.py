@@ -8,18 +8,17 @@ import time
 from . import wire
 from .home import Home
 from .lifecycle import NoManagerError, ensure
+from .relay_options import USAGE, relay_options
 
-COMPAT = ("trw", "reason8")
-USAGE = "Usage: cuecard mcp [--compat trw] [--compat reason8]"
 _HEADERS = {"Accept": "application/json, text/event-stream"}
 _CALL_TIMEOUT_S = 180
 _INTERNAL_ERROR = -32603
 
 
 class Relay:
-    def __init__(self, home: Home, compat: list[str]) -> None:
+    def __init__(self, home: Home, folder: str, compat: list[str]) -> None:
         self._home = home
-        self._path = f"/mcp?cwd={wire.encode(os.getcwd())}&compat={','.join(compat)}"
+        self._path = f"/mcp?cwd={wire.encode(folder)}&compat={','.join(compat)}"
         # Tells this client's request ids from another's, when it cancels one.
         self._path += f"&client={os.getpid()}"
         self._had_home = False
@@ -67,28 +66,38 @@ class Relay:
 
 
 def main(root: str | None, arguments: list[str]) -> None:
-    words = [word for argument in arguments for word in argument.split("=") if word != "--json"]
-    compat = words[1::2]
-    if words[::2] != ["--compat"] * len(compat) or not set(compat) <= set(COMPAT):
+    options = relay_options(arguments)
+    if options is None:
         print(USAGE, file=sys.stderr)
         sys.exit(2)
-    Relay(Home(root), compat).run()
+    # A host with no folder open leaves its placeholder as it is, or makes it empty.
+    named = os.path.expanduser(dict(options).get("--project", ""))
+    folder = os.path.abspath(named) if os.path.isdir(named) else os.getcwd()
+    Relay(Home(root), folder, [value for name, value in options if name == "--compat"]).run()
 
 
 def _failure(line: bytes, reply: bytes, message: str) -> bytes:
-    """Return a JSON-RPC error with the request's id, without which the host waits for ever."""
+    """Return a JSON-RPC error for each request's id, without which the host waits for ever."""
     import json
 
-    def parsed(data: bytes) -> dict[str, object] | None:
+    def parsed(data: bytes) -> object:
         try:
-            value = json.loads(data)
+            return json.loads(data)
         except (ValueError, RecursionError):
             return None
-        return value if isinstance(value, dict) else None
 
-    request, error = parsed(line), (parsed(reply) or {}).get("error")
-    if request is not None and not ("id" in request and "method" in request):
-        return b""
+    sent, refusal = parsed(line), parsed(reply)
+    error = refusal.get("error") if isinstance(refusal, dict) else None
     if not isinstance(error, dict):
         error = {"code": _INTERNAL_ERROR, "message": error or message}
-    return json.dumps({"jsonrpc": "2.0", "id": (request or {}).get("id"), "error": error}).encode()
+    batch = sent if isinstance(sent, list) else []
+    errors = [
+        {
+            "jsonrpc": "2.0",
+            "id": request["id"] if isinstance(request, dict) else None,
+            "error": error,
+        }
+        for request in batch or [sent]
+        if not isinstance(request, dict) or ("id" in request and "method" in request)
+    ]
+    return json.dumps(errors if batch else errors[0]).encode() if errors else b""

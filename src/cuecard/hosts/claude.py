@@ -11,6 +11,7 @@ from cuecard.hosts.claude_forks import with_parent
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     SERVER,
+    Choices,
     hook_command,
     server_command,
 )
@@ -153,12 +154,14 @@ class _AllowRule(Entry):
         return [item for item in list_items(file, _ALLOWED) if file.get(item) == _OUR_TOOLS]
 
 
-def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     hooks = HookEntries(hook_groups(EVENTS, hook_command(home, "claude")))
     servers = place.project / ".mcp.json" if place.project else _state_file(place)
     return [
-        JsonTarget(HOST.settings_folder(place) / "settings.json", [hooks, _AllowRule(approve)]),
-        JsonTarget(servers, [ServerEntry({**server_command(home), "alwaysLoad": True})]),
+        JsonTarget(
+            HOST.settings_folder(place) / "settings.json", [hooks, _AllowRule(choices.approve)]
+        ),
+        JsonTarget(servers, [ServerEntry({**server_command(home), "alwaysLoad": True}, choices)]),
     ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from cuecard.edge.home import Home
 from cuecard.hosts import claude, logs
 from cuecard.hosts.commands import (
+    Choices,
     hook_command,
     server_command,
 )
@@ -80,7 +81,7 @@ def _forked_from(transcript: str) -> str:
     return logs.entry(first_line).child("payload").id("forked_from_id")
 
 
-def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     # Every command loads this row, and the TOML libraries are slow to import.
     from cuecard.hosts.settings.codex_files import CodexConfig, CodexHooks
 
@@ -88,7 +89,7 @@ def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
     hooks = HookEntries(claude.hook_groups(EVENTS, hook_command(home, "codex")))
     return [
         CodexHooks(folder / "hooks.json", [hooks], HOST.user_folder(place) / "config.toml"),
-        CodexConfig(folder / "config.toml", server_command(home), approve),
+        CodexConfig(folder / "config.toml", server_command(home), choices),
     ]
 
 
@@ -98,12 +99,20 @@ def _trust(place: Place, project: Path) -> Trust:
     config = UserFile(HOST.user_folder(place) / "config.toml")
     if tomltext.read(config.path, config.text, ("features",)).get("hooks") is False:
         return Trust(blocked=f"{config.path} turns the hooks feature off. Remove that.")
-    if count := codex_files.count_untrusted(HOST.settings_folder(place) / "hooks.json", config):
+    records = list(codex_files.trust_records(HOST.settings_folder(place) / "hooks.json", config))
+    if count := sum(not trusted for trusted, _ in records):
         return Trust(
             blocked=f"Codex skips {count} untrusted hooks. Start `codex` and trust them (/hooks)."
         )
     level = tomltext.read(config.path, config.text, ("projects", str(project))).get("trust_level")
-    return Trust(folder_trusted=level == "trusted" or not place.project)
+    changed = sum(trusted != present for trusted, present in records)
+    stale = (
+        f"{changed} hooks have changed since they were trusted, so Codex skips them."
+        " Start `codex` and trust them again (/hooks)."
+    )
+    return Trust(
+        folder_trusted=level == "trusted" or not place.project, stale=stale if changed else ""
+    )
 
 
 HOST = Host(

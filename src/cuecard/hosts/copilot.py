@@ -12,6 +12,7 @@ from cuecard.edge.home import Home
 from cuecard.hosts import claude
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
+    Choices,
     hook_command,
     server_command,
 )
@@ -121,7 +122,7 @@ def _milliseconds(payload: Fields) -> str:
         return str(payload.number("timestamp") or "")
 
 
-def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     handlers = {
         event: {
             "type": "command",
@@ -135,7 +136,7 @@ def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
     servers = place.project / ".mcp.json" if place.project else folder / "mcp-config.json"
     return [
         JsonTarget(folder / "hooks" / "cuecard.json", [FormatVersion(), hooks]),
-        JsonTarget(servers, [ServerEntry(server_command(home))]),
+        JsonTarget(servers, [ServerEntry(server_command(home), choices)]),
     ]
 
 

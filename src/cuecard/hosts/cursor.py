@@ -1,6 +1,7 @@
 """Cursor, as its documentation describes it."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ from cuecard.edge.home import Home
 from cuecard.hosts import claude
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
+    Choices,
     hook_command,
     server_command,
 )
@@ -35,6 +37,11 @@ EVENTS: Mapping[str, Moment] = {
     "sessionEnd": "session_end",
 }
 _KINDS: Mapping[str, ToolKind] = {**claude.KINDS, "Shell": "shell", "Delete": "edit"}
+# Its hooks name an MCP tool without its server.
+_OUR_TOOL = re.compile(
+    r"MCP:(session_start|recall|learn|read|update|run_start|checkpoint|run|role|role_save"
+    r"|consolidate|ask|reason8_ask|trw_\w+)"
+)
 _TRAITS = Traits(
     names_subagents=False,
     loads=("**/AGENTS.md", "**/CLAUDE.md", "**/.cursorrules", "**/.cursor/rules/**"),
@@ -59,6 +66,8 @@ def parse(payload: Fields, name: str) -> Event | None:
         answer=payload.text("text"),
     )
     call = common_call(event, payload, _KINDS)
+    if call and (ours := _OUR_TOOL.fullmatch(call.name)):
+        call = replace(call, kind="cuecard", name=ours[1])
     if call and name == "postToolUse":
         call = _succeeded(call, payload)
     elif call and name == "postToolUseFailure":
@@ -85,13 +94,16 @@ def _succeeded(call: ToolCall, payload: Fields) -> ToolCall:
     return exited(call, output, result.number("exitCode"))
 
 
-def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     folder = HOST.settings_folder(place)
     handler = {"command": hook_command(home, "cursor"), "timeout": HOOK_TIMEOUT_S}
     hooks = HookEntries(dict.fromkeys(EVENTS, handler))
+    # Cursor may start the server in the user's home.
+    options = ("--project", "${workspaceFolder}") if choices.renew else ()
+    server = ServerEntry(server_command(home, *options), choices)
     return [
         JsonTarget(folder / "hooks.json", [FormatVersion(), hooks], "comments"),
-        JsonTarget(folder / "mcp.json", [ServerEntry(server_command(home))], "comments"),
+        JsonTarget(folder / "mcp.json", [server], "comments"),
     ]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from cuecard.edge.home import Home
 from cuecard.hosts import claude
 from cuecard.hosts.commands import (
+    Choices,
     hook_command,
     server_command,
 )
@@ -115,9 +116,9 @@ def hook_groups(command: str) -> dict[str, dict[str, Any]]:
     return groups
 
 
-def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     hooks = HookEntries(hook_groups(hook_command(home, "gemini")))
-    server = ServerEntry(server_command(home), approval={"trust": True}, approve=approve)
+    server = ServerEntry(server_command(home), choices, approval={"trust": True})
     return [JsonTarget(HOST.settings_folder(place) / "settings.json", [hooks, server], "comments")]
 
 

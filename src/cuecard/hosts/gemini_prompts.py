@@ -1,7 +1,6 @@
 """Finds out what a Gemini CLI user typed. Its hooks get commands expanded, and hooks' text too."""
 
 import contextlib
-import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -9,13 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from cuecard.edge.envelopes import unwrapped
-from cuecard.hosts import logs
+from cuecard.hosts import logs, templates
 from cuecard.hosts.fields import Fields
 from cuecard.schema.events import Event
 
 _LOG_BYTES = 1 << 20
-_TEMPLATE_BYTES = 1 << 20
-_MOST_TEMPLATES = 500
 _LOG_ENTRY = re.compile(r'\{\s*"sessionId"')
 _INJECTION = re.compile(r"[!@]\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
 _ARGUMENTS = "{{args}}"
@@ -72,20 +69,13 @@ def _templates(settings: list[Path]) -> Iterator[str]:
         for commands in (folder / "commands", *folder.glob("extensions/*/commands"))
         for file in commands.rglob("*.toml")
     )
-    for file in itertools.islice(files, _MOST_TEMPLATES):
+    for text in templates.texts(files):
         with contextlib.suppress(ValueError, RecursionError):
-            text = logs.head(str(file), _TEMPLATE_BYTES).decode("utf-8-sig", "replace")
             yield Fields(tomllib.loads(text)).text("prompt")
 
 
 def _expands_to(template: str, prompt: str) -> bool:
-    """Return True if the prompt holds the template's fixed parts, in their order."""
-    if not template.replace(_ARGUMENTS, "").strip():
-        return False
-    parts = [" ".join(p.split()) for p in _INJECTION.sub(_ARGUMENTS, template).split(_ARGUMENTS)]
-    rest = " ".join(prompt.split())
-    for part in filter(None, parts):
-        _, found, rest = rest.partition(part)
-        if not found:
-            return False
-    return True
+    # What it injects is not the user's either, so a template of nothing else may be any prompt.
+    parts = _INJECTION.sub(_ARGUMENTS, template).split(_ARGUMENTS)
+    only_injects = bool(_INJECTION.search(template)) and not "".join(parts).strip()
+    return only_injects or templates.expands_to(parts, prompt)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from cuecard.edge.home import Home
+from cuecard.hosts.commands import Choices
 from cuecard.hosts.fields import Fields
 from cuecard.hosts.settings.targets import Target
 from cuecard.schema.base import Record
@@ -39,6 +40,8 @@ class HookFormat(NamedTuple):
     """Builds the hook's output from a reply that holds only what this event can carry."""
     event_in_command: bool = False
     """Whether each event has a command of its own, because the payload does not name it."""
+    through_plugin: bool = False
+    """Whether the host loads code of ours, which only an event from it shows to work."""
 
 
 class Shell(NamedTuple):
@@ -66,6 +69,8 @@ class Trust(NamedTuple):
     blocked: str = ""
     """What keeps the hooks from running until the user changes it, and how to do that."""
     folder_trusted: bool = True
+    stale: str = ""
+    """Like `blocked`, but worked out from a hash: a later event from the host disproves it."""
 
 
 class Host(NamedTuple):
@@ -86,7 +91,7 @@ class Host(NamedTuple):
     """Its presence also shows that the host is installed."""
     project_folder: str = ""
     """The folder that holds its settings inside a project."""
-    settings: Callable[[Place, Home, bool | None], Sequence[Target]] | None = None
+    settings: Callable[[Place, Home, Choices], Sequence[Target]] | None = None
     """Lists its settings files with our entries in each, the one with the hooks first."""
     trust: Callable[[Place, Path], Trust] | None = None
     """Reads its records for a project. None if it keeps none that we can read."""
@@ -109,9 +114,9 @@ class Host(NamedTuple):
         """Return the folder with the settings of the place's scope."""
         return place.project / self.project_folder if place.project else self.user_folder(place)
 
-    def targets(self, place: Place, home: Home, approve: bool | None = None) -> Sequence[Target]:
-        """Return the files that `init` edits. `approve=None` keeps the user's earlier choice."""
-        return self.settings(place, home, approve) if self.settings else ()
+    def targets(self, place: Place, home: Home, choices: Choices | None = None) -> Sequence[Target]:
+        """Return the files that `init` edits."""
+        return self.settings(place, home, choices or Choices()) if self.settings else ()
 
 
 def is_inside_any(project: Path, folders: Iterable[object]) -> bool:

@@ -4,6 +4,7 @@ import sys
 
 from cuecard.edge.home import Home
 from cuecard.hosts.commands import (
+    Choices,
     server_command,
 )
 from cuecard.hosts.host import Folder, Host, Place
@@ -19,9 +20,9 @@ _DESKTOP_FOLDER = {
 }.get(sys.platform, Folder(".config", variable="XDG_CONFIG_HOME", child="Claude"))
 
 
-def _desktop_settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+def _desktop_settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     config = CLAUDE_DESKTOP.user_folder(place) / "claude_desktop_config.json"
-    return [JsonTarget(config, [ServerEntry(server_command(home))])]
+    return [JsonTarget(config, [ServerEntry(server_command(home), choices)])]
 
 
 CLAUDE_DESKTOP = Host(

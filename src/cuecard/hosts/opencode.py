@@ -1,6 +1,7 @@
 """OpenCode, through our plugin, which sends a callback's `input` and `output` as they are."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import Any
 
 from cuecard.edge.home import Home
 from cuecard.errors import ConflictError
+from cuecard.hosts import templates
 from cuecard.hosts.commands import (
+    Choices,
     hook_words,
     is_our_hook,
     server_words,
@@ -33,14 +36,22 @@ EVENTS: Mapping[str, Moment] = {
 }
 _KINDS: Mapping[str, ToolKind] = {
     "bash": "shell",
+    "shell": "shell",
     "read": "read",
     "write": "edit",
     "edit": "edit",
     "multiedit": "edit",
     "apply_patch": "edit",
+    "patch": "edit",
     "task": "subagent",
+    "subagent": "subagent",
 }
 _TRAITS = Traits(loads=("**/AGENTS.md", "**/CLAUDE.md"))
+_FRONT_MATTER = re.compile(r"\A---\r?\n.*?^---\s*$", re.DOTALL | re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\d+|!`[^`]*`|\{(?:env|file):[^{}]*\}")
+_TEMPLATE_VALUE = re.compile(
+    r'"template"\s*:\s*("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")'
+)
 
 
 def parse(payload: Fields, name: str) -> Event | None:
@@ -69,6 +80,9 @@ def parse(payload: Fields, name: str) -> Event | None:
         from_user=not root,
         tool=call,
     )
+    # Version 2 expands a command before the plugin sees it.
+    if settings := payload.path("user_settings"):
+        event = replace(event, is_template=_is_expansion(event, Path(settings)))
     return keyed(event)
 
 
@@ -84,6 +98,19 @@ def _prompt(payload: Fields) -> str:
         part for part in payload.child("output").children("parts") if not part.flag("synthetic")
     ]
     return _unquoted("\n".join(filter(None, (part.text("text") for part in parts))))
+
+
+def _is_expansion(event: Event, user_settings: Path) -> bool:
+    """Return True if the prompt is the template of one of the user's or the project's commands."""
+    projects = [Path(event.cwd), *Path(event.cwd).parents]
+    folders = [user_settings, *(folder / ".opencode" for folder in projects)]
+    files = (file for folder in folders for file in folder.glob("command*/**/*.md"))
+    written = [_FRONT_MATTER.sub("", text) for text in templates.texts(files)]
+    for folder in (*folders, *projects):
+        for name in ("opencode.json", "opencode.jsonc"):
+            for text in templates.texts([folder / name]):
+                written += [json.loads(found) for found in _TEMPLATE_VALUE.findall(text)]
+    return any(templates.expands_to(_PLACEHOLDER.split(text), event.prompt) for text in written)
 
 
 def _unquoted(text: str) -> str:
@@ -105,27 +132,30 @@ def _finished(call: ToolCall, result: Fields) -> ToolCall:
 class _Plugin(Target):
     """Our plugin's file, which runs the hook stub."""
 
-    def __init__(self, path: Path, hook: list[str]) -> None:
+    def __init__(self, path: Path, hook: list[str], renew: bool) -> None:
         self.path = path
-        self._hook = hook
+        self._hook = json.dumps(hook, ensure_ascii=False)
+        self._renew = renew
 
     def add(self, text: str, footprint: Footprint) -> str:
         if text and not is_our_hook(text):
             raise ConflictError(f"{self.path} is not our plugin. Rename it, then try again.")
+        if self._hook in text and not self._renew:
+            return text
         source = Path(__file__).with_name("opencode.js").read_text("utf-8")
-        return source.replace("__HOOK__", json.dumps(self._hook, ensure_ascii=False))
+        return source.replace("__HOOK__", self._hook)
 
     def remove(self, text: str, footprint: Footprint | None) -> str:
         return "" if is_our_hook(text) else text
 
 
-def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
+def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     folder = HOST.settings_folder(place)
     config = (place.project or folder) / "opencode.jsonc"
-    server = ServerEntry({"type": "local", "command": server_words(home)}, under="mcp")
+    server = ServerEntry({"type": "local", "command": server_words(home)}, choices, under="mcp")
     plain = config.with_suffix(".json")
     return [
-        _Plugin(folder / "plugins" / "cuecard.js", hook_words(home, "opencode")),
+        _Plugin(folder / "plugins" / "cuecard.js", hook_words(home, "opencode"), choices.renew),
         JsonTarget(
             config if config.exists() and not plain.exists() else plain,
             [server],
@@ -137,7 +167,7 @@ def _settings(place: Place, home: Home, approve: bool | None) -> list[Target]:
 HOST = Host(
     name="opencode",
     title="OpenCode",
-    hooks=HookFormat(EVENTS, parse, render),
+    hooks=HookFormat(EVENTS, parse, render, through_plugin=True),
     shell=Shell(signs=("OPENCODE",)),
     steps=("Restart OpenCode.",),
     programs=("opencode",),

@@ -56,17 +56,30 @@ def _check_place(
     yield installed
     if not installed.ok or not HOSTS[place.host].hooks:
         return
-    yield _check_hook_runs(home, place, f"{label}: hook runs")
-    if trusted := _check_trust(place, f"{label}: trusted", place.project or project):
+    fired = _check_fired(home, place, f"{label}: has fired", last_fired)
+    yield _check_hook_runs(home, place, f"{label}: hook runs", fired.ok)
+    if trusted := _check_trust(place, f"{label}: trusted", place.project or project, fired.ok):
         yield trusted
+    yield fired
+
+
+def _check_fired(
+    home: Home, place: Place, name: str, last_fired: Mapping[str, datetime] | None
+) -> DoctorFinding:
+    """Check that the host has sent an event since its hooks were last written."""
+    host = HOSTS[place.host]
+    hooks_file = host.targets(place, home)[0].path
+    last = (last_fired or {}).get(place.host)
+    ok = last is not None and last.timestamp() >= int(hooks_file.stat().st_mtime)
     if last_fired is None:
         detail = "Unknown, because the manager is not available."
-    elif place.host in last_fired:
-        detail = f"Last at {last_fired[place.host]:%Y-%m-%dT%H:%M:%SZ}."
+    elif last is None:
+        detail = f"No event seen yet. Send a prompt in {host.title}."
+    elif ok:
+        detail = f"Last at {last:%Y-%m-%dT%H:%M:%SZ}."
     else:
-        detail = f"No event seen yet. Send a prompt in {HOSTS[place.host].title}."
-    fired = place.host in (last_fired or {})
-    yield DoctorFinding(name=f"{label}: has fired", ok=fired, detail=detail, advisory=True)
+        detail = f"No event since {hooks_file} changed. Send a prompt in {host.title}."
+    return DoctorFinding(name=name, ok=ok, detail=detail, advisory=True)
 
 
 def _check_installed(home: Home, place: Place, name: str) -> DoctorFinding:
@@ -89,19 +102,23 @@ def _check_installed(home: Home, place: Place, name: str) -> DoctorFinding:
     )
 
 
-def _check_hook_runs(home: Home, place: Place, name: str) -> DoctorFinding:
+def _check_hook_runs(home: Home, place: Place, name: str, has_fired: bool) -> DoctorFinding:
     # These equal the installed commands, as was just checked. Any other command stays unrun,
     # because a cloned repository may have supplied it.
     hooks = HOSTS[place.host].hooks
     events = list(hooks.events) if hooks and hooks.event_in_command else [""]
-    if all(_hook_answers(hook_command(home, place.host, event)) for event in events):
-        return DoctorFinding(
-            name=name, ok=True, detail="The installed command reached the manager."
+    if not all(_hook_answers(hook_command(home, place.host, event)) for event in events):
+        return DoctorFinding(name=name, ok=False, detail=f"It got no answer. {_why_silent(home)}")
+    if hooks and hooks.through_plugin and not has_fired:
+        detail = (
+            f"Unknown until {HOSTS[place.host].title} runs our plugin. If a prompt there does not"
+            f" change that, run `cuecard init --host {place.host}`."
         )
-    return DoctorFinding(name=name, ok=False, detail=f"It got no answer. {_why_silent(home)}")
+        return DoctorFinding(name=name, ok=False, detail=detail, advisory=True)
+    return DoctorFinding(name=name, ok=True, detail="The installed command reached the manager.")
 
 
-def _check_trust(place: Place, name: str, project: Path) -> DoctorFinding | None:
+def _check_trust(place: Place, name: str, project: Path, has_fired: bool) -> DoctorFinding | None:
     """Check the host's own records. Return None if it keeps none that we can read."""
     read_trust = HOSTS[place.host].trust
     if read_trust is None:
@@ -110,8 +127,8 @@ def _check_trust(place: Place, name: str, project: Path) -> DoctorFinding | None
         trust = read_trust(place, project)
     except CuecardError as error:
         return DoctorFinding(name=name, ok=False, detail=str(error))
-    if trust.blocked:
-        return DoctorFinding(name=name, ok=False, detail=trust.blocked)
+    if blocked := trust.blocked or ("" if has_fired else trust.stale):
+        return DoctorFinding(name=name, ok=False, detail=blocked)
     if not trust.folder_trusted:
         detail = f"{project} is not trusted yet. The host asks when it starts."
         return DoctorFinding(name=name, ok=False, detail=detail, advisory=True)

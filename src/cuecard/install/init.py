@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError
 from cuecard.hosts import HOSTS, SERVER
-from cuecard.hosts.commands import server_command
+from cuecard.hosts.commands import Choices, server_command
 from cuecard.hosts.host import Place
 from cuecard.hosts.settings.jsontext import Footprint
+from cuecard.hosts.settings.targets import server_values
 from cuecard.hosts.settings.userfile import UserFile
 from cuecard.install.places import Receipt
 from cuecard.recall.model_files import download_model
@@ -23,14 +24,19 @@ RULES_SNIPPET = (
 
 
 def install(
-    home: Home, places: Sequence[Place], *, approve: bool | None = None, dry_run: bool = False
+    home: Home,
+    places: Sequence[Place],
+    *,
+    approve: bool | None = None,
+    compat: Sequence[str] | None = None,
+    dry_run: bool = False,
 ) -> Installation:
     """Add our entries in each place. One with a file that cannot be edited is only reported."""
-    receipt = Receipt.load(home)
+    receipt, choices = Receipt.load(home), Choices(approve, compat, renew=True)
     wired, errors = [], []
     for place in places:
         try:
-            wired.append(_install_in(home, place, receipt, approve, dry_run))
+            wired.append(_install_in(home, place, receipt, choices, dry_run))
         except CuecardError as error:
             errors.append(str(error))
     return Installation(
@@ -45,7 +51,9 @@ def offers_approval(home: Home, places: Sequence[Place]) -> bool:
 
     def approval_differs(place: Place) -> bool:
         host = HOSTS[place.host]
-        pairs = zip(host.targets(place, home), host.targets(place, home, True), strict=True)
+        pairs = zip(
+            host.targets(place, home), host.targets(place, home, Choices(approve=True)), strict=True
+        )
         for plain, approving in pairs:
             text = plain.add(UserFile(plain.path).text, Footprint())
             if approving.add(text, Footprint()) != text:
@@ -83,10 +91,10 @@ def fetch_model(home: Home, *, progress: bool) -> list[str]:
 
 
 def _install_in(
-    home: Home, place: Place, receipt: Receipt, approve: bool | None, dry_run: bool
+    home: Home, place: Place, receipt: Receipt, choices: Choices, dry_run: bool
 ) -> WiredHost:
     host = HOSTS[place.host]
-    wanted = host.targets(place, home, approve)
+    wanted = host.targets(place, home, choices)
     changes = []
     for target in wanted:
         file = UserFile(target.path)
@@ -111,14 +119,15 @@ def _install_in(
         mode="auto" if host.hooks else "manual-suggest",
         files=[str(target.path) for target in wanted],
         changed=[str(file.path) for file, _, _ in changes],
-        steps=_user_steps(place, home),
+        steps=_user_steps(place, home, choices),
     )
 
 
-def _user_steps(place: Place, home: Home) -> list[str]:
+def _user_steps(place: Place, home: Home, choices: Choices) -> list[str]:
     """Return what is left for the user to do in this host."""
     host = HOSTS[place.host]
-    server = json.dumps({"mcpServers": {SERVER: server_command(home)}}, ensure_ascii=False)
+    command = server_values(server_command(home), None, choices)
+    server = json.dumps({"mcpServers": {SERVER: command}}, ensure_ascii=False)
     steps = [step.replace("{server}", server) for step in host.steps]
     if place.project:
         steps += host.project_steps

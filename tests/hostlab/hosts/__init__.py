@@ -7,7 +7,7 @@ calls(plan, step, body)   the tool calls, one a turn, that carry out a step
 reply(path, body, turn)   the turn as a JSON body or a list of stream events
 """
 
-from tests.hostlab.hosts import claude, codex, copilot, gemini, opencode
+from tests.hostlab.hosts import claude, codex, copilot, gemini, opencode, opencode2
 
 HOSTS = {
     "claude": claude,
@@ -15,4 +15,5 @@ HOSTS = {
     "gemini": gemini,
     "copilot": copilot,
     "opencode": opencode,
+    "opencode2": opencode2,
 }

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from itertools import takewhile
 
 from tests.hostlab.steps import SUBAGENT_TASK
 
@@ -14,7 +15,8 @@ def classify(path, body):
         return "compaction"
     if not body.get("tools"):
         return "side"
-    return "subagent" if SUBAGENT_TASK in json.dumps(body["messages"][0]) else "main"
+    opening = list(takewhile(lambda message: message["role"] != "assistant", body["messages"]))
+    return "subagent" if SUBAGENT_TASK in json.dumps(opening) else "main"
 
 
 def tool_names(body):

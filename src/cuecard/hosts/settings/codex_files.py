@@ -1,16 +1,18 @@
 """Edits Codex's two settings files, and its record of trusted hooks, which goes by position."""
 
+import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from cuecard.hosts.commands import SERVER, is_our_hook, is_our_server
+from cuecard.hosts.commands import SERVER, Choices, is_our_hook, is_our_server
 from cuecard.hosts.settings import tomltext
 from cuecard.hosts.settings.jsontext import Footprint
-from cuecard.hosts.settings.targets import Entry, JsonTarget, Target
+from cuecard.hosts.settings.targets import Entry, JsonTarget, Target, server_values
 from cuecard.hosts.settings.userfile import UserFile
 
 _STATE = ("hooks", "state")
@@ -22,16 +24,16 @@ class CodexConfig(Target):
 
     path: Path
     command: Mapping[str, object]
-    approve: bool | None
+    choices: Choices
 
     def add(self, text: str, footprint: Footprint) -> str:
         present = tomltext.read(self.path, text, ("mcp_servers", SERVER))
         if present and not is_our_server(present):
             return text
-        values = {**present, **self.command}
-        if self.approve:
+        values = {**present, **server_values(self.command, present, self.choices)}
+        if self.choices.approve:
             values["default_tools_approval_mode"] = "approve"
-        elif self.approve is False:
+        elif self.choices.approve is False:
             values.pop("default_tools_approval_mode", None)
         return tomltext.put_table(self.path, text, ("mcp_servers", SERVER), values)
 
@@ -53,19 +55,31 @@ class CodexHooks(JsonTarget):
         return [(config, _without_our_trust(self.path, text, config))]
 
 
-def count_untrusted(hooks_file: Path, config: UserFile) -> int:
-    """Count our hooks that have no trust on record, or have been switched off."""
-    state = tomltext.read(config.path, config.text, _STATE)
+def trust_records(hooks_file: Path, config: UserFile) -> Iterator[tuple[str, str]]:
+    """Yield, for each of our hooks, the hash that Codex trusts (or nothing) and its present one."""
     trusted = {
-        position
-        for key, record in state.items()
-        if (position := _position(hooks_file, key))
-        and isinstance(record, dict)
-        and record.get("trusted_hash")
-        and record.get("enabled", True)
+        _position(hooks_file, key): str(record.get("trusted_hash", ""))
+        for key, record in tomltext.read(config.path, config.text, _STATE).items()
+        if isinstance(record, dict) and record.get("enabled", True)
     }
-    moves = _moves(UserFile(hooks_file).text)
-    return sum(new is None and old not in trusted for old, new in moves.items())
+    text = UserFile(hooks_file).text
+    ours = [old for old, new in _moves(text).items() if new is None]
+    groups = {_snake_case(n): g for n, g in json.loads(text)["hooks"].items()} if ours else {}
+    for position in ours:
+        event, number, index = position.rsplit(":", 2)
+        yield trusted.get(position, ""), _hash(event, groups[event][int(number)], int(index))
+
+
+def _hash(event: str, group: Mapping[str, Any], index: int) -> str:
+    """Return the hash by which Codex notices that a trusted hook has changed."""
+    handler = {"async": False, "timeout": 600, **group["hooks"][index]}
+    identity = {**group, "event_name": event, "hooks": [handler]}
+    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(canonical.encode(errors='replace')).hexdigest()}"
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
 
 
 def _without_our_trust(hooks_file: Path, hooks_text: str, config: UserFile) -> str:
@@ -101,7 +115,7 @@ def _moves(hooks_text: str) -> dict[str, str | None]:
     moves: dict[str, str | None] = {}
     try:
         for name, groups in json.loads(hooks_text)["hooks"].items():
-            event = re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+            event = _snake_case(name)
             groups_kept = 0
             for number, group in enumerate(groups):
                 kept = 0

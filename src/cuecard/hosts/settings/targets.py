@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cuecard.hosts.commands import SERVER, is_our_hook, is_our_server
+from cuecard.hosts.commands import SERVER, Choices, is_our_hook, is_our_server, with_options
 from cuecard.hosts.settings.jsontext import Footprint, JsonFile, Pointer, Syntax
 from cuecard.hosts.settings.userfile import UserFile
 
@@ -97,19 +97,19 @@ class HookEntries(Entry):
 
 
 class ServerEntry(Entry):
-    """Our MCP server. `approve` adds or removes the `approval` values; None leaves them."""
+    """Our MCP server. `approval` holds the values that let its tools run without a question."""
 
     def __init__(
         self,
         values: Mapping[str, object],
+        choices: Choices,
         under: str = "mcpServers",
         approval: Mapping[str, object] | None = None,
-        approve: bool | None = None,
     ) -> None:
         self.values = values
+        self.choices = choices
         self.under = under
         self.approval = approval or {}
-        self.approve = approve
 
     def add(self, file: JsonFile) -> None:
         pointer = (self.under, SERVER)
@@ -117,9 +117,10 @@ class ServerEntry(Entry):
         # One that the user registered by hand may carry options of theirs.
         if present is not None and not is_our_server(present):
             return
-        for key, value in {**self.values, **(self.approval if self.approve else {})}.items():
+        values, approve = server_values(self.values, present, self.choices), self.choices.approve
+        for key, value in {**values, **(self.approval if approve else {})}.items():
             file.put((*pointer, key), value)
-        for key in self.approval if self.approve is False else ():
+        for key in self.approval if approve is False else ():
             if file.get((*pointer, key)) is not None:
                 file.remove((*pointer, key))
 
@@ -138,6 +139,17 @@ class FormatVersion(Entry):
     def remove(self, file: JsonFile) -> None:
         if file.get(("version",)) and not file.get(("hooks",)) and file.made(("version",)):
             file.remove(("version",))
+
+
+def server_values(
+    wanted: Mapping[str, object], present: object, choices: Choices
+) -> dict[str, object]:
+    """Return the server's values, with the chosen or installed options after its words."""
+    installed = present if isinstance(present, dict) else {}
+    return {
+        key: with_options(value, installed.get(key), choices) if isinstance(value, list) else value
+        for key, value in wanted.items()
+    }
 
 
 def list_items(file: JsonFile, pointer: Pointer) -> list[Pointer]:

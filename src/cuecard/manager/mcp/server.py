@@ -30,6 +30,8 @@ from cuecard.manager.asgi import (
     read_body,
     replaying,
 )
+from cuecard.manager.mcp import no_project
+from cuecard.manager.mcp.framing import answer_batch, with_routing_headers
 from cuecard.manager.mcp.roles import ROLE_TOOLS
 from cuecard.manager.mcp.tool import Tool
 from cuecard.manager.mcp.tools import ASK, ASK_INSTRUCTIONS, INSTRUCTIONS, REASON8_TOOLS, TOOLS
@@ -60,12 +62,16 @@ class McpDoor:
         self._task = self._task or asyncio.create_task(self._keep_open())
         await self._ready.wait()
         body = await read_body(receive, MAX_REQUEST_BYTES)
-        self._cancel_if_asked(scope, body)
-        await self._transport.handle_request(scope, replaying(body, receive), send)
+        message = parse_json(body)
+        if message and isinstance(message, list):
+            return await answer_batch(self, message, scope, receive, send)
+        self._cancel_if_asked(scope, message)
+        scope = with_routing_headers(scope, message)
+        return await self._transport.handle_request(scope, replaying(body, receive), send)
 
-    def _cancel_if_asked(self, scope: Scope, body: bytes) -> None:
+    def _cancel_if_asked(self, scope: Scope, message: object) -> None:
         """Pass a cancellation to its call. Without sessions, the SDK cannot pair them."""
-        match parse_json(body) if b"cancelled" in body else None:
+        match message:
             case {"method": "notifications/cancelled", "params": {"requestId": request}}:
                 if cancelled := self._in_flight.get((scope["query_string"], str(request))):
                     cancelled.set()
@@ -78,8 +84,9 @@ class McpDoor:
     async def _list_tools(
         self, context: ServerRequestContext[Any], _: object
     ) -> types.ListToolsResult:
+        takes_cwd = no_project.is_no_project(_options(context).get("cwd"))
         return types.ListToolsResult(
-            tools=[_described(tool) for tool in _offered(context).values()]
+            tools=[_described(tool, takes_cwd) for tool in _offered(context).values()]
         )
 
     async def _call_tool(
@@ -111,25 +118,33 @@ class McpDoor:
         if call.name not in offered:
             raise NotFoundError(f"There is no tool {call.name[:60]!r}. Use: {', '.join(offered)}.")
         tool, given = offered[call.name], call.arguments or {}
-        resolved = self._resolve(_options(context).get("cwd"), call.meta or {}, call.name, given)
+        cwd = _options(context).get("cwd")
+        resolved = self._resolve(cwd, call.meta or {}, tool, given)
         resolved = replace(resolved, caller=replace(resolved.caller, cancelled=cancelled))
         # Models send null for arguments that they mean to leave out.
         arguments = {name: value for name, value in given.items() if value is not None}
+        if no_project.is_no_project(cwd):
+            arguments.pop("cwd", None)
         result = tool.run(resolved, tool.arguments.model_validate(arguments))
-        return _visible(result.model_dump(mode="json") if isinstance(result, BaseModel) else result)
+        fields = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
+        root = resolved.place.root if resolved.place and given.get("scope") != "user" else ""
+        if tool.files_in_project and no_project.is_no_project(root):
+            fields["note"] = f"{fields.get('note') or ''} {no_project.note(root)}".strip()
+        return _visible(fields)
 
     def _resolve(
-        self, cwd: str | None, meta: Mapping[str, Any], tool: str, arguments: Mapping[str, Any]
+        self, cwd: str | None, meta: Mapping[str, Any], tool: Tool[Any], given: Mapping[str, Any]
     ) -> Call:
         """Resolve the calling agent. Its hooks know its folder better than the relay does."""
         app = self._manager.app
         session, call_id = hosts.mcp_call_identity(meta)
         caller = Caller("agent", cwd, session or None)
-        place = app.locate(cwd, caller.session) if cwd else None
+        unplaced = cwd if no_project.is_no_project(cwd) else None
+        place = app.locate(cwd, caller.session) if cwd and not unplaced else None
         # Hooks report nothing from a paused project, so there a session's last place is stale.
         if place and app.core.settings.is_paused(place.project):
             return app.call_in(place, caller)
-        announced = app.mcp_calls.claim(call_id, tool, arguments, place.project if place else None)
+        announced = app.mcp_calls.claim(call_id, tool.name, given, place.project if place else None)
         if announced and session in ("", announced.session):
             place = announced.workspace
             return app.call_in(
@@ -138,6 +153,8 @@ class McpDoor:
         known = app.core.sessions.get(session) if session else None
         if known and not (place and place.cwd == known.cwd):
             return app.call(Caller("agent", known.cwd, session))
+        if unplaced:
+            return app.call(replace(caller, cwd=no_project.named_folder(unplaced, tool, given)))
         return app.call_in(place, caller)
 
 
@@ -152,17 +169,20 @@ def _offered(context: ServerRequestContext[Any]) -> dict[str, Tool[Any]]:
 
 
 @cache
-def _described(tool: Tool[Any]) -> types.Tool:
+def _described(tool: Tool[Any], takes_cwd: bool) -> types.Tool:
     # Codex runs a writing tool unasked only if it is neither destructive nor reaches outside.
     hints = (
         types.ToolAnnotations(read_only_hint=True)
         if tool.read_only
         else types.ToolAnnotations(destructive_hint=False, open_world_hint=tool.open_world)
     )
+    schema = tool.input_schema()
+    if takes_cwd:
+        schema["properties"]["cwd"] = no_project.CWD_ARGUMENT
     return types.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema=tool.input_schema(),
+        input_schema=schema,
         annotations=hints,
     )
 

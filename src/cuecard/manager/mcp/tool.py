@@ -25,6 +25,11 @@ class Tool(Generic[Arguments]):
     hidden: tuple[str, ...] = ()
     """Arguments that are accepted but not advertised."""
 
+    @property
+    def files_in_project(self) -> bool:
+        """Whether it makes something new in the caller's project, and not by an id or a role."""
+        return not self.read_only and "id" not in self.arguments.model_fields
+
     def input_schema(self) -> dict[str, Any]:
         full = self.arguments.model_json_schema()
         schema = _trimmed(full, full.get("$defs", {}))
