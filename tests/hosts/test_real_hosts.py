@@ -22,7 +22,7 @@ ERROR = "BrokerError: queue broker refused the handshake"
 
 
 def save_cards(workplace):
-    """Ten cards fill the briefing, so that the others can arrive only on their own cue."""
+    """One rule, and a bulk import, whose cards can arrive only on their own cue."""
     cued = [
         {"summary": PROMPTED},
         {"summary": ON_COMMAND, "on_command": ["git tag"]},
@@ -31,12 +31,11 @@ def save_cards(workplace):
         {"summary": GUARD, "on_command": ["touch wiped"], "guard": True},
     ]
     topics = ["lint", "docs", "logs", "icons", "fonts", "locales", "caching", "retries", "metrics"]
-    client = workplace.client
-    for card in cued:
-        client.learn(**card, impact=0.1)
-    for number, topic in enumerate(topics):
-        client.learn(f"{topic.title()} belong to team {number}", impact=0.8)
-    client.learn(BRIEFED, impact=1)
+    others = [{"summary": f"{topic.title()} belong to team {n}"} for n, topic in enumerate(topics)]
+    source = workplace.user / "cards.jsonl"
+    source.write_text("".join(f"{json.dumps(card)}\n" for card in cued + others))
+    workplace.cuecard("import", str(source))
+    workplace.client.learn(BRIEFED)
     (workplace.project / "build.sh").write_text(f"echo '{ERROR}' >&2; exit 3\n")
     git(workplace.project, "add", "build.sh")
     git(workplace.project, "commit", "-m", "Add the build")
