@@ -6,6 +6,8 @@ from typing import Any
 
 import re2
 
+from cuecard.masking.values import MASK
+
 # A tag in backticks, or before the word "tag", is only being spoken of.
 _TAG = re.compile(r"(?i)<(/?)private(?: [^<>\n]{0,80})?>(`| tags?\b)?")
 _patterns: tuple[Any, ...] = ()
@@ -41,7 +43,8 @@ def pattern_spans(data: bytes) -> Iterator[tuple[int, int]]:
         group = pattern.groupindex.get(b"secret", 0)
         for found in pattern.finditer(data):
             start, end = found.span(group)
-            if start < end:
+            # What is masked already stays as it is, even if the pattern fits a part of the mask.
+            if start < end and data[start:end] not in MASK.encode():
                 yield start, end
 
 

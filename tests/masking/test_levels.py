@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuecard.masking import excerpt, mask
+from cuecard.masking import excerpt, holds_secret, mask, mask_eagerly
+from tests.masking.samples import ORDINARY, secrets
 
 RANDOM = "x7Kq9ZpL2mVw8RtY4bNc6HdJ3fGs5AeU1oIk"
 # Joined at run time, so that secret scanners leave this file alone.
@@ -48,6 +49,7 @@ def test_secrets_are_masked_once_and_for_all(template, secret):
 @pytest.mark.parametrize(
     "text",
     [
+        *ORDINARY,
         "Use task-runner-with-a-very-long-name for builds",
         "The token is refreshed hourly; password: required",
         "export API_KEY=$API_KEY and PGPASSWORD=${DB_PASSWORD}",
@@ -62,6 +64,55 @@ def test_secrets_are_masked_once_and_for_all(template, secret):
 )
 def test_ordinary_text_is_kept(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize("level", [mask, mask_eagerly])
+def test_no_part_of_an_everyday_secret_is_left(level):
+    for text, secret in [pair for seed in range(5) for pair in secrets(seed)]:
+        masked = level(text)
+        assert holds_secret(text)
+        assert secret[1:8] not in masked
+        assert secret[-7:] not in masked
+        assert level(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "value",
+    [RANDOM, RANDOM[:14], RANDOM.lower(), "3f2a9c01d4e5b6a7c8d9e0f1a2b3c4d5", "k7#Qz!9xW@2pLr&v"],
+)
+def test_only_the_eager_level_masks_a_random_value_that_nothing_names(value):
+    assert mask_eagerly(f"try {value} now") == "try [masked] now"
+    assert mask(f"try {value} now") == f"try {value} now"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git cherry-pick 3f2a9c01d4e5b6a7c8d9e0f1a2b3c4d5e6f7a8b9",
+        "pip install opentelemetry-instrumentation-psycopg2 PyQt6WebEngine",
+        "cargo build --target x86_64-unknown-linux-gnu",
+        "go test -run TestHTTP2ServerGoAwayV2 ./pkg/k8s/...",
+        "ls /var/folders/zz/sjhvz13cb0gcrzzcncqtyw0000gn/T/build-2026-06-29T02-51-25-032Z",
+        "NODE_OPTIONS=--max-old-space-size=8192 pnpm --filter=@chkit/plugin-backfill build",
+        "cuecard show k3xq7zt2mw5b",
+    ],
+)
+def test_the_eager_level_leaves_commands_usable(text):
+    assert mask_eagerly(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a <private>b\nc</private> d <PRIVATE>e</PRIVATE>", "a [masked] d [masked]"),
+        ("a <private>b <private>c</private> d</private> e", "a [masked] e"),
+        ("a <private>never closed", "a [masked]"),
+        ("a <private>`code`</private> b", "a [masked] b"),
+        ("Put it in <private> tags", "Put it in <private> tags"),
+    ],
+)
+def test_private_text_is_masked_at_both_levels(text, expected):
+    assert mask(text) == mask_eagerly(text) == excerpt(text) == expected
 
 
 def test_an_excerpt_never_ends_in_half_a_secret():
