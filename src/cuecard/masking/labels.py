@@ -15,9 +15,9 @@ from cuecard.wordlists import word_set
 
 _PASSWORDS = (
     "pass(?:words?|wd|phrase|code|wort)|kennwort|contrase[ñn]a|mot de passe|wachtwoord|has[łl]o"
-    "|l[öo]senord|passord|adgangskode|salasana|jelsz[óo]|[şs]ifre|kata sandi|mật khẩu|парол[ьяеи]"
-    "|κωδικός|密[码碼]|口令|パスワード|暗証番号|비밀번호|암호|รหัสผ่าน|पासवर्ड|كلمة (?:المرور|السر)|סיסמה"
-    "|senha|heslo|parola"
+    "|l[öo]senord|passord|adgangskode|salasana|jelsz[óo]|[şs]ifre|kata sandi|mật khẩu"
+    "|парол[ьяеи]|κωδικός|密[码碼]|口令|パスワード|暗証番号|비밀번호|암호|รหัสผ่าน|पासवर्ड"
+    "|كلمة (?:المرور|السر)|סיסמה|senha|heslo|parola"
 )
 _SECRETS = (
     "secret|token|credentials?|apikey|bearer|authorization|zugangsdaten|токен|секрет|[密秘][钥鑰]"
@@ -57,23 +57,24 @@ _OF_A_PLACE = word_set(
 )
 _ABOUT_ONE = word_set("id ids name file path dir url uri arn ref sha fingerprint hint version")
 
-_CLOSE = r"""(?:\\{0,3}["'`]|\*{1,2}|_{1,2}|</\w{1,9}>|[\]）]){0,3}"""  # noqa: RUF001
+_CLOSE = r"""(?:\\{0,3}["'`]|\*{1,2}|_{1,2}|</\w{1,9}>|[\]）]){0,3}"""
 _TYPE = r"(?:\??: ?&?[A-Za-z][\w.\[\]| ]{0,30}?(?= =)| (?:string|TEXT)(?= =))"
 _ASSIGNED = re.compile(
-    rf"{_CLOSE}(?:(?: \([^()\n]{{1,30}}\))?{_TYPE}?[ \t]{{0,40}}(?P<sign>=>|[:?]?=(?!=)|:-|:(?!:)|：)"  # noqa: RUF001
+    rf"{_CLOSE}(?:(?: \([^()\n]{{1,30}}\))?{_TYPE}?[ \t]{{0,40}}"
+    r"(?P<sign>=>|[:?]?=(?!=)|:-|:(?!:)|：)"
     r"(?:\*{1,2}(?=\s)|</\w{1,9}>)?[ \t]{0,40}"
     r"|(?P<tag>>)(?:<!\[CDATA\[)?(?=[^<\n]{1,300}</)"
     r"|,?\s{1,40}[\"']?[Vv]alue[\"']? ?(?P<field>[:=]) ?)"
 )
 _BESIDE = re.compile(
-    rf"{_CLOSE}(?:(?:, ?|\()(?=[\"'])|[ \t]{{0,20}}(?:\||[-–—]|->|→)[ \t]{{1,20}}"  # noqa: RUF001
+    rf"{_CLOSE}(?:(?:, ?|\()(?=[\"'])|[ \t]{{0,20}}(?:\||[-–—]|->|→)[ \t]{{1,20}}"
     r"|(?:[ \t]|\\\n){1,20}|(?<=[^\x00-\u024f]))"
 )
 # A few words may stand between a label and its verb: "the password for staging is".
 _SAID = re.compile(
-    r"(?:[^\n.,;:!?。，]|\.(?=\w)){0,50}?"  # noqa: RUF001
+    r"(?:[^\n.,;:!?。，]|\.(?=\w)){0,50}?"
     r"(?:(?<!\w)(?:is|are|was|to|be|ist|lautet|es|est|é|è|это|jest|är)(?: now| still| just)?:?\s"
-    r"|[:：=](?=\s)|[：是为為はが는은]|改成)\s{0,9}"  # noqa: RUF001
+    r"|[:：=](?=\s)|[：是为為はが는은]|改成)\s{0,9}"
 )
 _LINE_END = re.compile(r"""[ \t]{0,40}(?:$|[\r\n#`"']|\\n)""")
 
@@ -174,7 +175,8 @@ def _named(
 
 def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Sort]]:
     """Yield the values that a label may name, each with the least sort that makes it a secret."""
-    if (sign := _ASSIGNED.match(text, label.end)) and (value := value_at(text, sign.end())):
+    sign = _ASSIGNED.match(text, label.end)
+    if sign and (value := value_at(text, sign.end(), any_script=_is_setting(label, sign))):
         in_call = text[max(label.start - 2, 0) : label.start].endswith(("(", ", "))
         is_spaced = sign[0].endswith(("= ", "=> "))
         in_code = not label.name.isupper() and (
@@ -201,13 +203,22 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Sort]]:
             yield value, Sort.PASSWORD if is_sure else Sort.RANDOM
 
 
+def _is_setting(label: Label, sign: re.Match[str]) -> bool:
+    """Return True if a password is being set, so that what follows is no sentence."""
+    if label.names not in (Names.PASSWORD, Names.CREDENTIAL):
+        return False
+    ends_in_number = re.compile(r"[^\s\d，。]{1,20}\d{3,}[!-~]{0,9}(?!\S)")
+    is_variable = sign["sign"] == "=" or label.name.isupper()
+    return is_variable or bool(ends_in_number.match(sign.string, sign.end()))
+
+
 def _least_when_assigned(text: str, label: Label, sign: re.Match[str], value: Value) -> Sort:
     if label.names is Names.ANYTHING:
         return Sort.PASSWORD if _is_pair(label, value) else Sort.RANDOM
     if label.names is Names.SECRET:
         is_name = re.search(r"[-_./]", value.text) and not re.search(r"[!@#$%^&*]", value.text)
         return Sort.RANDOM if is_name and not _is_pair(label, value) else Sort.PASSWORD
-    is_colon = sign["sign"] in (":", "：")  # noqa: RUF001
+    is_colon = sign["sign"] in (":", "：")
     if is_colon and value.is_quoted:
         is_message = " " in value.text and (value.text[0].isupper() or not value.text.isascii())
         return Sort.RANDOM if is_message else Sort.WORDS

@@ -15,11 +15,12 @@ _WITH_SIGNS = re.compile(
 )
 _AFTER_PUBLIC_NAME = re.compile(
     r"(?i)(?:\b(?:commits?|sha\d*|md5|hash|digest|checksum|rev|revision|head|ssh-\w+|integrity)"
-    r"\W{1,4}|\bgit (?:-C \S+ )?(?:cat-file|rev-\w+|show|diff|log|checkout|reset|revert|rebase|cherry-pick|fetch"
-    r"|merge|branch|switch|restore)\b[^\n|;&]*|\w@)$"
+    r"\W{1,4}|\bgit (?:-C \S+ )?(?:cat-file|rev-\w+|show|diff|log"
+    r"|checkout|reset|revert|rebase|cherry-pick|fetch|merge|branch|switch|restore)"
+    r"\b[^\n|;&]*|\w@)$"
 )
 _AFTER_ID = re.compile(r"(?i)(?:(?:\b|_)(?:id|uuid|pod|branch|build|request|trace)\W{1,4})$")
-_SENTENCE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|(?<![:|>=-])\n")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|(?<![:|>=-])\n")
 _NAMES_IT = re.compile(r"(?i)[\"'`]? (?:as|is|for|als|como|comme) (?:[\w-]+ ){0,3}")
 _EXTENSION = re.compile(r"\.[a-z]{1,5}\b|\\[A-Z]")
 _PLAIN = re.compile(r"[-_/]*+(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+|\d{1,15}+)(?:[-_/]++|$))++")
@@ -50,9 +51,9 @@ def random_values_near(text: str, labels: list[Label]) -> Iterator[Span]:
             is_near = label.names is not Names.ANYTHING or len(between.split()) <= 3
             if is_near and not _SENTENCE_END.search(between):
                 yield start, end
-        if following < len(labels) and labels[following].start - end <= _REACH:
-            if _NAMES_IT.fullmatch(text, end, labels[following].start):
-                yield start, end
+        next_label = labels[following].start if following < len(labels) else end
+        if next_label - end <= _REACH and _NAMES_IT.fullmatch(text, end, next_label):
+            yield start, end
 
 
 def _is_key(label: Label) -> bool:

@@ -46,16 +46,18 @@ _LONGEST = 300
 _QUOTED = re.compile(
     r"""(?:[bru$@](?=["']))?(?:\\{1,3}"([^\n"]{0,300}?)\\{1,3}"|"{3}([^"]{1,300}+)"{3}"""
     r"""|"((?:[^\n"\\]|\\.){0,300}+)"|'((?:[^\n']|''(?=\w)){0,300}+)'|`([^\n`]{0,300}+)`"""
-    r"""|[“„‘«「]\s?([^\n”“’»」]{0,300}+)[”“’»」]|\*\*([^\s*]{1,300}+)\*\*)"""  # noqa: RUF001
+    r"""|[“„‘«「]\s?([^\n”“’»」]{0,300}+)[”“’»」]|\*\*([^\s*]{1,300}+)\*\*)"""
 )
-_BARE_CHARACTER = rf"""[^\s"'`“”’»\u3000-\u303f\uff00-\uffef{UNSPACED_SCRIPTS}]"""  # noqa: RUF001
+_BARE_CHARACTER = rf"""[^\s"'`“”’»\u3000-\u303f\uff00-\uffef{UNSPACED_SCRIPTS}]"""
 _BARE = re.compile(rf"""\\?["'`]?({_BARE_CHARACTER}{{1,{_LONGEST}}})""")
+_IN_ANY_SCRIPT = re.compile(r"([^\s\"'`\u3000-\u303f\uff00-\uffef]{1,300})")
 _REST = re.compile(f"{_BARE_CHARACTER}*")
 # Where the next field, tag, command or escaped line begins.
 _NEXT_FIELD = re.compile(r"[;&,][A-Za-z_][\w.-]{0,30}(?: \w{1,12})?=(?!=)|</|&&|\\[nr]")
 _REFERENCE = re.compile(
     r"\$[{(]|\{\{|\{%|<%|#\{|%\(|\$env:|\$\d$|[$%:@]\w+[%]?$|\$\w+(?:->|[./\[:@])|<[^<>]*>?$"
-    r"|\{[\w.\[\]'\"]*\}|\[[\w -]+\]$|%[sv]$|\*\*\*|\.\.\.|…|\[\^|\[\w-\w|\\[xdsw]|--?[a-z]|!\w+$|[&*]\w+$"
+    r"|\{[\w.\[\]'\"]*\}|\[[\w -]+\]$|%[sv]$|\*\*\*|\.\.\.|…|\[\^|\[\w-\w|"
+    r"\\[xdsw]|--?[a-z]|!\w+$|[&*]\w+$"
     r"|[a-z][a-z0-9+]*://|(?:arn|vault|env|file|fd|ssm|ref|keyring|secretsmanager):|ENC[\[(]"
     r"|(?:~|\.{0,2})/[\w.]|[A-Za-z]:[\\/]|[\w./-]+\.(?:json|pem|key|txt|ya?ml|env|p12|toml|md)$"
 )
@@ -86,12 +88,15 @@ _NAME_OF_ONE = re.compile(r"(?i)pass|pwd|pw$|secret|token|key|cred|hash")
 _CODE = re.compile(r"[&*!]?[A-Za-z_][\w]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?=[(\[<]|!?$)")
 
 
-def value_at(text: str, position: int) -> Value | None:
-    """Return the quoted text or the word that starts at `position`."""
+def value_at(text: str, position: int, *, any_script: bool = False) -> Value | None:
+    """Return the quoted text or the word that starts at `position`.
+
+    A word ends where a script without spaces begins, since that is mostly the sentence going on.
+    """
     if quoted := _QUOTED.match(text, position):
         group = quoted.lastindex or 0
         return Value(quoted[group], quoted.start(group), True) if quoted[group] else None
-    bare = _BARE.match(text, position)
+    bare = (any_script and _IN_ANY_SCRIPT.match(text, position)) or _BARE.match(text, position)
     if not bare:
         return None
     word = bare[1]
@@ -117,11 +122,11 @@ def sort_of(text: str) -> Sort:
         return Sort.REFERENCE
     if _REFERENCE.match(text) and not _only_starts_like_a_reference(text):
         return Sort.REFERENCE
-    if is_random(text):
+    pieces = re.split(r"[-_./:\s]+", text.rstrip("?"))
+    if is_random(text) and not (len(text) < 20 and any(map(_is_standard, pieces))):
         return Sort.RANDOM
     if _is_example(text):
         return Sort.EXAMPLE
-    pieces = re.split(r"[-_./:\s]+", text.rstrip("?"))
     if text.isdigit():
         return Sort.PASSWORD if len(text) >= 6 else Sort.WORDS
     is_plain = all(not piece or piece.isalpha() or _TERM.fullmatch(piece) for piece in pieces)
@@ -144,6 +149,11 @@ def is_code(value: Value, *, may_be_variable: bool) -> bool:
     may_be_variable &= not value.text.endswith("!")
     is_constant = name.isupper() and "_" in name
     return may_be_variable or is_constant or bool(parts[1:] and _NAME_OF_ONE.match(parts[-1]))
+
+
+def _is_standard(piece: str) -> bool:
+    """Return True for a name such as `OAuth2` or `SHA256`, which chance does not produce."""
+    return len(piece) >= 5 and piece[:2].isalpha() and bool(_TERM.fullmatch(piece))
 
 
 def _only_starts_like_a_reference(text: str) -> bool:
