@@ -8,10 +8,20 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from cuecard.masking import MASK
 from cuecard.schema.cards import LIST_FIELDS, Card
 
 _FINAL_PUNCTUATION = ".!?;:,…。！？ "
 _CAPITAL_FLAG = re.compile(r"-(?<![\w-]-)[a-z]*[A-Z][A-Za-z]*")
+_CODE_OR_WORD = re.compile(r"`[^`]+`|[^\s`]+")
+_OPENING = "\"'(“‘«„¿¡"
+_CLOSING = "\"')”’».,;:!?…。，！？"
+_PROSE = re.compile(r"\w+(?:[-'’，。、：]\w+)*")
+# `userId`, `MM` in a date's format, and a lone letter, such as a key to press.
+_CASE_MATTERS = re.compile(r"_|\b[a-z]+[A-Z]|(?i:\b([a-z])\1+\b|(?<![\w'’])[b-hj-z](?![\w'’]))")
+_BEFORE_A_METHOD = re.compile(
+    r"call(?:s|ing)?|invoke|uses?|using|prefer|with|via|of|than|method|macro|through"
+)
 
 
 def new_id() -> str:
@@ -35,24 +45,36 @@ def fingerprint(summary: str) -> str:
     return hashlib.blake2b(fold(summary).encode("utf-8", "replace"), digest_size=8).hexdigest()
 
 
-def text_key(card: Card) -> str:
-    """Return a key that is equal for two cards exactly when they are the same card.
+def id_key(card: Card) -> str:
+    """Return the key that an imported card's id is derived from, which must never change.
 
-    Imported cards have ids derived from it, so it must never change.
+    Cards that differ only in the case or the last sign of some code share it.
     """
     plan = card.plan.model_dump_json() if card.plan else ""
     tier = card.memory.tier if card.memory else ""
-    # `git branch -d` and `git branch -D` differ only in case.
     flags = _CAPITAL_FLAG.findall(f"{card.summary} {card.detail}")
     words = (fold(card.summary), fold(card.detail))
     return _digest(card.shelf, card.kind, *words, plan, tier, *flags).hex()
+
+
+def text_key(card: Card) -> str:
+    """Return a key that is equal for two cards exactly when they say the same.
+
+    Case, spacing and final punctuation count in code, as in `%y` or `save!`, but not in prose.
+    """
+    return _digest(id_key(card), *_code_in(card.summary), "", *_code_in(card.detail)).hex()
+
+
+def has_mask(card: Card) -> bool:
+    """Return True if a part of the card's text is hidden, so that it equals no other card's."""
+    return MASK in card.summary or MASK in card.detail
 
 
 def is_repeat(card: Card, other: Card) -> bool:
     """Return True if the cards are the same, but for a detail that only one of them has."""
     if not (card.detail and other.detail):
         card, other = (each.model_copy(update={"detail": ""}) for each in (card, other))
-    return text_key(card) == text_key(other)
+    return not has_mask(card) and text_key(card) == text_key(other)
 
 
 def additions(card: Card, repeat: Card, earlier: Sequence[Card] = ()) -> dict[str, Any]:
@@ -70,6 +92,24 @@ def additions(card: Card, repeat: Card, earlier: Sequence[Card] = ()) -> dict[st
         if getattr(repeat, name) and not any(getattr(revision, name) for revision in revisions):
             changes[name] = getattr(repeat, name)
     return changes
+
+
+def _code_in(text: str) -> list[str]:
+    """Return, exactly as they are written, the words of a text that are no prose."""
+    words = _CODE_OR_WORD.findall(unicodedata.normalize("NFC", text))
+    bare = [word.lstrip(_OPENING).rstrip(_CLOSING) for word in words]
+    code = []
+    for number, (word, core) in enumerate(zip(words, bare, strict=True)):
+        follows_code = number > 0 and words[number - 1].endswith("`")
+        if word.startswith("`") or not (core or follows_code):
+            code.append(word)
+        elif core and (not _PROSE.fullmatch(core) or _CASE_MATTERS.search(core)):
+            code.append(word.removesuffix(".") if word.endswith(f"{core}.") else word)
+    if words and words[-1] in (f"{bare[-1]}{sign}" for sign in ("!", "?", "!.", "?.")):
+        earlier = [word.casefold() for word in bare[:-1]]
+        if bare[-1].casefold() in earlier or _BEFORE_A_METHOD.fullmatch("".join(earlier[-1:])):
+            code.append(words[-1].removesuffix("."))
+    return code
 
 
 def _digest(*parts: str) -> bytes:

@@ -237,6 +237,15 @@ class CardStore:
             yield from page
             last = page[-1].id
 
+    def under_first_masking(self) -> Iterator[Card]:
+        """Yield the imported cards that Cuecard 0.1 stored, each as it first was."""
+        sql = (
+            "SELECT coalesce((SELECT body FROM revisions WHERE card = id ORDER BY revision), body)"
+            " FROM cards WHERE id IN (SELECT card FROM first_masking)"
+        )
+        for row in self.database.rows(sql):
+            yield Card.model_validate_json(row[0])
+
     def history(self, card_id: str) -> list[Card]:
         """Return a card's earlier revisions, oldest first."""
         sql = "SELECT body FROM revisions WHERE card = ? ORDER BY revision"

@@ -2,12 +2,14 @@
 
 import json
 import sqlite3
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from cuecard.cards.identity import additions, derived_id, text_key
+from cuecard.cards.identity import additions, derived_id, has_mask, id_key, text_key
 from cuecard.cards.store import CardStore
 from cuecard.exchange.destination import BatchWriter
+from cuecard.exchange.remasked import RemaskedCards
 from cuecard.exchange.trust import Trust
 from cuecard.schema.cards import Card, Mark, fields_marked
 
@@ -87,19 +89,21 @@ class Deduplicator:
         self._writer = writer
         self._seen = seen
         self._trust = trust
+        self._remasked = RemaskedCards(cards)
+        self._masked: Counter[tuple[str, str | None]] = Counter()
 
     def store(self, incoming: Incoming) -> CardResult:
         """Add the card, merge it into its duplicate, or update the stored card with its id."""
         card, note = incoming.card, ""
         key = text_key(card) + card.status
-        card_id = card.id if "id" in incoming.given else derived_id(key)
+        card_id = card.id if "id" in incoming.given else self._derived_id(card, key)
         stored = self._writer.get(card_id)
         if stored and stored.shelf != card.shelf:
             card_id, note = derived_id(card.shelf, card_id), "its id is in use elsewhere"
             stored = self._writer.get(card_id)
         seen_key = self._seen.text_of(card_id)
         if "id" in incoming.given and self._is_another_card(incoming, stored, seen_key, key):
-            card_id, note = derived_id(card_id, key), "another card has its id"
+            card_id, note = self._derived_id(card, key, card_id), "another card has its id"
             stored, seen_key = self._writer.get(card_id), self._seen.text_of(card_id)
         if stored or seen_key:
             self._seen.add(card_id, key)
@@ -112,6 +116,22 @@ class Deduplicator:
         card = self._trust.restrict(card.model_copy(update={"id": card_id}))
         self._writer.add(card, self._history(incoming, card))
         return CardResult("imported", card, note and f"It has a new id, because {note}.")
+
+    def _derived_id(self, card: Card, key: str, *given: str) -> str:
+        """Return the id that the card's text leads to, in this import and in any later one."""
+        card_id = derived_id(*given, id_key(card) + card.status)
+        stored, seen_key = self._writer.get(card_id), self._seen.text_of(card_id)
+        if has_mask(card):
+            # Only their places tell such cards apart.
+            place = self._masked[key, card.source]
+            self._masked[key, card.source] += 1
+            if place or seen_key or (stored and stored.source != card.source):
+                return derived_id(card_id, key, card.source or "", str(place))
+        if stored and stored.shelf == card.shelf and text_key(stored) != text_key(card):
+            is_taken = all(text_key(old) != text_key(card) for old in self._cards.history(card_id))
+        else:
+            is_taken = seen_key not in (None, key)
+        return derived_id(card_id, key) if is_taken else card_id
 
     def _is_another_card(
         self, incoming: Incoming, stored: Card | None, seen_key: str | None, key: str
@@ -130,6 +150,10 @@ class Deduplicator:
     def _find_duplicate(self, incoming: Incoming, key: str) -> str | None:
         """Return the id of a card with the same text, stored or seen earlier in this import."""
         card = incoming.card
+        if earlier_id := self._remasked.take(card):
+            return earlier_id
+        if has_mask(card):
+            return None
         # What was two cards where it was exported stays two cards.
         if incoming.revisions is None and (seen_id := self._seen.id_with(key)):
             return seen_id

@@ -8,7 +8,7 @@ from typing import Any
 
 from cuecard.clock import end_of_day
 from cuecard.errors import InvalidError
-from cuecard.masking import excerpt
+from cuecard.masking import excerpt, mask
 from cuecard.schema.exchange import DateOrder
 
 _YES = {"true", "yes", "y", "1", "x", "on", "wahr", "vrai", "verdadero", "ja"}
@@ -200,4 +200,5 @@ def _date_from_number(number: float) -> datetime:
 
 
 def is_id(text: str) -> bool:
-    return re.fullmatch(r"[A-Za-z0-9_-]{1,120}", text) is not None
+    """Return True if a card may have this id. One that holds a secret is stored nowhere."""
+    return re.fullmatch(r"[A-Za-z0-9_-]{1,120}", text) is not None and mask(text) == text
