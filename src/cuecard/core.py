@@ -202,6 +202,9 @@ class Capability:
     def forget_cards(self, ids: set[str]) -> None:
         """Erase what it has kept of cards that were purged."""
 
+    def forget_text(self, is_purged: Callable[[str, str], bool]) -> None:
+        """Erase the texts that quote a purged card. `is_purged` takes a text and its project."""
+
     def forget_project(self, project: str) -> None:
         """Erase what it keeps for a project. Runs inside the store's transaction."""
 

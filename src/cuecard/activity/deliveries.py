@@ -87,9 +87,6 @@ class Deliveries:
         for table in ("deliveries", "days", "github"):
             self._activity.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
 
-    def forget_text(self, text: str) -> None:
-        self._activity.execute("DELETE FROM deliveries WHERE instr(body, ?)", (text,))
-
     def forget_cards(self, cards: Iterable[str]) -> None:
         """Delete every delivery that names one of the cards, since it repeats the card's text."""
         ids = json.dumps(list(cards))

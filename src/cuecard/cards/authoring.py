@@ -10,7 +10,7 @@ from cuecard.cards.identity import additions, is_repeat, new_id
 from cuecard.cards.matches import validate_matches
 from cuecard.cards.store import CardStore, masked, missing, validated
 from cuecard.errors import ConflictError, InvalidError, RefusedError
-from cuecard.masking import mask, mask_all
+from cuecard.masking import mask, mask_all, mask_private
 from cuecard.schema.cards import (
     MATCH_FIELDS,
     USER_SHELF,
@@ -46,6 +46,7 @@ _ONLY_THE_USER = (
     "Only the user makes a guard. Give their own sentence from this turn as `said` to `learn`,"
     " or leave `guard` out."
 )
+_ONLY_THE_USER_UNMASKS = "as_typed: only the user keeps a text unmasked. Leave it out."
 
 
 def learn(
@@ -57,10 +58,12 @@ def learn(
     """
     if request.guard and origin != "user" and not said:
         raise RefusedError(_ONLY_THE_USER)
-    now = cards.clock()
+    if request.as_typed and origin != "user":
+        raise RefusedError(_ONLY_THE_USER_UNMASKS)
+    now, hide = cards.clock(), mask_private if request.as_typed else mask
     card = validated(
         dict(request)
-        | {"id": new_id(), "summary": mask(request.summary), "detail": mask(request.detail)}
+        | {"id": new_id(), "summary": hide(request.summary), "detail": hide(request.detail)}
         | {"origin": origin, "project": project if request.scope == "project" else None}
         | {"said": mask(said), "created_at": now, "updated_at": now}
     )
@@ -97,6 +100,10 @@ def change(
             cards.agent_writes.count(card.shelf)
             if changes.get("guard"):
                 raise RefusedError(_ONLY_THE_USER)
+            if changes.get("as_typed"):
+                raise RefusedError(_ONLY_THE_USER_UNMASKS)
+            if card.as_typed:
+                changes = _masked_changes(card, changes)
             if card.status == "draft" and changes.get("status") == "active":
                 raise RefusedError(
                     "Only the user accepts a draft. Ask them to run `cuecard review`."
@@ -177,6 +184,12 @@ def proposal_draft(card: Card, changes: dict[str, Any], when: datetime, **fields
         | {"said": "", "accepted": False, "revision": 1, "created_at": when, "updated_at": when}
         | fields
     )
+
+
+def _masked_changes(card: Card, changes: dict[str, Any]) -> dict[str, Any]:
+    """Return the changes masked, which the store would not do for a card that is kept as typed."""
+    changed = masked(validated(dict(card) | changes | {"as_typed": False}))
+    return {name: getattr(changed, name) for name in changes}
 
 
 def _must_wait(card: Card, changes: dict[str, Any]) -> bool:
@@ -270,7 +283,7 @@ def _stored_twin(cards: CardStore, card: Card) -> Card | None:
 
 def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, typed: dict[str, Any]) -> Card:
     """Add to `twin` whatever its repeat brings, so that merging loses nothing."""
-    changes = additions(twin, masked(card))
+    changes = additions(twin, masked(card)) | ({"as_typed": True} if card.as_typed else {})
     if origin == "user" or not needs_the_user(twin):
         changes |= typed | {"impact": max(twin.impact, card.impact), "expires_at": card.expires_at}
     if origin == "user" and twin.origin == "agent":

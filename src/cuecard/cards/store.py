@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from cuecard.cards.identity import fingerprint, fold
 from cuecard.clock import Clock
 from cuecard.errors import ConflictError, NotFoundError, UnavailableError, invalid
-from cuecard.masking import holds_secret, mask_all
+from cuecard.masking import holds_secret, mask_all, mask_private
 from cuecard.schema.cards import Card, Kind, Status
 from cuecard.storage.database import IN_LIST, Database
 
@@ -24,6 +24,9 @@ _UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)"
 PURGE_FROM_COPY = (
     "DELETE FROM cards WHERE id IN (SELECT value FROM json_each(?1))"
     " OR json_extract(body, '$.proposal.card') IN (SELECT value FROM json_each(?1))"
+)
+VERSIONS_IN_COPY = (
+    "SELECT body FROM cards WHERE id = ?1 UNION SELECT body FROM revisions WHERE card = ?1"
 )
 _UPSERT = """
     INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -401,7 +404,8 @@ def masked(card: Card) -> Card:
 def _masked(card: Card) -> tuple[Card, str]:
     fields = card.model_dump(exclude_defaults=True)
     if holds_secret("\n".join(_strings(fields))):
-        card = validated(mask_all(fields) | {"id": card.id})
+        hidden = mask_all(fields, mask_private) if card.as_typed else mask_all(fields)
+        card = validated(hidden | {"id": card.id})
     return card, card.model_dump_json(exclude_defaults=True)
 
 

@@ -27,6 +27,7 @@ OnEdit = Annotated[
 Checks = Annotated[list[str] | None, typer.Option("--check", help="JSON: type, target, pattern.")]
 Expires = Annotated[str | None, typer.Option(help="A last day, a local time, or a span: 2w.")]
 _ALWAYS = "Put it in every briefing."
+_AS_TYPED = "Mask nothing in it, because it holds no secret."
 _EXAMPLES = {
     "--check": '{"type": "grep_present", "target": "src/**", "pattern": "x"}',
     "--on-edit": '{"files": ["*.ts"], "adds": "console[.]log"}',
@@ -48,6 +49,7 @@ def learn(
     checks: Checks = None,
     always: Annotated[bool, typer.Option("--always", help=_ALWAYS)] = False,
     guard: Annotated[bool, typer.Option("--guard", help="Stop a matching call once.")] = False,
+    as_typed: Annotated[bool, typer.Option("--as-typed", help=_AS_TYPED)] = False,
     said: Annotated[str | None, typer.Option(help="For agents: the user's own sentence.")] = None,
     supersedes: Annotated[str | None, typer.Option(help="The card that this replaces.")] = None,
     expires: Expires = None,
@@ -58,13 +60,17 @@ def learn(
         summary, detail=detail, type=kind, impact=impact, tags=tags, scope=scope,
         on_command=on_command, on_file=on_file, on_error=on_error,
         on_edit=_parsed("--on-edit", on_edit), checks=_parsed("--check", checks), always=always,
-        guard=guard, said=said, supersedes=supersedes, expires_at=typed_expiry(expires),
+        guard=guard, as_typed=as_typed or None, said=said, supersedes=supersedes,
+        expires_at=typed_expiry(expires),
     )  # fmt: skip
     verb = "Already known as" if learned.status == "merged" else "Saved"
     lines = [
         f"{verb} [{learned.id}]" + (", as a draft for `cuecard review`." if learned.draft else ".")
     ]
-    lines += ["What looked like a secret was stored as [masked]."] if learned.masked else []
+    if learned.masked:
+        lines.append("What looked like a secret was stored as [masked].")
+        undo = f"cuecard edit {learned.id} --as-typed"
+        lines += [] if as_typed else [f"If it is none, give the text again with `{undo}`."]
     similar = [card for card in learned.similar if card not in learned.contradicts]
     lines += [f"Similar: [{card.id}] {card.summary}" for card in similar]
     if similar:
@@ -146,6 +152,7 @@ def edit(
     checks: Checks = None,
     always: Annotated[bool | None, typer.Option(help=_ALWAYS)] = None,
     guard: Annotated[bool | None, typer.Option(help="Stop a matching call once.")] = None,
+    as_typed: Annotated[bool | None, typer.Option(help=_AS_TYPED)] = None,
     expires: Expires = None,
     feedback: Annotated[
         Literal["helpful", "unhelpful"] | None, typer.Option(help="Moves it up or down.")
@@ -158,7 +165,7 @@ def edit(
         card_id, summary=summary, detail=detail, type=kind, impact=impact, tags=_filled(tags),
         scope=scope, status=status, on_command=_filled(on_command), on_file=_filled(on_file),
         on_error=_filled(on_error), on_edit=_parsed("--on-edit", _filled(on_edit)),
-        checks=_parsed("--check", _filled(checks)), always=always, guard=guard,
+        checks=_parsed("--check", _filled(checks)), always=always, guard=guard, as_typed=as_typed,
         expires_at=typed_expiry(expires), feedback=feedback, revision=revision,
     )  # fmt: skip
     emit(card, as_json, describe(card))
@@ -190,6 +197,7 @@ def describe(card: Card) -> str:
         "rule": card.is_rule and "yes; it is delivered as your instruction",
         "you said": card.said,
         "always": card.always and "yes",
+        "as typed": card.as_typed and "yes; nothing in it is masked",
         "impact": str(card.impact),
         "focus": card.focus,
         "keywords": card.keywords,

@@ -30,6 +30,7 @@ def form_of(card: Card) -> Form:
             ("opened", str(card.revision)),
             ("tags", ", ".join(card.tags)),
             ("guard", "on" if card.guard else ""),
+            ("as_typed", "on" if card.as_typed else ""),
             ("always", "on" if card.always else ""),
             *((name, value) for name in _TEXT_MATCHES for value in getattr(card, name)),
             *(pair for edit in card.on_edit for pair in _edit_row(edit)),
@@ -49,6 +50,7 @@ def fields_of(form: Form) -> dict[str, Any]:
         "expires_at": typed_expiry(fields["expires_at"]) or None,
         "tags": [tag.strip() for tag in form.get("tags", "").split(",") if tag.strip()],
         "guard": bool(form.get("guard")),
+        "as_typed": bool(form.get("as_typed")),
         "always": bool(form.get("always")),
         "on_edit": [
             {"files": _globs(files), "adds": adds, "new_file": bool(new)}

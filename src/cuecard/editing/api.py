@@ -6,6 +6,7 @@ from cuecard import purging
 from cuecard.capture import review
 from cuecard.capture.hooks import CaptureCapability
 from cuecard.cards import authoring, folders
+from cuecard.cards.store import missing
 from cuecard.core import Call, Limit, Offset, operation
 from cuecard.errors import ConflictError
 from cuecard.noticing.hooks import NoticingCapability
@@ -92,6 +93,8 @@ def edit(call: Call, card_id: str, request: CardEdit) -> Card:
 @operation("DELETE", "/v1/cards/{card_id}")
 def forget(call: Call, card_id: str, *, purge: bool = False) -> Card:
     """Retire a card, which keeps its history, or erase it with `purge`."""
+    if purge and call.origin == "user" and not call.core.cards.get(card_id):
+        return _purge_again(call, card_id)
     card = visible_card(call, card_id)
     if not purge:
         return _change(call, card, {"status": "retired"})
@@ -100,6 +103,16 @@ def forget(call: Call, card_id: str, *, purge: bool = False) -> Card:
     copies = roles_of(call).consolidator.dissolve_copies_of(card) if card.kind == "memory" else []
     purging.purge_cards(call.core, [card, *copies])
     return card.model_copy(update={"status": "retired"})
+
+
+def _purge_again(call: Call, card_id: str) -> Card:
+    """Erase what is left of a card that the store lacks, after an earlier purge or a restore."""
+    core, now = call.core, call.core.clock()
+    versions = purging.versions_in_copies(core, card_id)
+    if not versions and not core.cards.purged_among([card_id]):
+        raise missing(card_id)
+    purging.erase_traces(core, {card_id}, versions)
+    return Card(id=card_id, summary="[purged]", status="retired", created_at=now, updated_at=now)
 
 
 def _given_card(call: Call, card_id: str) -> Card | None:

@@ -12,7 +12,7 @@ from cuecard.errors import InvalidError
 from cuecard.exchange import values
 from cuecard.exchange.reading import Fields
 from cuecard.exchange.values import parse_time
-from cuecard.masking import mask, mask_all
+from cuecard.masking import mask, mask_all, mask_private
 from cuecard.schema.cards import Card
 from cuecard.schema.exchange import DateOrder
 
@@ -59,26 +59,37 @@ def field_name(name: str) -> str:
     return _OTHER_NAMES.get(key, key)
 
 
-def normalise_fields(given: Fields, dates: DateOrder | None) -> tuple[Fields, list[str]]:
-    """Return the parsed and masked fields that have a value, and the names that are no field."""
+def normalise_fields(
+    given: Fields, dates: DateOrder | None, *, is_trusted: bool = True
+) -> tuple[Fields, list[str]]:
+    """Return the parsed and masked fields that have a value, and the names that are no field.
+
+    Only a trusted source keeps a card as typed.
+    """
+    as_typed = is_trusted and given.get("as_typed") is True
+    level = mask_private if as_typed else mask
     fields: Fields = {}
     unknown = []
     for written, value in given.items():
         name = field_name(str(written))
-        if name in _NOT_FIELDS or value in (None, "", []):
+        if (
+            name in _NOT_FIELDS
+            or value in (None, "", [])
+            or (name == "as_typed" and not is_trusted)
+        ):
             continue
         if name not in Card.model_fields:
             unknown.append(str(written))
         elif name in fields:
             raise InvalidError(f"{name}: it is given twice. Keep one of the two.")
         elif name in _TEXTS:
-            fields[name] = mask_all(values.text(name, value))
+            fields[name] = level(values.text(name, value))
         elif name in ("id", "role"):
             # A spreadsheet may turn the id 101 into 101.0.
             if label := re.sub(r"^(\d+)[.,]0+$", r"\1", values.text(name, value).strip()):
                 fields[name] = mask(label) if name == "role" else label
         elif not values.is_blank(value):
-            fields[name] = _value(name, value, dates)
+            fields[name] = mask_all(_value(name, value, dates), level)
     if not fields.get("summary", "").strip(" \t\r\n"):
         raise InvalidError("summary: it is missing or empty. Every card needs one.")
     return fields, unknown
@@ -156,7 +167,7 @@ def _value(name: str, value: Any, dates: DateOrder | None) -> Any:
     if name in TIMES:
         return parse_time(name, value, dates)
     reader = _reader_of(name)
-    return mask_all(reader(name, value) if reader else value)
+    return reader(name, value) if reader else value
 
 
 @cache

@@ -244,7 +244,7 @@ class Importer:
             self._records.store(item)
 
     def _card(self, item: FoundCard) -> None:
-        fields, unknown = normalise_fields(item.fields, self._reading.dates)
+        fields, unknown = self._normalise(item.fields)
         notes = [f"A card has no field {name[:40]!r}, so it is not kept." for name in unknown]
         if item.lenient:
             notes += drop_unusable(fields)
@@ -265,12 +265,15 @@ class Importer:
         for note in notes:
             self._report.note(item.where, note)
 
+    def _normalise(self, given: Fields) -> tuple[Fields, list[str]]:
+        return normalise_fields(given, self._reading.dates, is_trusted=self._trust.is_full)
+
     def _revisions(self, given: object) -> list[Card] | None:
         if given is None:
             return None
         if not isinstance(given, list) or not all(isinstance(old, dict) for old in given):
             raise InvalidError("revisions: give a list of the card's earlier versions.")
-        return [self._complete(normalise_fields(old, self._reading.dates)[0]) for old in given]
+        return [self._complete(self._normalise(old)[0]) for old in given]
 
     def _complete(self, fields: Fields) -> Card:
         """Return a card with these fields, and with defaults for those that the source left out."""

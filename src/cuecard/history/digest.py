@@ -157,10 +157,14 @@ class Digest:
         self.database.scrub()
         return count
 
-    def forget_text(self, is_purged: Callable[[str], bool]) -> None:
+    def forget_text(self, is_purged: Callable[[str, str], bool]) -> None:
         """Erase the turns that hold a purged card's text."""
-        rows = self.database.connection.execute("SELECT * FROM texts")
-        turns = [turn for turn, request, answer in rows if is_purged(request) or is_purged(answer)]
+        rows = self.database.connection.execute(
+            "SELECT turn, project, request || char(10) || answer FROM (SELECT * FROM texts"
+            " UNION ALL SELECT turn, text, '' FROM statements) JOIN turns ON turns.number = turn"
+            " JOIN sessions ON sessions.number = session"
+        )
+        turns = list({turn for turn, project, text in rows if is_purged(text, project)})
         if turns:
             with self.database.write() as connection:
                 self._unindex(turns)

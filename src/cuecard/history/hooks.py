@@ -119,7 +119,7 @@ class HistoryCapability(Capability):
         note_pauses(self._core)
         self._follow_soon()
 
-    def forget_text(self, is_purged: Callable[[str], bool]) -> None:
+    def forget_text(self, is_purged: Callable[[str, str], bool]) -> None:
         if digest := self.digest():
             digest.forget_text(is_purged)
 

@@ -24,6 +24,7 @@ __all__ = [
     "mask",
     "mask_all",
     "mask_eagerly",
+    "mask_private",
     "without_colour",
     "without_private",
 ]
@@ -50,19 +51,23 @@ def mask_eagerly(text: str) -> str:
     return _masked(text, partial(_secrets, is_eager=True))
 
 
-def mask_all(value: Any) -> Any:
+def mask_private(text: str) -> str:
+    """Return `text` without its `<private>` parts only, for a card that is kept as typed."""
+    return without_private(text, MASK).encode("utf-8", "replace").decode()
+
+
+def mask_all(value: Any, level: Callable[[str], str] = mask) -> Any:
     """Mask every string in a JSON-like value."""
     if isinstance(value, str):
-        return mask(value)
+        return level(value)
     if isinstance(value, dict):
+        for_patterns = partial(mask, by_form_only=True) if level is mask else level
         return {
-            key: mask(item, by_form_only=True)
-            if key in ("pattern", "adds") and isinstance(item, str)
-            else mask_all(item)
+            key: mask_all(item, for_patterns if key in ("pattern", "adds") else level)
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):
-        return [mask_all(item) for item in value]
+        return [mask_all(item, level) for item in value]
     return value
 
 
@@ -89,7 +94,7 @@ def without_colour(text: str) -> str:
 
 
 def _masked(text: str, find: Callable[[str], Iterable[Span]]) -> str:
-    text = without_private(text, MASK).encode("utf-8", "replace").decode()
+    text = mask_private(text)
     # A colour code may stand inside a token.
     masked = plain = without_colour(text)
     data = plain.encode()

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from pydantic import Field
 
+from cuecard.activity.blanking import IsPurged, blank_column
 from cuecard.clock import Clock, from_epoch
 from cuecard.schema.base import Record
 from cuecard.schema.reactions import PastReaction, Reaction, Spending, Status, Trigger
@@ -195,6 +196,9 @@ class History:
             " (SELECT id FROM reactions WHERE project = :project ORDER BY id DESC LIMIT :kept))",
             {"project": project, "before": before.timestamp(), "kept": _KEPT_PER_PROJECT},
         )
+
+    def forget_text(self, is_purged: IsPurged) -> None:
+        blank_column(self._activity, "reactions", "excerpt", is_purged)
 
     def forget_cards(self, ids: Iterable[str]) -> None:
         """Delete the pools and reactions that were built on these cards, and may repeat them."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from cuecard.activity.blanking import IsPurged
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Block, Section, SectionInput
 from cuecard.core import Capability, Core, HookCall
@@ -73,6 +74,9 @@ class ReactionsCapability(Capability):
 
     def move_project(self, source: str, target: str) -> None:
         self._audiences.move(source, target)
+
+    def forget_text(self, is_purged: IsPurged) -> None:
+        self.history.forget_text(is_purged)
 
     def forget_cards(self, ids: set[str]) -> None:
         self.history.forget_cards(ids)

@@ -142,6 +142,9 @@ class Card(Record):
     checks: Annotated[Checks, _LEARNING_CONTENT] = Field(default_factory=list)
     # Not synced: each user decides what may stop their own agent.
     guard: Annotated[bool, Mark.IMPORTED | Mark.LEARNINGS_ONLY] = False
+    # Not synced: a teammate's copy is masked by their rules.
+    as_typed: Annotated[bool, Mark.IMPORTED | Mark.LEARNINGS_ONLY] = False
+    """The user says that it holds no secret, so only its `<private>` parts are masked."""
     # Not synced: it could name a card that is not the team's.
     supersedes: Annotated[str | None, Mark.IMPORTED] = None
     superseded_by: Annotated[str | None, Mark.CONTENT] = None
@@ -226,6 +229,7 @@ class Learn(Request):
     checks: Checks = Field(default_factory=list)
     always: bool = False
     guard: bool = False
+    as_typed: bool = False
     said: Said = ""
     supersedes: str | None = None
     expires_at: Time | None = None
@@ -248,6 +252,7 @@ class CardEdit(Request):
     checks: Checks | None = None
     always: bool | None = None
     guard: bool | None = None
+    as_typed: bool | None = None
     expires_at: Time | None = None
     feedback: Literal["helpful", "unhelpful"] | None = None
     revision: int | None = None
