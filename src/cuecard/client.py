@@ -72,6 +72,7 @@ class LearningFields(TypedDict, total=False):
     always: bool | None
     checks: Sequence[Check | Mapping[str, str]] | None
     guard: bool | None
+    as_typed: bool | None
     expires_at: datetime | str | None
 
 

@@ -49,7 +49,7 @@ def test_the_detail_of_any_revision_leaves_the_excerpts(
     editing.edit(app.call(user), card, CardEdit(detail="Ask first"))
     assert "Zanzibar" in trail_of(app, session)
     purge(card)
-    assert files_holding(home.root, "Zanzibar") == []
+    assert files_holding(home, "Zanzibar") == []
     assert "quokka" in trail_of(app, session)
 
 
@@ -73,7 +73,7 @@ def test_a_store_that_restore_set_aside_is_reached(app, home, clock, learn, purg
     with closing(App(home, clock)) as restored:
         for card in cards:
             purge(card, restored)
-    assert files_holding(home.root, "Zanzibar") == files_holding(home.root, "Timbuktu") == []
+    assert files_holding(home, "Zanzibar") == files_holding(home, "Timbuktu") == []
     assert empty.exists()
 
 
@@ -85,7 +85,7 @@ def test_a_damaged_copy_loses_the_text_and_keeps_the_rest(app, home, learn, purg
     with damaged.open("r+b") as file:
         file.write(os.urandom(200))
     purge(card)
-    assert files_holding(home.root, "Zanzibar") == []
+    assert files_holding(home, "Zanzibar") == []
     assert b"Timbuktu pays on time" in damaged.read_bytes()
     assert b"Timbuktu pays on time" in whole.read_bytes()
 
@@ -97,9 +97,9 @@ def test_a_copy_out_of_reach_is_named_and_a_second_purge_finishes(app, home, lea
         reader.execute("BEGIN EXCLUSIVE")
         with pytest.raises(UnavailableError, match=r"daily-2026-01-01\.db.*again"):
             purge(card)
-    assert [Path(file).name for file in files_holding(home.root, "Zanzibar")] == [locked.name]
+    assert [Path(file).name for file in files_holding(home, "Zanzibar")] == [locked.name]
     purge(card)
-    assert files_holding(home.root, "Zanzibar") == []
+    assert files_holding(home, "Zanzibar") == []
     assert purge(card).status == "retired"
     with pytest.raises(NotFoundError):
         purge("unknown")
