@@ -278,7 +278,7 @@ class Eraser:
 
     def __init__(self, core: Core) -> None:
         self._core, self._cards, self._store = core, core.cards, core.store
-        self._summaries: dict[str, str] = {}
+        self._purged: dict[str, Card] = {}
         self._lock = threading.Lock()
 
     def record(self, purged: Sequence[Card]) -> None:
@@ -294,7 +294,7 @@ class Eraser:
             self._cards.purge(proposal.id)
         for card in (*purged, *proposals):
             self._store.execute("INSERT OR IGNORE INTO team_unerased VALUES (?)", (card.id,))
-            self._summaries[card.id] = card.summary
+            self._purged[card.id] = card
 
     def finish(self) -> None:
         """Erase the traces of all marked cards. Call this outside any transaction."""
@@ -302,7 +302,7 @@ class Eraser:
             ids = {row[0] for row in self._store.rows("SELECT card FROM team_unerased")}
             if not ids:
                 return
-            summaries = [self._summaries.pop(card) for card in ids if card in self._summaries]
-            erase_traces(self._core, ids, summaries)
+            cards = [self._purged.pop(card) for card in ids if card in self._purged]
+            erase_traces(self._core, ids, cards)
             sql = f"DELETE FROM team_unerased WHERE card {IN_LIST}"
             self._store.execute(sql, (json.dumps(list(ids)),))
