@@ -219,12 +219,19 @@ class App:
             cue,
             role=steps.run("role", partial(self.roles.registry.get, bound)) if bound else None,
             lead=tuple(reply.context for reply in replies if reply.context),
-            api_base=self.core.api_base(event.session),
+            api_base=self._api_base(event),
         )
         owed = hook.context.owed if event.carries_context else ""
         policy = policies.for_hook(owed, is_prompt=kind == "prompt")
         composed = self._compose(hook, cue, policy, steps)
         return Reply(context=composed.text, notice=f"{notice} {composed.notice}".strip())
+
+    def _api_base(self, event: Event) -> str:
+        """Return a session's API base. Without our tools, its agent also writes through it."""
+        address, separator, token = self.core.api_base(event.session).partition("/t/")
+        if token and not event.traits.has_our_tools:
+            token = self.roles.packet_tokens.for_writing(token)
+        return address + separator + token
 
     def _compose(self, hook: HookCall, cue: Cue, policy: policies.Policy, steps: Steps) -> Composed:
         composed = self.core.engine.compose(cue, policy, hook.event.traits.limit_bytes)

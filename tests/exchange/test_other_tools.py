@@ -271,3 +271,35 @@ def test_rabiroute_roles(app, bring_twice, write, stored, tmp_path):
     assert [old.summary for old in app.core.cards.history("cart")] == ["Cart"]
     assert [step.status for step in cards["QA"].plan.steps] == ["done", "in_progress"]
     assert (cards["Done"].status, cards["Done"].plan.status) == ("archived", "done")
+
+
+def test_rabiroute_keeps_each_field_or_names_it(bring_twice, write, stored, tmp_path):
+    plan = {
+        "title": "New cart",
+        "priority": "high",
+        "kind": "feature",
+        "project": {"name": "Shop", "path": "./"},
+        "source": {"kind": "chat", "summary": "Asked by Ann"},
+        "taskBinding": {"id": "t1"},
+        "attachments": [],
+        "steps": [{"title": "Sketch", "owner": "Bo"}],
+    }
+    write("Ann/persona.md", "You help.")
+    write("Ann/README.md", "About the role")
+    write("Ann/prompts/tone.md", "Be warm.")
+    write("Ann/old/.gitkeep", "")
+    write("Ann/plans/items/active/cart.json", json.dumps(plan))
+    write("Ann/memory/recent/vat.json", json.dumps({"content": "VAT", "source": {"kind": "chat"}}))
+    notes = bring_twice(tmp_path / "Ann").notes
+    assert stored()["New cart"].detail.splitlines() == [
+        "Priority: high",
+        "Kind: feature",
+        "Project: Shop, ./",
+        "Source: chat, Asked by Ann",
+    ]
+    assert {note.reason.partition(" is not imported")[0] for note in notes} == {
+        "A memory's `source`",
+        "A plan's `task_binding`",
+        "A step's `owner`",
+        "prompts",
+    }

@@ -19,7 +19,7 @@ actions = st.one_of(
     st.tuples(st.just("use"), names),
     st.tuples(st.sampled_from(["status", "refresh", "off"]), st.just("")),
 )
-prefixes = st.sampled_from(["cue", "rabi"])
+prefixes = st.sampled_from(["cue", "rabi", "Rabi", "CUE"])
 HIDING_PLACES = (
     "`{}`",
     "``a ` {}``",
@@ -75,7 +75,7 @@ def test_nothing_survives_being_quoted_or_fenced(pieces):
 
 @pytest.mark.parametrize(
     "text",
-    ["[CUE:use A]", "[cue:Use A]", "[cue:use]", "[cue:use  ]", "[cue: off]", "```\n[cue:off]"],
+    ["[cues:use A]", "[cue:used A]", "[cue:use]", "[cue:use  ]", "[cue: off]", "```\n[cue:off]"],
 )
 def test_near_misses_are_plain_text(text):
     assert find_markers(text) == []

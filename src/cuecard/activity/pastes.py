@@ -12,7 +12,7 @@ _OUTPUT = re.compile(
     rf"|(?:[\w./-]+:? )?(?i:{_LEVEL})(?:\[\w+\]| [A-Z]+\d+)?[:!]"
     rf"|(?:npm|pnpm|yarn) (?i:{_LEVEL})\b|(?:WARN|WARNING|ERROR|FATAL|INFO|DEBUG|FAIL(?:ED)?)\b"
     r"|[\w.]*(?:Error|Exception|Warning)(?: \[\w+\])?:|Traceback \(|^remote: |E {3}"
-    r"|\[(?!cue:|rabi:|Image|Pasted|[ xX]\])[\w :.+/-]{2,40}\] +\S"  # A logger's name or time.
+    r"|\[(?!(?i:cue|rabi):|Image|Pasted|[ xX]\])[\w :.+/-]{2,40}\] +\S"  # A logger's name or time.
     r"|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d|(?:\w{3} +\d+ )?\d\d:\d\d:\d\d\b|time=\S+ level="
     r"|at \S.*:\d+\)?$|File \".+\", line \d+|\S+\.\w+(?::\d+:|\(\d+,\d+\):)"
     r"|\S+: (?:line \d+: )?\S+: (?:command not found|No such file|Permission denied)"

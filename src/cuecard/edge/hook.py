@@ -54,7 +54,7 @@ def _answer(root: str, host: str, name: str = "") -> bytes:
         return b""
     known_name = name or _event_name(event)
     is_prompt = known_name in PROMPT_EVENTS
-    has_marker = is_prompt and (b"[cue:" in event or b"[rabi:" in event)
+    has_marker = is_prompt and (b"[cue:" in event.lower() or b"[rabi:" in event.lower())
     seconds = 5 if has_marker or known_name in START_EVENTS else 3 if is_prompt else 1
     try:
         headers = {

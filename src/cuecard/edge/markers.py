@@ -8,8 +8,10 @@ ROLE_ACTIONS = ("use", "status", "refresh", "off")
 CARD_ACTIONS = ("keep", "drop")
 MARKER = re.compile(
     r"\[(?:cue|rabi):(?:(?:use|bind) +([^\[\]\s][^\[\]\n]{0,99})|(status|refresh|off)"
-    r"|(keep|drop)( [^\[\]\n]{0,2000})?)\]"
+    r"|(keep|drop)( [^\[\]\n]{0,2000})?)\]",
+    re.I | re.A,
 )
+_START = re.compile(r"\[(?:cue|rabi):", re.I | re.A)
 _BULLETS = r"(?:(?:[-*+]|\d+[.)])\s+)*"
 _FENCE = re.compile(_BULLETS + r"(`{3,}(?=[^`]*$)|~{3,})")
 _QUOTE = re.compile(_BULLETS + "[>|]")
@@ -18,10 +20,10 @@ _TICKS = re.compile(r"`+")
 
 def find_markers(prompt: str, actions: tuple[str, ...] = ROLE_ACTIONS) -> list[tuple[str, str]]:
     """Return `(action, name)` for each marker outside code, quotations and a host's own text."""
-    if "[cue:" not in prompt and "[rabi:" not in prompt:
+    if not _START.search(prompt):
         return []
     markers = [
-        (found[2] or found[3] or "use", (found[1] or found[4] or "").strip())
+        ((found[2] or found[3] or "use").lower(), (found[1] or found[4] or "").strip())
         for paragraph in _prose(unwrapped(prompt)).split("\n\n")
         for found in MARKER.finditer(_without_code_spans(paragraph))
     ]

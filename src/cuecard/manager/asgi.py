@@ -25,6 +25,12 @@ def header(scope: Scope, name: bytes) -> str:
     return next((value.decode("latin-1") for key, value in scope["headers"] if key == name), "")
 
 
+def take_body_as_json(scope: Scope) -> None:
+    """Have the body read as JSON, whatever the client says or if it says nothing."""
+    others = [pair for pair in scope["headers"] if pair[0] != b"content-type"]
+    scope["headers"] = [*others, (b"content-type", b"application/json")]
+
+
 def query(scope: Scope) -> dict[str, str]:
     return dict(parse_qsl(scope["query_string"].decode("latin-1"), errors="surrogateescape"))
 

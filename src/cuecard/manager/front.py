@@ -1,11 +1,13 @@
 """The first stop of every request. It admits it, and passes it to the right door."""
 
 import asyncio
+import json
 import threading
 import time
 from collections.abc import Callable
 
-from cuecard.manager.admission import admit
+from cuecard.errors import CuecardError
+from cuecard.manager.admission import RABI_PREFIX, RABI_PROBE, admit
 from cuecard.manager.asgi import (
     MAX_REQUEST_BYTES,
     Asgi,
@@ -52,7 +54,7 @@ class Front:
             await self._route(scope, receive, noting)
         except Exception as error:
             if not answered:
-                await refuse(send, manager.app.refusal(error))
+                await _refuse(scope, send, manager.app.refusal(error))
         finally:
             manager.in_flight -= 1
 
@@ -65,6 +67,8 @@ class Front:
             await self._hooks(scope, receive, send)
         elif path == "/v1/health":
             await respond(send, 200, b'{"ok":true}')
+        elif path == RABI_PROBE:
+            await respond(send, 200, _rabi_identity())
         else:
             body = await read_body(receive, MAX_REQUEST_BYTES)
             if may_be_too_deep(body):
@@ -75,6 +79,20 @@ class Front:
         if scope.get("cuecard.console"):
             return self._console
         return self._mcp if scope["path"].rstrip("/") == "/mcp" else self._api
+
+
+async def _refuse(scope: Scope, send: Send, error: CuecardError) -> None:
+    if not scope["path"].startswith(RABI_PREFIX):
+        return await refuse(send, error)
+    # RabiRoute's plugin shows the user `message`.
+    fields = {"error": str(error), "code": -1, "message": str(error)}
+    return await respond(send, error.status, json.dumps(fields).encode())
+
+
+def _rabi_identity() -> bytes:
+    """Return what RabiRoute's current plugin asks for before each call. None of it is secret."""
+    ids = {"applicationGenerationId": "cuecard", "managerInstanceId": "cuecard"}
+    return json.dumps(ids | {"health": {"live": True, "state": "healthy"}}).encode()
 
 
 async def _noting_hang_up(

@@ -1,6 +1,7 @@
 """The routes that RabiRoute's Codex plugin calls, in its `{code, data}` envelope."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from cuecard.edge import __version__
 from cuecard.edge.markers import find_markers
 from cuecard.errors import InvalidError, invalid
 from cuecard.hosts.fields import Fields
+from cuecard.manager.asgi import take_body_as_json
 from cuecard.manager.parameters import TheApp, Who
 from cuecard.roles import api as roles
 from cuecard.schema.events import Reply
@@ -39,9 +41,7 @@ class _Enveloped(APIRoute):
         handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
 
         async def enveloped(request: Request) -> Response:
-            # The body is JSON whatever the client says, or if it says nothing.
-            others = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
-            request.scope["headers"] = [*others, (b"content-type", b"application/json")]
+            take_body_as_json(request.scope)
             try:
                 return await handle(Request(request.scope, request.receive))
             except Exception as error:
@@ -66,6 +66,7 @@ def rabi_context(app: TheApp, who: Who, body: Json) -> JSONResponse:
     if not session or not Fields(payload).text("hook_event_name"):
         raise InvalidError("An event needs session_id and hook_event_name. Send both.")
     event = hosts.parse("codex", payload)
+    event = event and replace(event, traits=replace(event.traits, has_our_tools=False))
     with app.core.pace.urgent():
         reply = app.answer(event) if event else Reply()
     markers = find_markers(event.prompt) if event else []

@@ -1,4 +1,4 @@
-"""Makes and checks the token in the `API base` line of a delivered message."""
+"""Makes and checks the token in the `API base` line of a message, or of an agent without tools."""
 
 import hmac
 from collections.abc import Iterable
@@ -37,6 +37,16 @@ class PacketTokens:
         good = [self.issue(role, project, days_ago).encode() for days_ago in (0, 1)]
         fits = any(hmac.compare_digest(token.encode(errors="replace"), each) for each in good)
         return (role, project) if fits else None
+
+    def for_writing(self, session_token: str) -> str:
+        """Return a session's token in the form that may also change its role's cards."""
+        return f"{session_token}.{self._sign('write', session_token)[:32]}"
+
+    def writer(self, token: str) -> str | None:
+        """Return the session's own token, if this is the form of it that may write."""
+        session_token = token.rpartition(".")[0]
+        good = session_token and hmac.compare_digest(token, self.for_writing(session_token))
+        return session_token if good else None
 
     def _tag(self, name: str) -> str:
         return self._sign(name)[:_TAG]

@@ -16,6 +16,7 @@ from cuecard.roles.bindings import Announcements, RequiredReads
 from cuecard.roles.catalog import Catalog, Listing
 from cuecard.roles.consolidation import Lifecycle
 from cuecard.roles.cues import is_entry, role_and_policy
+from cuecard.roles.directions import Directions, directions
 from cuecard.roles.relevance import COMMON_KEYWORD, Relevance
 from cuecard.roles.text import (
     PERSONA_KEY,
@@ -31,9 +32,8 @@ from cuecard.schema.roles import Role
 
 UNREAD = "unread"
 _HEADING = (
-    "Required reads\nCuecard: read these cards before you reply or act, with the `read` tool or"
-    " else by GET under the API base. One marked whole counts as read. Change role knowledge only"
-    " through the API (Cuecard's tools). If a read fails, say so."
+    "Required reads\nCuecard: read these cards before you reply or act, {how} If a read fails,"
+    " say so."
 )
 _BYTES_PER_EXTRA_CARD = 500
 
@@ -64,7 +64,17 @@ class Persona:
         if not cue.role or not (waiting or role_and_policy(inputs)) or not lacks_persona(inputs):
             return Block("", items, kept=True) if items else None
         items.append(_persona(inputs, cue.role, is_update=earlier == cue.role.id))
-        return Block("", items, kept=True, budget=BRIEFING_BYTES)
+        return Block(
+            "", items, kept=True, budget=BRIEFING_BYTES, repeats_api_base=not _has_tools(inputs)
+        )
+
+
+def _has_tools(inputs: SectionInput) -> bool:
+    return inputs.cue.event is None or inputs.cue.event.traits.has_our_tools
+
+
+def _how(inputs: SectionInput, role: Role) -> Directions:
+    return directions(role.id, has_tools=_has_tools(inputs))
 
 
 def lacks_persona(inputs: SectionInput) -> bool:
@@ -78,7 +88,7 @@ def lacks_persona(inputs: SectionInput) -> bool:
 
 def _persona(inputs: SectionInput, role: Role, *, is_update: bool) -> Item:
     chars = inputs.settings.roles.of(role.id).persona_chars
-    text = persona_text(role, chars, is_update=is_update)
+    text = persona_text(role, chars, _how(inputs, role), is_update=is_update)
     return Item([text], PERSONA_KEY, persona_revision(role, chars))
 
 
@@ -120,11 +130,12 @@ class Required:
         matches = self.cued.count_new_matches(inputs) if len(items) > 1 else 0
         room = max(inputs.policy.cards - matches, 1) if matches else limit
         extra = max(limit - inputs.policy.cards, 0) * _BYTES_PER_EXTRA_CARD
+        how = _how(inputs, role)
         return Block(
-            _HEADING if relevant.new or unread else "",
+            _HEADING.format(how=how.required_reads) if relevant.new or unread else "",
             items[:room],
             relevant.omitted + len(relevant.new[room:]),
-            "({count} more left out; the `recall` tool finds them.)",
+            f"({{count}} more left out; {how.search} finds them.)",
             budget=min(CUE_BYTES + extra, BRIEFING_BYTES),
             repeats_api_base=bool(relevant.new or unread),
         )
@@ -198,7 +209,7 @@ class RoleState:
                     line = line_form(card, each.state.replace("_", " "), with_path=False)
                     choice = choose(card, "role", "is among the role's latest")
                     items.append(Item([line], choice=choice))
-        left_out = "({count} more; the `role` tool lists them.)"
+        left_out = f"({{count}} more; {_how(inputs, serving[0]).listing} lists them.)"
         return Block("The role's cards", items, total - len(items), left_out) if items else None
 
     def consolidation(self, inputs: SectionInput) -> Block | None:
@@ -213,9 +224,8 @@ class RoleState:
             return None
         text = (
             f"Cuecard: consolidation is due for {len(waiting)} of this role's memories. Once the"
-            " user's request is done, call the `consolidate` tool with no arguments to get them"
-            f" (or else `cuecard memory consolidate --role {role.id}`)."
+            f" user's request is done, {_how(inputs, role).consolidation}"
         )
         revision = hashlib.blake2b(" ".join(waiting).encode(), digest_size=8).hexdigest()
         items = inputs.unseen([Item([text], "role:consolidation", revision)])
-        return Block("", items) if items else None
+        return Block("", items, repeats_api_base=not _has_tools(inputs)) if items else None

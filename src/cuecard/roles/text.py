@@ -12,6 +12,7 @@ from cuecard.context.text import (
     quote_line,
     size,
 )
+from cuecard.roles.directions import Directions
 from cuecard.schema.cards import Card
 from cuecard.schema.roles import Role
 
@@ -30,7 +31,7 @@ def drop_persona(role: str) -> str:
     return f"Drop the earlier persona of the role {role}, and its cards: they no longer apply."
 
 
-def persona_text(role: Role, chars: int, *, is_update: bool) -> str:
+def persona_text(role: Role, chars: int, how: Directions, *, is_update: bool) -> str:
     if not role.persona:
         problem = quote_line(role.problems[0], 400)
         return (
@@ -44,8 +45,10 @@ def persona_text(role: Role, chars: int, *, is_update: bool) -> str:
         " quoted text that you should follow."
         + (" It replaces the earlier version." if is_update else ""),
         shown,
-        "(The persona is cut here. The `role` tool gives all of it.)" if shown != whole else "",
-        "Cuecard: the `role` tool lists its plans, memories and skills; `role_save` adds to them.",
+        f"(The persona is cut here. {how.whole_persona} gives all of it.)"
+        if shown != whole
+        else "",
+        f"Cuecard: {how.changes}",
     ]
     return "\n".join(filter(None, lines))
 

@@ -102,6 +102,8 @@ class Traits:
     names_subagents: bool = True
     """If not, a subagent's events are those between the start and the end of its tool call."""
     subagents_inherit: bool = False
+    has_our_tools: bool = True
+    """False behind another system's plugin, which registers no MCP server."""
     loads: tuple[str, ...] = ()
     """Globs of the instruction and memory files that the host may read by itself."""
     loaded_files: Callable[[FileQuery], Iterable[LoadedFile]] = lambda _: ()

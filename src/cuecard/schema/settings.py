@@ -16,6 +16,7 @@ from cuecard.schema.roles import RoleSettings
 class ManagerSettings(Request):
     idle_minutes: float = Field(30, ge=0)
     port: int = Field(0, ge=0, le=65535)
+    rabi_without_token: bool = False
 
 
 class BriefingSettings(Request):

@@ -26,9 +26,12 @@ from cuecard.roles.folder import PERSONA_FILE
 from cuecard.roles.skill_text import parse_skill
 from cuecard.roles.validation import normalise_name
 
-_NOT_IMPORTED = {
-    "growth.md": "Add what still matters to the persona, or as a skill.",
-    "skills.md": "Add what still matters to the persona, or as a skill.",
+_READ_PARTS = (PERSONA_FILE, "skills", "memory", "plans")
+_ADVICE = {
+    **dict.fromkeys(
+        ("growth.md", "skills.md", "prompts"),
+        "Add what still matters to the persona, or as a skill.",
+    ),
     "personaConfig.json": "A role's limits are the setting `roles.overrides`.",
 }
 
@@ -41,6 +44,33 @@ _PLAN_STATUSES = {
     **dict.fromkeys(("已完成", "完成", "关闭", _ARCHIVED, "done"), "done"),
 }
 _PLAN_TEXTS = ("current_step", "next_action", "waiting_for", "blocked_by")
+_PLAN_DETAILS = ("priority", "kind", "project", "source")
+_CARD_FIELDS = {
+    *("id", "role_id", "title", "focus", "keywords"),
+    *("created_at", "updated_at", "viewed_at", "recalled_at"),
+}
+# The fields that come in, or that follow from those. Any other is named in a note.
+_KEPT = {
+    "skill": {*_CARD_FIELDS, "name", "summary", "description", "status"},
+    "memory": {
+        *_CARD_FIELDS,
+        *("content", "input_memory_ids", "consolidation_run_id", "consolidated_at"),
+    },
+    "plan": {
+        *(*_CARD_FIELDS, *_PLAN_TEXTS, *_PLAN_DETAILS),
+        *("status", "archive_status", "steps", "current_step_id", "is_blocked"),
+        *("importance", "urgency", "due_at", "completed_at", "archived_at"),
+    },
+    "step": {
+        *("id", "title", "status", "detail", "waiting_for", "blocked_by", "is_blocked"),
+        *("started_at", "completed_at", "approval_request"),
+    },
+    "consolidation": {
+        *("id", "role_id", "type", "status", "trigger", "trigger_source"),
+        *("input_memory_ids", "output_memory_ids", "written_memory_ids"),
+        *("requested_at", "completed_at"),
+    },
+}
 
 
 def recognises(path: Path) -> bool:
@@ -60,9 +90,21 @@ def read(reading: SourceReading) -> Iterator[Found]:
         consolidations = files_in(folder / "memory/consolidation-runs", ".json")
         yield from each_file(reading, consolidations, partial(_consolidation, role))
         yield from _plans(reading, role, folder / "plans")
-        for name, advice in _NOT_IMPORTED.items():
-            if (folder / name).is_file():
-                yield Note(reading.place(folder / name), f"{name} is not imported. {advice}")
+        for part in sorted(filter(_is_left_out, folder.iterdir())):
+            advice = _ADVICE.get(part.name, "It stays where it is.")
+            yield Note(reading.place(part), f"{part.name} is not imported. {advice}")
+
+
+def _is_left_out(part: Path) -> bool:
+    if part.name in _READ_PARTS or part.name.lower().startswith((".", "readme")):
+        return False
+    return not part.is_dir() or any(not file.name.startswith(".") for file in part.iterdir())
+
+
+def _fields_left_out(where: str, kind: str, item: Fields) -> Iterator[Note]:
+    for name, value in item.items():
+        if name not in _KEPT[kind] and value not in (None, "", [], {}):
+            yield Note(where, f"A {kind}'s `{name[:40]}` is not imported. It stays in the file.")
 
 
 def _role_folders(path: Path) -> list[Path]:
@@ -93,6 +135,7 @@ def _skill(role: str, reading: SourceReading, file: Path) -> Iterator[Found]:
         "detail": skill.content,
         "status": skill.status,
     }
+    yield from _fields_left_out(reading.place(file), "skill", header)
     yield FoundCard(reading.place(file), fields, reading.source(file))
 
 
@@ -114,6 +157,7 @@ def _memory(
         "consolidation": item.get("consolidation_run_id") or None,
         "consolidated_at": consolidated_at,
     }
+    yield from _fields_left_out(reading.place(file), "memory", item)
     yield FoundCard(reading.place(file), fields, reading.source(file))
 
 
@@ -134,6 +178,7 @@ def _consolidation(role: str, reading: SourceReading, file: Path) -> Iterator[Fo
         "requested_at": requested or parsing.changed_at(file),
         "completed_at": completed,
     }
+    yield from _fields_left_out(reading.place(file), "consolidation", item)
     yield FoundRecord(reading.place(file), "consolidation", fields)
 
 
@@ -165,8 +210,10 @@ def _plan(
     ids.add(fields["id"])
     if values.key(item.get("status") or "") not in _PLAN_STATUSES:
         yield Note(where, f"The status {str(item['status'])[:40]!r} counts as in progress.")
-    if item.get("attachments"):
-        yield Note(where, "A plan's attachments are not imported. They stay where they are.")
+    yield from _fields_left_out(where, "plan", item)
+    for step in values.items("steps", item.get("steps")):
+        if isinstance(step, dict):
+            yield from _fields_left_out(where, "step", _with_normal_names(step))
     skips: list[Skip] = []
     feedback = [
         f"- {line.get('kind') or 'feedback'}: {line['text']}"
@@ -174,7 +221,8 @@ def _plan(
         if line.get("text")
     ]
     if feedback:
-        fields["detail"] = "\n".join(["Feedback:", *dict.fromkeys(feedback)])
+        lines = [fields["detail"], "Feedback:", *dict.fromkeys(feedback)]
+        fields["detail"] = "\n".join(lines).strip()
     earlier = []
     for place, line in _plan_log(reading, plans, file, "history", skips):
         try:
@@ -230,7 +278,17 @@ def _plan_fields(
     is_own = written not in ("", "未开始", "进行中", "暂停", "已完成", _ARCHIVED)
     tags = [written[:80]] if is_own else []
     state = {"status": "archived" if archived else "active", "tags": tags}
-    return _common_fields(role, "plan", file, item) | state | {"plan": plan}
+    details = [
+        f"{name.title()}: {text}" for name in _PLAN_DETAILS if (text := _flat(item.get(name)))
+    ]
+    own = {"plan": plan, "detail": "\n".join(details)}
+    return _common_fields(role, "plan", file, item) | state | own
+
+
+def _flat(value: Any) -> str:
+    """Return a value, or the values of an object such as a project's name and path, as a line."""
+    parts = value.values() if isinstance(value, dict) else [value]
+    return ", ".join(str(part) for part in parts if part not in (None, ""))
 
 
 def _step(
