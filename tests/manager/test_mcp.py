@@ -11,7 +11,7 @@ from mcp import StdioServerParameters
 
 from cuecard import Client
 from cuecard.edge.files import read_fields
-from cuecard.manager.mcp.tools import INSTRUCTIONS
+from cuecard.manager.mcp.instructions import instructions
 from tests.support.program import CUECARD, through_manager
 from tests.support.repositories import make_repository
 from tests.support.sessions import FakeSession
@@ -161,6 +161,6 @@ def test_with_no_manager_the_relay_answers_with_an_error(project, tmp_path, monk
 
 
 def test_the_first_250_characters_of_the_instructions_stand_alone():
-    opening = INSTRUCTIONS.partition("\n")[0]
+    opening = instructions().partition("\n")[0]
     assert len(opening) <= 250
     assert all(tool in opening for tool in ("session_start", "recall", "learn", "checkpoint"))

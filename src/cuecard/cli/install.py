@@ -173,9 +173,13 @@ def _describe(result: Installation) -> str:
     lines = []
     for host in result.hosts:
         lines.append(f"{host.title} ({host.mode})")
+        done = "would write" if result.dry_run else "wrote"
         for path in host.files:
-            done = "would write" if result.dry_run else "wrote"
             lines.append(f"  {done if path in host.changed else 'unchanged'} {_short(path)}")
+        if host.commands:
+            state = done if set(host.command_files) & set(host.changed) else "unchanged"
+            folder = _short(os.path.commonpath(host.command_files))
+            lines.append(f"  {state} {folder}: {', '.join(host.commands)}")
         lines += [*(f"  Next: {step}" for step in host.steps), ""]
     if not result.hosts and not result.errors:
         lines += [

@@ -12,7 +12,17 @@ from cuecard.hosts.fields import Fields
 from cuecard.hosts.host import Host
 from cuecard.schema.events import Event, Reply
 
-__all__ = ["HOSTS", "SERVER", "Host", "agent_shell", "find", "mcp_call_identity", "parse", "render"]
+__all__ = [
+    "HOSTS",
+    "SERVER",
+    "Host",
+    "agent_shell",
+    "find",
+    "mcp_call_identity",
+    "of_mcp_client",
+    "parse",
+    "render",
+]
 
 HOSTS: dict[str, Host] = {
     host.name: host
@@ -81,6 +91,12 @@ def mcp_call_identity(meta: Mapping[str, Any]) -> tuple[str, str]:
     fields = Fields(meta)
     session = fields.id("sessionId") or fields.child("x-codex-turn-metadata").id("session_id")
     return session, fields.id("claudecode/toolUseId", "callId")
+
+
+def of_mcp_client(client: str) -> str:
+    """Return the host that gives an MCP server this name for itself, or ""."""
+    named = (host for host in HOSTS.values() if host.mcp_client)
+    return next((host.name for host in named if host.mcp_client in client.lower()), "")
 
 
 def _real_caller(named: str, payload: Fields, markers: frozenset[str]) -> str:

@@ -27,6 +27,7 @@ from cuecard.hosts.settings.targets import (
     Target,
     list_items,
 )
+from cuecard.hosts.slash_commands import CLAUDE_COMMANDS
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -198,5 +199,7 @@ HOST = Host(
     folder=_FOLDER,
     project_folder=".claude",
     settings=_settings,
+    commands=CLAUDE_COMMANDS,
+    mcp_client="claude-code",
     trust=_trust,
 )

@@ -19,6 +19,7 @@ from cuecard.hosts.settings.targets import (
     Target,
 )
 from cuecard.hosts.settings.userfile import UserFile
+from cuecard.hosts.slash_commands import CODEX_SKILLS
 from cuecard.schema.events import Event, Moment, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -131,5 +132,7 @@ HOST = Host(
     folder=Folder(".codex", variable="CODEX_HOME"),
     project_folder=".codex",
     settings=_settings,
+    commands=CODEX_SKILLS,
+    mcp_client="codex",
     trust=_trust,
 )

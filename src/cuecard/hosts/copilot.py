@@ -16,6 +16,7 @@ from cuecard.hosts.commands import (
     hook_command,
     server_command,
 )
+from cuecard.hosts.copilot_skills import with_author
 from cuecard.hosts.fields import Fields
 from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell, Trust, is_inside_any
 from cuecard.hosts.parsing import common_event, exited, finished, keyed, tool_call
@@ -27,6 +28,7 @@ from cuecard.hosts.settings.targets import (
     ServerEntry,
     Target,
 )
+from cuecard.hosts.slash_commands import SKILLS
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -77,6 +79,7 @@ def parse(payload: Fields, name: str) -> Event | None:
         call = _finished(call, payload) if moment == "after_tool" else call
     own = payload.id("sessionId", "session_id")
     event = replace(event, session=parent or own, agent=own if parent else "", tool=call)
+    event = with_author(event)
     if event.source == "resume":
         # A resumed history lacks the text that came with the earlier start.
         event = replace(event, source="compact")
@@ -159,5 +162,7 @@ HOST = Host(
     folder=Folder(".copilot", variable="COPILOT_HOME"),
     project_folder=".github",
     settings=_settings,
+    commands=SKILLS,
+    mcp_client="copilot",
     trust=_trust,
 )

@@ -24,6 +24,7 @@ from cuecard.hosts.settings.targets import (
     ServerEntry,
     Target,
 )
+from cuecard.hosts.slash_commands import SKILLS
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -118,4 +119,6 @@ HOST = Host(
     folder=Folder(".cursor"),
     project_folder=".cursor",
     settings=_settings,
+    commands=SKILLS,
+    mcp_client="cursor",
 )

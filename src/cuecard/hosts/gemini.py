@@ -24,6 +24,7 @@ from cuecard.hosts.settings.targets import (
     ServerEntry,
     Target,
 )
+from cuecard.hosts.slash_commands import GEMINI_COMMANDS
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -149,5 +150,7 @@ HOST = Host(
     folder=Folder("", variable="GEMINI_CLI_HOME", child=".gemini"),
     project_folder=".gemini",
     settings=_settings,
+    commands=GEMINI_COMMANDS,
+    mcp_client="gemini-cli",
     trust=_trust,
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 from cuecard.edge.envelopes import unwrapped
 from cuecard.hosts import logs, templates
 from cuecard.hosts.fields import Fields
+from cuecard.hosts.slash_commands import COMMANDS, GEMINI_COMMANDS
 from cuecard.schema.events import Event
 
 _LOG_BYTES = 1 << 20
@@ -34,12 +35,24 @@ def with_author(event: Event, transcript: str) -> Event:
     if own.startswith("/") and own not in ("/quit", "/exit"):
         return replace(event, prompt=own)
     settings = [Path(event.cwd, ".gemini"), *([folders[3]] if is_own else [])]
-    return replace(event, is_template=is_expansion(event.prompt, settings), may_continue=is_own)
+    fitting = {each for each in _templates(settings) if _expands_to(each, event.prompt)}
+    if typed := _our_command(message, fitting):
+        return replace(event, prompt=typed, may_continue=is_own)
+    return replace(event, is_template=bool(fitting), may_continue=is_own)
 
 
 def is_expansion(prompt: str, settings: list[Path]) -> bool:
     """Return True if the prompt is the template of a command in one of these settings folders."""
     return any(_expands_to(template, prompt) for template in _templates(settings))
+
+
+def _our_command(message: str, templates: set[str]) -> str:
+    """Return the line that was typed, if ours is the only template that could give the message."""
+    for command in COMMANDS.values():
+        if templates == {command.prompt(_ARGUMENTS)} and message.startswith(command.prompt()):
+            typed = GEMINI_COMMANDS.typed.format(name=command.name)
+            return f"{typed} {message.removeprefix(command.prompt()).strip()}".strip()
+    return ""
 
 
 def _words(text: str) -> list[str]:

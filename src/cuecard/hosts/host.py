@@ -10,7 +10,9 @@ from pydantic import Field
 from cuecard.edge.home import Home
 from cuecard.hosts.commands import Choices
 from cuecard.hosts.fields import Fields
+from cuecard.hosts.settings.command_files import CommandFile
 from cuecard.hosts.settings.targets import Target
+from cuecard.hosts.slash_commands import CommandForm
 from cuecard.schema.base import Record
 from cuecard.schema.events import Event, Moment, Reply
 
@@ -95,6 +97,10 @@ class Host(NamedTuple):
     """Lists its settings files with our entries in each, the one with the hooks first."""
     trust: Callable[[Place, Path], Trust] | None = None
     """Reads its records for a project. None if it keeps none that we can read."""
+    commands: CommandForm | None = None
+    """How it keeps commands in files. Without that, it is offered them as MCP prompts."""
+    mcp_client: str = ""
+    """A part of the name that it gives an MCP server, in lower case."""
 
     def place(self, project: Path | None, environ: Mapping[str, str]) -> Place:
         """Return this host's place for one project, or with None for all of the user's."""
@@ -115,8 +121,13 @@ class Host(NamedTuple):
         return place.project / self.project_folder if place.project else self.user_folder(place)
 
     def targets(self, place: Place, home: Home, choices: Choices | None = None) -> Sequence[Target]:
-        """Return the files that `init` edits."""
+        """Return the settings files that `init` edits."""
         return self.settings(place, home, choices or Choices()) if self.settings else ()
+
+    def command_files(self, place: Place) -> list[Target]:
+        """Return the files of our commands. The host works without them."""
+        files = self.commands.all_files() if self.commands else {}
+        return [CommandFile(self.settings_folder(place) / at, text) for at, text in files.items()]
 
 
 def is_inside_any(project: Path, folders: Iterable[object]) -> bool:

@@ -25,6 +25,7 @@ from cuecard.hosts.settings.targets import (
     ServerEntry,
     Target,
 )
+from cuecard.hosts.slash_commands import OPENCODE_COMMANDS
 from cuecard.schema.events import Event, Moment, Reply, ToolCall, ToolKind, Traits
 
 EVENTS: Mapping[str, Moment] = {
@@ -174,4 +175,6 @@ HOST = Host(
     folder=Folder(".config", variable="XDG_CONFIG_HOME", child="opencode"),
     project_folder=".opencode",
     settings=_settings,
+    commands=OPENCODE_COMMANDS,
+    mcp_client="opencode",
 )

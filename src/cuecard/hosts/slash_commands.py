@@ -77,6 +77,9 @@ class CommandForm(NamedTuple):
     files: Callable[[SlashCommand], Mapping[str, str]]
     """A command's files, by their paths in the host's settings folder."""
 
+    def all_typed(self) -> list[str]:
+        return [self.typed.format(name=name) for name in COMMANDS]
+
     def all_files(self) -> dict[str, str]:
         return {path: text for c in COMMANDS.values() for path, text in self.files(c).items()}
 

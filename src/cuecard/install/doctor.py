@@ -56,6 +56,7 @@ def _check_place(
     yield installed
     if not installed.ok or not HOSTS[place.host].hooks:
         return
+    yield from _check_commands(place, f"{label}: commands")
     fired = _check_fired(home, place, f"{label}: has fired", last_fired)
     yield _check_hook_runs(home, place, f"{label}: hook runs", fired.ok)
     if trusted := _check_trust(place, f"{label}: trusted", place.project or project, fired.ok):
@@ -100,6 +101,14 @@ def _check_installed(home: Home, place: Place, name: str) -> DoctorFinding:
     return DoctorFinding(
         name=name, ok=True, detail=", ".join(str(target.path) for target in wanted)
     )
+
+
+def _check_commands(place: Place, name: str) -> Iterator[DoctorFinding]:
+    """Yield a note if the files of the commands are missing, as after an upgrade."""
+    if not all(target.path.is_file() for target in HOSTS[place.host].command_files(place)):
+        scope = " --scope project" if place.project else ""
+        detail = f"Some are missing. `cuecard init --host {place.host}{scope}` adds them."
+        yield DoctorFinding(name=name, ok=False, detail=detail, advisory=True)
 
 
 def _check_hook_runs(home: Home, place: Place, name: str, has_fired: bool) -> DoctorFinding:

@@ -9,7 +9,7 @@ from cuecard.hosts import HOSTS, SERVER
 from cuecard.hosts.commands import Choices, server_command
 from cuecard.hosts.host import Place
 from cuecard.hosts.settings.jsontext import Footprint
-from cuecard.hosts.settings.targets import server_values
+from cuecard.hosts.settings.targets import Target, server_values
 from cuecard.hosts.settings.userfile import UserFile
 from cuecard.install.places import Receipt
 from cuecard.recall.model_files import download_model
@@ -94,15 +94,13 @@ def _install_in(
     home: Home, place: Place, receipt: Receipt, choices: Choices, dry_run: bool
 ) -> WiredHost:
     host = HOSTS[place.host]
-    wanted = host.targets(place, home, choices)
-    changes = []
-    for target in wanted:
-        file = UserFile(target.path)
-        footprint = receipt.files.get(str(file.real)) if file.exists else None
-        footprint = (footprint or Footprint(created=not file.exists)).model_copy(deep=True)
-        if (text := target.add(file.text, footprint)) != file.text:
-            file.check_writable()
-            changes.append((file, text, footprint))
+    wanted, commands = host.targets(place, home, choices), host.command_files(place)
+    changes, steps = _changes(wanted, receipt), _user_steps(place, home, choices)
+    try:
+        changes += _changes(commands, receipt)
+    except CuecardError as error:
+        commands = []
+        steps.append(f"Its commands were left out. {error}")
     if wanted and not dry_run:
         for file, _, footprint in changes:
             receipt.files[str(file.real)] = footprint
@@ -119,8 +117,23 @@ def _install_in(
         mode="auto" if host.hooks else "manual-suggest",
         files=[str(target.path) for target in wanted],
         changed=[str(file.path) for file, _, _ in changes],
-        steps=_user_steps(place, home, choices),
+        steps=steps,
+        commands=host.commands.all_typed() if host.commands and commands else [],
+        command_files=[str(target.path) for target in commands],
     )
+
+
+def _changes(targets: Sequence[Target], receipt: Receipt) -> list[tuple[UserFile, str, Footprint]]:
+    """Return each file that has to change, with its new text and what that takes."""
+    changes = []
+    for target in targets:
+        file = UserFile(target.path)
+        footprint = receipt.files.get(str(file.real)) if file.exists else None
+        footprint = (footprint or Footprint(created=not file.exists)).model_copy(deep=True)
+        if (text := target.add(file.text, footprint)) != file.text:
+            file.check_writable()
+            changes.append((file, text, footprint))
+    return changes
 
 
 def _user_steps(place: Place, home: Home, choices: Choices) -> list[str]:

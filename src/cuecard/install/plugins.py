@@ -10,6 +10,7 @@ from cuecard.edge.home import Home
 from cuecard.errors import ConflictError, RefusedError
 from cuecard.hosts import SERVER, claude, gemini
 from cuecard.hosts.commands import hook_command, server_command
+from cuecard.hosts.slash_commands import CLAUDE_COMMANDS, GEMINI_COMMANDS
 from cuecard.schema.install import Plugin, Plugins
 
 _ABOUT = {
@@ -56,6 +57,12 @@ def _files(home: Home) -> dict[str, str]:
         "claude/.claude-plugin/plugin.json": _json(**_ABOUT),
         "claude/.mcp.json": _json(mcpServers={SERVER: {**server, "alwaysLoad": True}}),
         "claude/hooks/hooks.json": _hooks(claude_groups),
+        # Claude Code itself puts a plugin's name before its commands.
+        **{
+            f"claude/commands/{Path(path).name}": text
+            for path, text in CLAUDE_COMMANDS.all_files().items()
+        },
+        **{f"gemini/{path}": text for path, text in GEMINI_COMMANDS.all_files().items()},
         "gemini/gemini-extension.json": _json(**_ABOUT, mcpServers={SERVER: server}),
         "gemini/hooks/hooks.json": _hooks(gemini.hook_groups(hook_command(home, "gemini"))),
         # Each JSON value is also a YAML value.

@@ -95,7 +95,8 @@ def _remove_from(home: Home, place: Place, receipt: Receipt, changed: list[str])
             file.replace(None if ours_alone else text)
             changed.append(str(file.path))
 
-    for target in HOSTS[place.host].targets(place, home):
+    host = HOSTS[place.host]
+    for target in (*host.targets(place, home), *host.command_files(place)):
         if not names_us(target.path):
             continue
         file = UserFile(target.path)

@@ -19,6 +19,9 @@ class WiredHost(Record):
     """The files that this run wrote or, in a dry run, would write."""
     steps: list[str]
     """What is left for the user to do."""
+    commands: list[str] = Field(default_factory=list)
+    """What the user can type in the host."""
+    command_files: list[str] = Field(default_factory=list)
 
 
 class Installation(Record):

@@ -8,7 +8,9 @@ from cachetools import TTLCache
 from cuecard.capture import review
 from cuecard.core import Capability, Core, HookCall
 from cuecard.edge.markers import find_markers
+from cuecard.hosts.slash_commands import COMMANDS, typed_command
 from cuecard.schema.capture import ReviewItem
+from cuecard.schema.events import Reply
 
 if TYPE_CHECKING:
     from cuecard.slash.batches import Batch
@@ -24,7 +26,15 @@ class SlashCapability(Capability):
         self._doubts: TTLCache[str, list[ReviewItem]] = TTLCache(_SESSIONS, _WAIT_S)
         self._batches: TTLCache[str, Batch] = TTLCache(_SESSIONS, _WAIT_S)
 
-    def observe(self, hook: HookCall) -> None:
+    def observe(self, hook: HookCall) -> Reply | None:
+        self._end_doubts(hook)
+        name, words = typed_command(hook.event.typed)
+        if not name or (name == "remember" and words):
+            return None
+        # A host may pass the command on as typed: headless, or where the files are missing.
+        return Reply(context=f"Cuecard: the user has run a command of ours. {COMMANDS[name].text}")
+
+    def _end_doubts(self, hook: HookCall) -> None:
         """Take `[cue:keep ID]` on a doubt that `review` listed to say that the card still holds."""
         markers = find_markers(hook.event.typed, ("keep",))
         kept = {id for _, named in markers for id in named.replace(",", " ").split()}

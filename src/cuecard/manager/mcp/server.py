@@ -31,14 +31,16 @@ from cuecard.manager.asgi import (
     replaying,
 )
 from cuecard.manager.mcp import no_project
+from cuecard.manager.mcp.commands import COMMAND, get_prompt, list_prompts
 from cuecard.manager.mcp.framing import answer_batch, with_routing_headers
+from cuecard.manager.mcp.instructions import Greeting
 from cuecard.manager.mcp.roles import ROLE_TOOLS
 from cuecard.manager.mcp.tool import Tool
-from cuecard.manager.mcp.tools import ASK, ASK_INSTRUCTIONS, INSTRUCTIONS, REASON8_TOOLS, TOOLS
+from cuecard.manager.mcp.tools import ASK, REASON8_TOOLS, TOOLS
 from cuecard.manager.mcp.trw import TRW_TOOLS
 from cuecard.manager.state import Manager
 
-DEFAULT_TOOLS = (*TOOLS, *ROLE_TOOLS, ASK)
+DEFAULT_TOOLS = (*TOOLS, *ROLE_TOOLS, ASK, COMMAND)
 COMPAT_TOOLS = {"trw": TRW_TOOLS, "reason8": REASON8_TOOLS}
 
 
@@ -48,10 +50,12 @@ class McpDoor:
         server: Server[Any] = Server(
             hosts.SERVER,
             version=__version__,
-            instructions=f"{INSTRUCTIONS} {ASK_INSTRUCTIONS}",
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
+            on_list_prompts=list_prompts,
+            on_get_prompt=get_prompt,
         )
+        server.middleware.append(Greeting(manager.app))
         self._transport = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
         self._ready = asyncio.Event()
         self._in_flight: dict[tuple[bytes, str], threading.Event] = {}

@@ -5,7 +5,6 @@ from typing import Any
 
 from cuecard.briefing.session_start import brief
 from cuecard.clock import age
-from cuecard.context.text import RULES_IN_JSON
 from cuecard.core import Call
 from cuecard.editing import api as editing
 from cuecard.history.api import search_history
@@ -20,22 +19,8 @@ from cuecard.schema.history import SearchHistory
 from cuecard.schema.reactions import Ask
 from cuecard.schema.runs import RunAction, SaveCheckpoint, StartRun
 
-# Codex shows only the first 250 characters, so the first two sentences stand alone.
-INSTRUCTIONS = (
-    "Cuecard is this project's memory. Call session_start when you begin or switch topic, recall"
-    " before solving something that may be known, learn when the user sets a rule or you find what"
-    " a later session should know, and checkpoint at each milestone.\n\n"
-    "Begin a long task with run_start, so that it survives compaction and can move to another"
-    " agent. If a card is wrong or outdated, fix it with update, or learn a new one that supersedes"
-    f" it. {RULES_IN_JSON}"
-)
 _DETAIL_CHARS = 500
 _ALWAYS = {"id", "kind", "summary", "detail", "impact", "origin", "status", "revision"}
-
-ASK_INSTRUCTIONS = (
-    "Before you finish text that people will read (interface copy, docs, error messages, a pull"
-    " request), call ask for a simulated audience's reaction, unless one has already arrived."
-)
 _ALWAYS_OF_REACTION = ("leaning", "why", "readers", "warm", "simulated")
 
 
@@ -113,8 +98,8 @@ def _update(call: Call, request: Update) -> dict[str, Any]:
 TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "session_start",
-        "Get this project's learnings and your unfinished run. Call it when you start, after a"
-        " compaction, or with a query when the topic changes.",
+        "Get this project's learnings and your unfinished run. Call it if no Cuecard briefing is"
+        " in your context, or with a query on a new topic.",
         SessionStart,
         lambda call, request: brief(call, request).payload(),
         read_only=True,
