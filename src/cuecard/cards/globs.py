@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import re2
@@ -64,6 +64,12 @@ class Glob:
         # `src/*` names what is in src; `*.egg-info` or `packages/*/dist` may name folders.
         end = "" if self.text.endswith("*") and self.is_anchored else "(?:/.*)?"
         return re2.compile(f"(?s){start}{_translate(self.text)}{end}".encode("utf-8", "replace"))
+
+
+@lru_cache(maxsize=256)
+def glob_of(pattern: str) -> Glob:
+    """Return a glob that is compiled only once."""
+    return Glob(pattern)
 
 
 def path_keys(path: str) -> set[str]:

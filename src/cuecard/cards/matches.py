@@ -28,6 +28,7 @@ _MOST_EDIT_MATCHES = 40
 _TOO_COMMON = word_set("error errors e err failed failure fail fatal warning a the in line")
 
 Pattern = TypeVar("Pattern")
+Found = TypeVar("Found")
 On = Literal["error", "command", "edit", "file"]
 """In the order of their urgency."""
 
@@ -53,35 +54,37 @@ class _Match:
     weight: float = 0
 
 
-class _Index(Generic[Pattern]):
+class KeyedIndex(Generic[Pattern, Found]):
     """Files each pattern under one of its keys, so that a cue tries only a few."""
 
     def __init__(self) -> None:
-        self._buckets: dict[Hashable, list[tuple[Pattern, _Match]]] = {}
+        self._buckets: dict[Hashable, list[tuple[str, Pattern, Found]]] = {}
         self._keys_of: dict[str, set[Hashable]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._keys_of)
 
-    def add(self, pattern: Pattern, keys: Collection[str | bytes], matched: _Match) -> None:
+    def add(
+        self, card_id: str, pattern: Pattern, keys: Collection[str | bytes], found: Found
+    ) -> None:
         key = min(keys, key=lambda k: (len(self._buckets.get(k, ())), -len(k)), default=None)
-        self._buckets.setdefault(key, []).append((pattern, matched))
-        self._keys_of.setdefault(matched.card_id, set()).add(key)
+        self._buckets.setdefault(key, []).append((card_id, pattern, found))
+        self._keys_of.setdefault(card_id, set()).add(key)
 
     def remove(self, card_id: str) -> None:
         for key in self._keys_of.pop(card_id, ()):
-            self._buckets[key] = [e for e in self._buckets[key] if e[1].card_id != card_id]
+            self._buckets[key] = [e for e in self._buckets[key] if e[0] != card_id]
 
-    def candidates(self, keys: Collection[Hashable]) -> Iterator[tuple[Pattern, _Match]]:
+    def candidates(self, keys: Collection[Hashable]) -> Iterator[tuple[Pattern, Found]]:
         for key in (*(self._buckets.keys() & keys), None):
-            yield from self._buckets.get(key, ())
+            yield from (entry[1:] for entry in self._buckets.get(key, ()))
 
 
 class _ShelfIndex:
     def __init__(self) -> None:
-        self.commands = _Index[CommandPattern]()
-        self.files = _Index[Glob]()
-        self.errors = _Index[ErrorPattern]()
+        self.commands = KeyedIndex[CommandPattern, _Match]()
+        self.files = KeyedIndex[Glob, _Match]()
+        self.errors = KeyedIndex[ErrorPattern, _Match]()
         self.edits = EditIndex[_Match]()
 
     def add(self, card: Card) -> None:
@@ -89,13 +92,13 @@ class _ShelfIndex:
             return
         for text in card.on_error:
             error = ErrorPattern.of(text, exact=card.fix is not None)
-            self.errors.add(error, error.words, _Match(card.id, "error", text))
+            self.errors.add(card.id, error, error.words, _Match(card.id, "error", text))
         for text in card.on_command:
             command = CommandPattern.of(text)
-            self.commands.add(command, command.keys, _Match(card.id, "command", text))
+            self.commands.add(card.id, command, command.keys, _Match(card.id, "command", text))
         for text in card.on_file:
             glob = Glob(text)
-            self.files.add(glob, glob.keys, _Match(card.id, "file", text))
+            self.files.add(card.id, glob, glob.keys, _Match(card.id, "file", text))
         for edit in card.on_edit:
             # A guard must never be crowded out, and a narrow match says more than a wide one.
             weight = 4 * card.guard + card.impact + (bool(edit.adds) or edit.new_file) / 100
@@ -222,7 +225,9 @@ def _refusal(field: str, text: str, problem: str) -> InvalidError:
     return InvalidError(f"{field}: {text[:60]!r} {problem}.")
 
 
-def _on_error(indexes: list[_Index[ErrorPattern]], command: str, text: str) -> Iterator[_Match]:
+def _on_error(
+    indexes: list[KeyedIndex[ErrorPattern, _Match]], command: str, text: str
+) -> Iterator[_Match]:
     if not (indexes and text) or shell.displays_only(command):
         return
     output = Output(text)
@@ -232,7 +237,7 @@ def _on_error(indexes: list[_Index[ErrorPattern]], command: str, text: str) -> I
                 yield matched
 
 
-def _on_command(indexes: list[_Index[CommandPattern]], text: str) -> Iterator[_Match]:
+def _on_command(indexes: list[KeyedIndex[CommandPattern, _Match]], text: str) -> Iterator[_Match]:
     commands = shell.read_to_the_end(text) if indexes else ()
     keys = command_keys(commands)
     for index in indexes:
@@ -251,7 +256,7 @@ def _on_edit(
 
 
 def _on_file(
-    indexes: list[_Index[Glob]], root: str, cwd: str, command: str, paths: Sequence[str]
+    indexes: list[KeyedIndex[Glob, _Match]], root: str, cwd: str, command: str, paths: Sequence[str]
 ) -> Iterator[_Match]:
     if not indexes:
         return

@@ -1,4 +1,4 @@
-"""The cards that the cue itself calls up: exact matches first, then similar ones."""
+"""The cards that the cue itself calls up: written matches, then similar cards, then derived ones."""
 
 from dataclasses import dataclass
 from typing import get_args
@@ -8,6 +8,7 @@ from cuecard.cards.matches import Matched, Matcher, On
 from cuecard.cards.store import CardStore
 from cuecard.context.additions import Additions
 from cuecard.context.cues import Cue
+from cuecard.context.derived import DERIVED, DerivedCards
 from cuecard.context.eligibility import Candidate, Eligibility, choose
 from cuecard.context.host_files import host_has_it
 from cuecard.context.sections import Block, SectionInput
@@ -22,6 +23,7 @@ class Cued:
     cards: CardStore
     matcher: Matcher
     additions: Additions
+    derived: DerivedCards
     similar: Similar
     eligibility: Eligibility
 
@@ -41,7 +43,10 @@ class Cued:
             allowed = min(room - len(items), left_under_cap(inputs))
             items += self.eligibility.items(similar, cue, allowed)
             omitted += max(len(similar) - allowed, 0)
-        repeats = [pair for pair in exact if _is_due_again(*pair, inputs)]
+        derived = self.derived.find(inputs, {*by_id, *(item.key for item in items)})
+        unseen = [pair for pair in derived if not inputs.has_seen(pair[0].id, pair[0].revision)]
+        items += self.eligibility.items(unseen, cue, room - len(items))
+        repeats = [pair for pair in exact + derived if _is_due_again(*pair, inputs)]
         for item in self.eligibility.items(repeats, cue, room - len(items)):
             if item.card and item.choice and not item.choice.outdated:
                 line = known_line if host_has_it(item.card, cue) else repeat_line
@@ -129,4 +134,7 @@ def _is_due_again(card: Card, choice: Choice, inputs: SectionInput) -> bool:
     given, reminded = inputs.seen[card.id], inputs.seen.get(_reminder_key(card))
     if not reminded and given.reason in ("rule", "always"):
         return True
-    return max(given.turn, reminded.turn if reminded else 0) < context.turn
+    return (
+        choice.reason != DERIVED
+        and max(given.turn, reminded.turn if reminded else 0) < context.turn
+    )

@@ -11,6 +11,7 @@ from cuecard.cards.store import CardStore
 from cuecard.context.additions import Additions
 from cuecard.context.cued import Cued
 from cuecard.context.cues import Cue
+from cuecard.context.derived import DerivedCards
 from cuecard.context.eligibility import Eligibility
 from cuecard.context.fitting import ApiLine, Fitted, fit
 from cuecard.context.ledger import Entry, Ledger
@@ -65,7 +66,10 @@ class Engine:
         self.eligibility = Eligibility(self.checker, cards.clock)
         self.similar = Similar(cards, recall, self.eligibility)
         self.additions = Additions()
-        self.cued = Cued(cards, self.matcher, self.additions, self.similar, self.eligibility)
+        derived = DerivedCards(cards, self.additions, self.eligibility)
+        self.cued = Cued(
+            cards, self.matcher, self.additions, derived, self.similar, self.eligibility
+        )
         self.sections: dict[SectionName, Section] = {"cued": self.cued}
         self._deliveries = deliveries
         self._activity = activity

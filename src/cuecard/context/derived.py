@@ -1,0 +1,95 @@
+"""The cards whose derived matches fire: a few for each act, and each once in a context."""
+
+import math
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from cuecard.cards.command_patterns import CommandPattern
+from cuecard.cards.derivation import Derived
+from cuecard.cards.derived_index import DerivedMatcher, Fired
+from cuecard.cards.matches import path_in
+from cuecard.cards.store import CardStore
+from cuecard.context.additions import Additions
+from cuecard.context.cues import Cue
+from cuecard.context.eligibility import Candidate, Eligibility, choose
+from cuecard.context.sections import SectionInput
+from cuecard.context.text import one_line
+from cuecard.schema.events import Addition
+from cuecard.shell import commands as shell
+
+DERIVED = "derived"
+LEAST_WEIGHT = 0.5
+_DERIVING_S = 0.08
+_MOST_TRIED = 30
+
+
+@dataclass(slots=True)
+class _Work:
+    """What a session has lately done. It is kept in memory only."""
+
+    commands: deque[shell.Command] = field(default_factory=lambda: deque(maxlen=30))
+    paths: deque[str] = field(default_factory=lambda: deque(maxlen=50))
+
+    def calls_for(self, match: Derived) -> bool:
+        """Return False if the card is for another folder, or its advice has been followed."""
+        if match.folder and not any(f"{path}/".startswith(match.folder) for path in self.paths):
+            return False
+        return not any(CommandPattern.of(text).matches(self.commands) for text in match.unless_run)
+
+
+class DerivedCards:
+    def __init__(self, cards: CardStore, additions: Additions, eligibility: Eligibility) -> None:
+        self._cards, self._additions, self._eligibility = cards, additions, eligibility
+        self._matcher = DerivedMatcher(cards)
+        self._lock = threading.Lock()
+        self._work: LRUCache[str, _Work] = LRUCache(50)
+
+    def find(self, inputs: SectionInput, exclude: Collection[str]) -> list[Candidate]:
+        """Return the best cards for an act that is about to happen, also those already given."""
+        cue, cap = inputs.cue, inputs.settings.recall.derived_cap
+        is_ahead = cue.event is None or cue.event.moment == "before_tool"
+        if not (cap and is_ahead and cue.kind in ("command", "file")):
+            return []
+        given = {key for key, entry in inputs.seen.items() if entry.reason == DERIVED}
+        fired = self._fired(cue) if len(given) < cap else []
+        spent = Counter(
+            label for id, label in {(f.card_id, f.match.label) for f in fired} if id in given
+        )
+        fresh = [f for f in fired if f.card_id not in given and f.card_id not in exclude]
+        fresh = [f for f in fresh if spent[f.match.label] < f.match.most][:_MOST_TRIED]
+        cards = self._cards.get_many({each.card_id for each in fresh}) if fresh else {}
+        chosen: dict[str, Candidate] = {}
+        for each in fresh:
+            card, match = cards.get(each.card_id), each.match
+            if not card or card.id in chosen or spent[match.label] >= match.most:
+                continue
+            if card.unhelpful <= card.helpful and self._eligibility.allows(card, inputs):
+                spent[match.label] += not inputs.has_seen(card.id, card.revision)
+                why = f"has a derived match on {one_line(match.label, 120)}"
+                chosen[card.id] = card, choose(card, DERIVED, why, round(match.weight, 2))
+        return list(chosen.values())[: cap - len(given)]
+
+    def _fired(self, cue: Cue) -> list[Fired]:
+        added = self._additions.of(cue)
+        commands = [c for c in shell.read(cue.command) if not shell.displays(c)]
+        if not (added or commands):
+            return []
+        deadline = time.monotonic() + _DERIVING_S if cue.event else math.inf
+        fired = self._matcher.find(cue.shelves, cue.workspace.root, commands, added, deadline)
+        with self._lock:
+            work = self._noted(cue, commands, added)
+            fired = [f for f in fired if f.match.weight >= LEAST_WEIGHT and work.calls_for(f.match)]
+        return sorted(fired, key=lambda each: (-each.match.weight, each.order))
+
+    def _noted(self, cue: Cue, commands: list[shell.Command], added: Sequence[Addition]) -> _Work:
+        work = self._work.setdefault(cue.session, _Work()) if cue.session else _Work()
+        work.commands.extend(command for command in commands if len(command.stdin) < 2000)
+        folders = {folder for _, folder in shell.with_folders(cue.command, cue.workspace.cwd)}
+        places = (path_in(cue.workspace.root, p) for p in (*folders, *(a.path for a in added)))
+        work.paths.extend(path for path in places if path and path not in work.paths)
+        return work
