@@ -9,13 +9,14 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from cuecard.cards.wording import Span, Wording
+from cuecard.cards.wording import Span, Wording, stems
 from cuecard.schema.cards import Card, EditMatch
 from cuecard.shell import commands as shell
 from cuecard.shell.jobs import job_of
 from cuecard.wordlists import word_set
 
 _MOST_MATCHES = 24
+_LEAST_WEIGHT = 0.49
 _FEW_SPANS = 6
 _FEW_WORDS = 8
 # Programs whose names are no English words, so that they can be told without backticks.
@@ -25,9 +26,21 @@ _TOOLS = (
 )
 _BARE_COMMAND = re.compile(
     rf"(?P<against>\b(?:not|never|no|don[’']?t|avoid|instead of)(?: ever)?(?: use| run)? )?"
-    rf"(?<![\w./-])(?P<tool>{_TOOLS})\b(?![./-]\w)(?P<task> [a-z][\w:-]*)?(?P<options>(?: --?\w[\w-]*)*)",
+    rf"(?<![\w./-])(?P<tool>{_TOOLS})\b(?![./-]\w)"
+    r"(?P<task> [a-z][\w:-]*)?(?P<options>(?: --?\w[\w-]*)*)",
     re.I,
 )
+_NO_TASKS = word_set(
+    "in on at to for from with and or not as by is are here now only instead when if the this so"
+    " everywhere because rather over commands command has will does"
+)
+_BARE_KEYWORD = re.compile(
+    r"\b(?:never|no|not|don[’']?t|avoid|over)(?: use| using| add| write)? "
+    r"(default export|export|else|enum|class|interface|namespace|lambda|goto|switch|var|global"
+    r"|try|unsafe|eval)(?:e?s)?\b(?! to\b)",
+    re.I,
+)
+_RUNNABLE = re.compile(r"[\w-]+|\./.+|(?:.*/)?(?:scripts?|bin|tools|hack)/.+|.*\.sh")
 _BARE_NAME = re.compile(r"(?<![\w./:@-])(?:\.?[A-Za-z_][\w*-]*[./])+[\w*.-]*(?:\(\))?")
 _PLACEHOLDER = re.compile(r"<[\w| .-]+>|\{\w+\}|\.\.\.|…")
 _COMMAND = re.compile(r"(?:\w+=\S* +)*(?:\./)?[a-z][\w./-]*(?: +\S.*)?")
@@ -71,6 +84,8 @@ class Derived:
     """Commands that make the card needless: the agent already does as it says."""
     folder: str = ""
     """The card is only for work in this folder."""
+    subjects: frozenset[str] = frozenset()
+    """If there are any, the card is only for work that has touched on one of these stems."""
 
 
 def derive(card: Card) -> list[Derived]:
@@ -93,7 +108,24 @@ def derive(card: Card) -> list[Derived]:
         weight = each.weight + 0.1 * (wording.force - 1)
         key = each.label, each.command, each.edit is None
         best.setdefault(key, replace(each, weight=weight, folder=folder))
-    return list(best.values())[:_MOST_MATCHES]
+    return [each for each in best.values() if each.weight > _LEAST_WEIGHT][:_MOST_MATCHES]
+
+
+def described(card: Card) -> list[str]:
+    """Return the acts on which a card's derived matches fire, for a person to read."""
+    return list(dict.fromkeys(match.label for match in derive(card)))
+
+
+def avoided_commands(card: Card) -> list[str]:
+    """Return the commands that a card's text speaks against."""
+    wording = Wording.of(card)
+    spans = [span for span in (*wording.spans, *_bare_spans(wording)) if span.is_avoided]
+    return [_whole(command) for span in spans if _is_command(span) for command in _read(span)]
+
+
+def _is_command(span: Span) -> bool:
+    """Return False for a single word that may as well be a name in code."""
+    return " " in span.text or span.text.startswith("./") or bool(re.fullmatch(_TOOLS, span.text))
 
 
 def _is_map_entry(wording: Wording) -> bool:
@@ -106,12 +138,15 @@ def _bare_spans(wording: Wording) -> Iterator[Span]:
     """Yield the commands, paths and names that were typed without backticks."""
     for found in _BARE_COMMAND.finditer(wording.prose) if wording.force else ():
         tool, task = found["tool"].lower(), found["task"] or ""
+        task = "" if task.strip().lower() in _NO_TASKS else task
         if found["against"] and not (task and tool in ("git", "gh", "docker", "kubectl")):
             # In "never use pip here" the next word is no subcommand.
             has_task = bool(task) and any(job_of(c).purpose for c in shell.read(f"x{task}"))
             yield Span(tool + (task + found["options"]) * has_task, is_avoided=True)
         elif task:
             yield Span(tool + task + found["options"], is_avoided=bool(found["against"]))
+    for keyword in _BARE_KEYWORD.findall(wording.prose):
+        yield Span(keyword.lower().replace("default export", "export default"), is_avoided=True)
     for name in _BARE_NAME.findall(re.sub(r"\w+://\S+", "", wording.prose)):
         name = name.rstrip(".")
         is_path = _FILE.fullmatch(name) or name.endswith("/") or name.count("/") > 1
@@ -123,7 +158,8 @@ def _read(span: Span) -> Iterator[shell.Command]:
     """Yield the commands in a span that do more than show something."""
     text = _PLACEHOLDER.sub("", span.text).strip()
     for command in shell.read(text) if _COMMAND.fullmatch(text) else ():
-        if command.words and not (shell.displays(command) or shell.is_silent(command)):
+        is_runnable = command.words and (" " in text or _RUNNABLE.fullmatch(text))
+        if is_runnable and not (shell.displays(command) or shell.is_silent(command)):
             yield command
 
 
@@ -137,7 +173,8 @@ def _commands(span: Span, wording: Wording) -> Iterator[Derived]:
     for command in _read(span):
         job, whole = job_of(command), _whole(command)
         if span.is_avoided:
-            yield Derived(f"the command `{whole}`", 1, 3, command=whole)
+            if _is_command(span):
+                yield Derived(f"the command `{whole}`", 1, 3, command=whole)
             continue
         if not (job.task or job.purpose or "/" in command.words[0]):
             continue
@@ -147,7 +184,9 @@ def _commands(span: Span, wording: Wording) -> Iterator[Derived]:
         unless = () if says_more else (whole,)
         yield Derived(f"the command `{pattern}`", 0.7, command=pattern, unless_run=unless)
         if job.purpose == "test":
-            yield Derived("running tests", 0.5, purpose="test", unless_run=(whole,))
+            yield Derived(
+                "running tests", 0.5, purpose="test", unless_run=(whole,), subjects=wording.subjects
+            )
 
 
 def _path(span: Span) -> list[Derived]:
@@ -173,7 +212,7 @@ def _name(span: Span, wording: Wording) -> list[Derived]:
     is_plain = _PLAIN_WORD.fullmatch(name)
     if span.is_script or len(name) > 60 or not re.search(r"\w\w", name):
         return []
-    if is_plain and not span.is_avoided:
+    if (is_plain and not span.is_avoided) or (_is_command(span) and _runs_a_tool(span)):
         return []
     pattern = re.sub(r"([^\w\s])", r"\\\1", name, flags=re.A).replace(r"\*", r"\w*")
     pattern = r"\b" * name[0].isalnum() + pattern + r"\b" * name[-1].isalnum()
@@ -185,6 +224,13 @@ def _name(span: Span, wording: Wording) -> list[Derived]:
     return [Derived(f"an edit that adds `{name}`", weight, edit=edit)]
 
 
+def _runs_a_tool(span: Span) -> bool:
+    return any(
+        re.fullmatch(_TOOLS, command.layers[0][0]) or job_of(command).purpose or " -" in span.text
+        for command in _read(span)
+    )
+
+
 def _acts(wording: Wording, spans: list[Span]) -> Iterator[Derived]:
     heading = "".join(wording.headings[-1:])
     steps = tuple(_whole(c) for span in spans if " " in span.text for c in _read(span))
@@ -194,9 +240,12 @@ def _acts(wording: Wording, spans: list[Span]) -> Iterator[Derived]:
             continue
         if not (wording.force or act.get("is_step") or (in_heading and "commands" in act)):
             continue
+        # A condition that is the act itself narrows nothing.
+        narrows = not wording.subjects & stems(in_text[0] if in_text else "") or "is_step" in act
         is_early = bool(in_text and in_text.start() < 60)
         weight = 0.3 + 0.1 * (bool(in_text) + is_early + bool(in_heading) + bool(wording.spans))
-        base = Derived(act["name"], weight, act["most"])
+        subjects = wording.subjects - stems(act["name"]) if narrows else frozenset()
+        base = Derived(act["name"], weight, act["most"], subjects=subjects)
         if act.get("is_step"):
             base = replace(base, unless_run=steps)
         yield from (replace(base, command=command) for command in act.get("commands", ()))
@@ -220,7 +269,7 @@ def _topics(wording: Wording) -> Iterator[Derived]:
         if word not in _GENERIC and not wording.headings[-1].endswith("/"):
             stem = word.removesuffix("s")
             edit = EditMatch(files=[stem, f"{stem}s", f"{stem}.*", f"{stem}s.*"])
-            yield Derived(f"an edit in {stem}, as its heading says", 0.55, 8, edit=edit)
+            yield Derived(f"an edit in {stem}, as its heading says", 0.55, 6, edit=edit)
 
 
 def _code_files(wording: Wording) -> list[str]:

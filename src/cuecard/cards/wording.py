@@ -28,7 +28,7 @@ _TURN = re.compile(
 )
 _INSISTS = re.compile(
     r"\b(?:always|never|must|avoid|prefer|don[’']?t|do not|forbidden|required|instead"
-    r"|rather than|should|only use|make sure|ensure|important)\b|, not\b",
+    r"|rather than|should|only use|make sure|ensure|important|needs? an?|ha(?:s|ve) to)\b|, not\b",
     re.I,
 )
 _NO_VERBS = word_set(
@@ -39,6 +39,23 @@ _CLAUSE = re.compile(
     r"(?:(?:when|if|for|after|before|in|to)\b[^,.]{0,120}, )?(\w+)( \w+| \0)?", re.I
 )
 _STATES = word_set("is are was were has have can will lives contains uses")
+
+# "When ...," at the start of the text, or "after changing ..." anywhere in its first sentence.
+_CONDITION = re.compile(
+    r"^(?:when(?:ever)?|if|for|in)\b([^,.:]{1,120})[,:]"
+    r"|^[^.]{0,160}?\b(?:when(?:ever)?|if|after)\b([^,.:(]{1,120})",
+    re.I,
+)
+_WIDE = re.compile(r"\b(?:public|users?|visible|any\w*|every\w*|all)\b|\0", re.I)
+_ANY_WORK = word_set(
+    "the and are you your for with that this has have was its not new other more some each done"
+    " add adds adding added change changes changing changed modify modifies modifying modified edit"
+    " edits editing edited make makes making made write writes writing written touch touching"
+    " touches update updating updates create creating finish finishing finished work working works"
+    " run running review reviewing use using need needed needs necessary possible appropriate"
+    " code file files source test tests testing task tasks feature features behavior behaviour"
+    " function functions commit commits committing repo repository project ready before"
+)
 
 Force = Literal[0, 1, 2]
 
@@ -86,6 +103,20 @@ class Wording:
         force = 2 if is_banned else _force(prose)
         return cls(tuple(headings), prose, (*spans, *scripts), force)
 
+    @property
+    def subjects(self) -> frozenset[str]:
+        """The stems of the words in the text's condition. It has none if any work can meet it."""
+        found = _CONDITION.match(self.prose)
+        clause = found[1] or found[2] if found else ""
+        words = [] if _WIDE.search(clause) else re.findall(r"[a-z]{3,}", clause.lower())
+        return stems(" ".join(word for word in words if word not in _ANY_WORK))
+
+
+def stems(text: str) -> frozenset[str]:
+    """Return the starts of the words in prose or code: `rankItems` gives rank and item."""
+    words = set(re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])", text))
+    return frozenset(word.lower().removesuffix("s")[:4] for word in words)
+
 
 def _unmarked(found: re.Match[str]) -> str:
     return " " if "\n" in found[0] else ""
@@ -108,5 +139,5 @@ def _force(prose: str) -> Force:
     if not (opening and opening[2]):
         return 0
     first, second = opening[1].lower(), opening[2].strip().lower()
-    is_noun = first in _NO_VERBS or re.search(r"(?<!s)s$|..ed$|..ing$", first)
+    is_noun = first in _NO_VERBS or re.search(r"(?<!s)s$|..ed$|..ing$|[a-z][A-Z]", opening[1])
     return 0 if is_noun or second in _STATES else 1

@@ -1,4 +1,4 @@
-"""The cards that the cue itself calls up: written matches, then similar cards, then derived ones."""
+"""The cards that the cue itself calls up: written matches, similar cards, then derived matches."""
 
 from dataclasses import dataclass
 from typing import get_args

@@ -14,6 +14,7 @@ from cuecard.cards.derivation import Derived
 from cuecard.cards.derived_index import DerivedMatcher, Fired
 from cuecard.cards.matches import path_in
 from cuecard.cards.store import CardStore
+from cuecard.cards.wording import stems
 from cuecard.context.additions import Additions
 from cuecard.context.cues import Cue
 from cuecard.context.eligibility import Candidate, Eligibility, choose
@@ -23,9 +24,9 @@ from cuecard.schema.events import Addition
 from cuecard.shell import commands as shell
 
 DERIVED = "derived"
-LEAST_WEIGHT = 0.5
 _DERIVING_S = 0.08
 _MOST_TRIED = 30
+_MOST_STEMS, _STEMMED_CHARS = 5000, 10_000
 
 
 @dataclass(slots=True)
@@ -34,9 +35,13 @@ class _Work:
 
     commands: deque[shell.Command] = field(default_factory=lambda: deque(maxlen=30))
     paths: deque[str] = field(default_factory=lambda: deque(maxlen=50))
+    stems: set[str] = field(default_factory=set)
+    """Of the words in the files' names and in the added lines."""
 
     def calls_for(self, match: Derived) -> bool:
-        """Return False if the card is for another folder, or its advice has been followed."""
+        """Return False if the card is for other work, or its advice has been followed."""
+        if match.subjects and match.subjects.isdisjoint(self.stems):
+            return False
         if match.folder and not any(f"{path}/".startswith(match.folder) for path in self.paths):
             return False
         return not any(CommandPattern.of(text).matches(self.commands) for text in match.unless_run)
@@ -83,7 +88,7 @@ class DerivedCards:
         fired = self._matcher.find(cue.shelves, cue.workspace.root, commands, added, deadline)
         with self._lock:
             work = self._noted(cue, commands, added)
-            fired = [f for f in fired if f.match.weight >= LEAST_WEIGHT and work.calls_for(f.match)]
+            fired = [f for f in fired if work.calls_for(f.match)]
         return sorted(fired, key=lambda each: (-each.match.weight, each.order))
 
     def _noted(self, cue: Cue, commands: list[shell.Command], added: Sequence[Addition]) -> _Work:
@@ -92,4 +97,7 @@ class DerivedCards:
         folders = {folder for _, folder in shell.with_folders(cue.command, cue.workspace.cwd)}
         places = (path_in(cue.workspace.root, p) for p in (*folders, *(a.path for a in added)))
         work.paths.extend(path for path in places if path and path not in work.paths)
+        texts = (addition.text[:_STEMMED_CHARS] for addition in added[:10])
+        if len(work.stems) < _MOST_STEMS:
+            work.stems |= stems(" ".join((*work.paths, *texts)))
         return work

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from cuecard.cards.globs import Glob
+from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.context.cues import Cue
 from cuecard.errors import InvalidError
 from cuecard.files import file_stamp
@@ -13,8 +14,6 @@ from cuecard.masking import mask
 from cuecard.schema.cards import Card
 from cuecard.textfile import read_text
 
-CONTEXT_MARK = " › "
-"""In a card that was split from a page, it follows each heading above the rule."""
 _PAGES = (".md", ".mdc", ".cursorrules")
 _MOST_BYTES = 1024 * 1024
 _MEMORY_INDEX, _MEMORY_INDEX_LINES = "MEMORY.md", 200

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from cuecard.context.host_files import CONTEXT_MARK
+from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.exchange.fields import split_summary
 from cuecard.exchange.page_parts import Part, is_label, parts_of
 from cuecard.text import UNSPACED_SCRIPTS

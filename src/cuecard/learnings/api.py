@@ -7,6 +7,7 @@ from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.context.text import delivered_ids
 from cuecard.core import Call, operation
 from cuecard.errors import InvalidError
+from cuecard.learnings.guards import guard_advice
 from cuecard.masking import MASK
 from cuecard.noticing.saving import save
 from cuecard.recall import Query
@@ -50,7 +51,7 @@ def learn(call: Call, request: Learn) -> Learned:
         status="merged" if merged else "recorded",
         similar=[Similar(id=id, summary=found[id].summary[:200]) for id in alike if id in found],
         contradicts=[Similar(id=rule.id, summary=rule.summary[:200]) for rule in saved.against],
-        note=saved.note,
+        note=" ".join(filter(None, [saved.note, guard_advice(card, call.origin)])),
         draft=card.status == "draft",
         masked=f"{card.summary}{card.detail}".count(MASK)
         > f"{request.summary}{request.detail}".count(MASK),

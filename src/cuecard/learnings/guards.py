@@ -1,5 +1,6 @@
 """Guards stop a matching command or edit once. The same call again, in that turn, goes through."""
 
+import shlex
 import threading
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -7,15 +8,17 @@ from functools import partial
 from cachetools import LRUCache
 
 from cuecard.cards.checkouts import parts_of
+from cuecard.cards.derivation import avoided_commands
 from cuecard.cards.matches import Matched
 from cuecard.context.cues import Cue
 from cuecard.context.eligibility import choose
 from cuecard.context.engine import Engine
 from cuecard.context.sections import Block, SectionInput
-from cuecard.context.text import guard_forms
-from cuecard.schema.cards import Card
+from cuecard.context.text import guard_forms, one_line
+from cuecard.schema.cards import Card, Origin
 from cuecard.schema.events import ToolCall
-from cuecard.shell.commands import written_paths
+from cuecard.shell.commands import read, written_paths
+from cuecard.shell.jobs import job_of
 
 _MAX_REMEMBERED = 2000
 _MOST_GUARDS = 3
@@ -23,6 +26,31 @@ _STOPPED = (
     "Cuecard: the user's guard stopped this call before it ran. Do as the reason above says. If"
     " it does not apply here, repeat the call unchanged and it will go through."
 )
+_HARMLESS = ("look", "test", "lint", "build")
+
+
+def guard_advice(card: Card, origin: Origin) -> str:
+    """Return how to make a rule a guard, if its reminder would come after the harm, or else ""."""
+    if card.guard or card.status != "active" or not card.speaks_for_user:
+        return ""
+    avoided = avoided_commands(card)
+    risky = [text for text in card.on_command if avoided or not _is_harmless(text)]
+    if not (commands := risky or ([] if card.matches else avoided)):
+        return ""
+    command = one_line(commands[0], 100)
+    late = f"A reminder on `{command}` reaches the agent only after the command has run."
+    if origin != "user":
+        if not card.said:
+            return ""
+        needs = "guard=true" if risky else "on_command and guard=true"
+        return f"{late} If it must not run unwarned, repeat this call with {needs}."
+    matches = [] if risky else [word for text in commands for word in ("--on-command", text)]
+    step = shlex.join(["cuecard", "edit", card.id, *matches, "--guard"])
+    return f"{late} To stop it once beforehand, run: {step}"
+
+
+def _is_harmless(pattern: str) -> bool:
+    return all(job_of(command).purpose in _HARMLESS for command in read(pattern))
 
 
 class Guards:

@@ -215,6 +215,11 @@ MATCH_FIELDS = {
 }
 
 
+class Shown(Card):
+    derived_matches: list[str] = Field(default_factory=list)
+    """The acts that call it up by its own text, since it has no written match."""
+
+
 class Learn(Request):
     summary: Summary
     detail: Detail = ""
