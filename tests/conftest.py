@@ -18,6 +18,12 @@ _FOREIGN = (
     *("CUECARD_", "XDG_", "GIT_DIR", "GIT_WORK", "GIT_INDEX", "GH_", "GITHUB_TOKEN", "DBUS_"),
     *("CLAUDE", "CODEX", "GEMINI", "COPILOT", "CURSOR", "OPENCODE", "ANTHROPIC", "OPENAI"),
 )
+_USER_FOLDERS = {
+    "HOME": "",
+    "USERPROFILE": "",
+    "APPDATA": "AppData/Roaming",
+    "LOCALAPPDATA": "AppData/Local",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +32,8 @@ def user_home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("user")
     for name in [name for name in os.environ if name.startswith(_FOREIGN)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(folder))
+    for name, path in _USER_FOLDERS.items():
+        monkeypatch.setenv(name, str(folder / path))
     monkeypatch.setenv("HF_HOME", _MODEL_CACHE)
     home = Home()
     yield folder

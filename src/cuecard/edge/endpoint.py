@@ -1,5 +1,7 @@
 """Where the manager listens. Clients read this on every call and never keep it."""
 
+import sys
+
 from .files import read_fields
 
 TYPE_CHECKING = False
@@ -7,12 +9,14 @@ if TYPE_CHECKING:
     from .home import Home
 
 FILE_NAME = "endpoint"
+LOCK_NAME = "manager.lock"
 
 
 class Endpoint:
     """A manager's address: a Unix socket if `socket` is set, else a port that needs `token`."""
 
     def __init__(self, fields: dict[str, str]) -> None:
+        self.fields = fields
         self.socket = fields.get("socket", "")
         self.host = fields.get("host", "127.0.0.1")
         self.port = int(fields.get("port") or 0)
@@ -25,6 +29,12 @@ class Endpoint:
 def published(root: str) -> Endpoint | None:
     """Return the endpoint that the home's last manager wrote. It may have died since."""
     fields = read_fields(f"{root}/{FILE_NAME}")
+    if sys.platform == "win32":
+        from .lock import is_locked
+
+        # A dead manager's port takes seconds to refuse there, or is another program's by now.
+        if not is_locked(f"{root}/{LOCK_NAME}"):
+            return None
     return Endpoint(fields) if "pid" in fields else None
 
 

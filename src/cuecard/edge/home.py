@@ -21,9 +21,11 @@ class Home:
         self.log = self.path("manager.log")
         self.token = self.path("token")
         self.endpoint = self.path(endpoint.FILE_NAME)
-        self.lock = self.path("manager.lock")
+        self.lock = self.path(endpoint.LOCK_NAME)
         self.start_failure = self.path("start-failure")
         self.launcher = self.path("bin", "launcher")
+        self.installations = self.path("bin", "cuecard_installations")
+        self.hook_batch_file = self.path("bin", "cuecard_hook.cmd")
         self.hook_script = self.path("bin", "cuecard_hook.py")
         self.relay_script = self.path("bin", "cuecard_mcp.py")
         self.revive_script = self.path("bin", "cuecard_revive.py")
@@ -43,8 +45,19 @@ class Home:
 
 
 def base_interpreter() -> str:
-    """Return the real interpreter, past any virtual environment or version manager's shim."""
-    return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    """Return the interpreter that the virtual environment was made from, by the name it was given.
+
+    Links outside the environment are not followed: package managers keep those, and on an upgrade
+    remove the folder that they led to.
+    """
+    path = sys.executable
+    if sys.prefix == sys.base_prefix:
+        return path
+    while os.path.dirname(path) == os.path.dirname(sys.executable):
+        if not os.path.islink(path):
+            return str(getattr(sys, "_base_executable", path))
+        path = os.path.join(os.path.dirname(path), os.readlink(path))
+    return path
 
 
 def _default_root() -> str:

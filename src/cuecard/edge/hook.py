@@ -12,6 +12,10 @@ if sys.platform == "win32":
 else:
     import posix as system
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 PROMPT_EVENTS = (
     "UserPromptSubmit",
@@ -31,8 +35,12 @@ class _LateError(BaseException):
 
 
 def main(root: str, arguments: list[str]) -> None:
+    _print_and_exit(lambda: _answer(root, *arguments[:2]))
+
+
+def _print_and_exit(make_reply: "Callable[[], bytes]") -> None:
     try:
-        reply = _answer(root, *arguments[:2])
+        reply = make_reply()
         while reply:
             reply = reply[system.write(1, reply) :]
     finally:
@@ -48,7 +56,7 @@ def revive_manager(root: str, _: list[str]) -> None:
 
 def _answer(root: str, host: str, name: str = "") -> bytes:
     began = time.time()
-    _set_deadline(began, 1)
+    _set_deadline(began, 1, bytes)
     event = _read_event()
     if not event.strip() or _is_on("CUECARD_DISABLE"):
         return b""
@@ -56,9 +64,25 @@ def _answer(root: str, host: str, name: str = "") -> bytes:
     is_prompt = known_name in PROMPT_EVENTS
     has_marker = is_prompt and (b"[cue:" in event.lower() or b"[rabi:" in event.lower())
     seconds = 5 if has_marker or known_name in START_EVENTS else 3 if is_prompt else 1
+
+    def unanswered() -> bytes:
+        if not has_marker:
+            return b""
+        from .outage import marker_diagnostic
+
+        return marker_diagnostic(host, known_name, event)
+
+    def late() -> bytes:
+        from .home import Home
+        from .spawn import spawn_reviver
+
+        if not _is_on("CUECARD_URL"):
+            spawn_reviver(Home(root))
+        return unanswered()
+
     try:
         headers = {
-            "X-Cuecard-Deadline": str(_set_deadline(began, seconds)),
+            "X-Cuecard-Deadline": str(_set_deadline(began, seconds, late)),
             "X-Cuecard-Parent": str(system.getppid()),
             "X-Cuecard-Markers": ",".join(filter(_is_on, _CALLER_VARIABLES)),
         }
@@ -72,18 +96,10 @@ def _answer(root: str, host: str, name: str = "") -> bytes:
         if status == 200:
             return reply
     except _LateError:
-        from .home import Home
-        from .spawn import spawn_reviver
-
-        if not _is_on("CUECARD_URL"):
-            spawn_reviver(Home(root))
+        return late()
     except Exception:
         _clear_deadline()
-    if not has_marker:
-        return b""
-    from .outage import marker_diagnostic
-
-    return marker_diagnostic(host, known_name, event)
+    return unanswered()
 
 
 def _send(root: str, path: str, event: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
@@ -133,21 +149,22 @@ def _event_name(event: bytes) -> str:
 if sys.platform == "win32":
     import _thread
 
-    _deadline = [0.0]
+    # Windows has no alarm that interrupts a call, so a thread answers in the late one's place.
+    _deadlines: "list[tuple[float, Callable[[], bytes]]]" = []
 
     def _watch() -> None:
-        while time.time() < _deadline[0]:
+        while time.time() < _deadlines[-1][0]:
             time.sleep(0.02)
-        system._exit(0)
+        _print_and_exit(_deadlines[-1][1])
 
-    def _set_deadline(began: float, seconds: float) -> float:
-        watching, _deadline[0] = _deadline[0], began + seconds * (1 - _SPARE)
-        if not watching:
+    def _set_deadline(began: float, seconds: float, late: "Callable[[], bytes]") -> float:
+        _deadlines.append((began + seconds * (1 - _SPARE), late))
+        if len(_deadlines) == 1:
             _thread.start_new_thread(_watch, ())
-        return _deadline[0]
+        return _deadlines[-1][0]
 
     def _clear_deadline() -> None:
-        _deadline[0] += 1
+        _deadlines.append((time.time() + 1, bytes))
 
 else:
     import _signal  # type: ignore[import-not-found]
@@ -155,7 +172,7 @@ else:
     def _expire(*_: object) -> None:
         raise _LateError
 
-    def _set_deadline(began: float, seconds: float) -> float:
+    def _set_deadline(began: float, seconds: float, late: "Callable[[], bytes]") -> float:
         deadline = began + seconds * (1 - _SPARE)
         _signal.signal(_signal.SIGALRM, _expire)
         _signal.setitimer(_signal.ITIMER_REAL, max(deadline - time.time(), 0.001))

@@ -5,13 +5,16 @@ import os
 import sys
 import time
 
-from . import __version__, wire
-from .endpoint import Endpoint, explicit, is_newer, published
+from . import wire
+from .endpoint import Endpoint, explicit, published
 from .files import read_fields, remove, write_fields
 from .home import Home
+from .installation import COPY, Installation, this_installation
 from .lock import is_locked, try_lock
+from .processes import is_manager, recorded_pid, signal_manager
 
 HUNG_AFTER_S = 10
+STOP_PATH = "/v1/manager/stop"
 _START_S = 60
 _HOOKS_RETRY_AFTER_S = 2
 _REPLACE_AT_MOST_EVERY_S = 60
@@ -20,6 +23,7 @@ _DENIED = (
     "This shell may not reach Cuecard's manager, probably because it is sandboxed."
     " Use Cuecard's MCP tools (`recall`, `learn`, `read`, `checkpoint`) instead."
 )
+_mended: set[str] = set()
 
 
 class NoManagerError(Exception):
@@ -49,27 +53,40 @@ def running(home: Home) -> Endpoint | None:
 
 
 def stop(home: Home, *, grace_s: float = HUNG_AFTER_S) -> bool:
-    """End the manager, and return whether there was one."""
-    import signal
-
+    """End the manager, and return whether there was one. After `grace_s` it is killed."""
     give_up = time.monotonic() + grace_s
     asked = 0
     while is_locked(home.lock):
-        # Only the manager writes its id here, and whoever starts one empties it first.
-        pid = int(read_fields(home.lock).get("pid") or 0)
+        pid = recorded_pid(home)
         if asked and pid != asked:
             break
         late = time.monotonic() >= give_up
         if pid and (late or not asked):
             asked = pid
-            try:  # noqa: SIM105 (contextlib is slow to import)
-                os.kill(pid, signal.SIGKILL if late and sys.platform != "win32" else signal.SIGTERM)
-            except ProcessLookupError:
-                pass
+            if late or not _agrees_to_stop(home, grace_s):
+                signal_manager(home, pid, kill=late)
         if time.monotonic() > give_up + HUNG_AFTER_S:
-            raise NoManagerError(f"The manager (process {pid}) does not stop. End it by hand.")
+            if is_manager(home, pid):
+                raise NoManagerError(f"The manager (process {pid}) does not stop. End it by hand.")
+            raise NoManagerError(
+                "The manager does not answer, and it runs in another container or on another"
+                f" machine that shares {home.root}. Stop it there."
+            )
         time.sleep(_POLL_S)
     return bool(asked)
+
+
+def _agrees_to_stop(home: Home, timeout: float) -> bool:
+    """Ask the manager to stop. One that is starting, hung or of version 0.1.0 does not agree."""
+    endpoint = published(home.root)
+    try:
+        return bool(
+            endpoint and wire.request(endpoint, "POST", STOP_PATH, timeout=timeout)[0] < 300
+        )
+    except PermissionError:
+        raise NoManagerError(_DENIED) from None
+    except OSError:
+        return False
 
 
 def revive(home: Home) -> None:
@@ -98,7 +115,11 @@ def _ensure(home: Home, for_hook: bool) -> Endpoint:
         endpoint = published(home.root)
         health = _health(endpoint) if endpoint else "gone"
         if endpoint and health == "ok":
-            outdated = not spawned and is_newer(__version__, endpoint.version)
+            managers = Installation(endpoint.fields)
+            outdated = not spawned and this_installation().is_newer_than(managers)
+            # From a container that shares the home, our paths would be wrong for its hooks.
+            if managers.exists():
+                _mend_hooks(home)
             if not outdated or not _replace(home, endpoint, grace_s=HUNG_AFTER_S):
                 return endpoint
         elif endpoint and health == "hung":
@@ -111,11 +132,23 @@ def _ensure(home: Home, for_hook: bool) -> Endpoint:
     raise NoManagerError(f"The manager is not ready. See {home.log}; run `cuecard manager stop`.")
 
 
+def _mend_hooks(home: Home) -> None:
+    """Put back, once in a process, whatever hooks and the relay need in the home."""
+    if __package__ != COPY and home.root not in _mended:
+        from .deploy import deploy
+
+        _mended.add(home.root)
+        try:  # noqa: SIM105 (contextlib is slow to import)
+            deploy(home)
+        except OSError:  # A sandbox may allow the connection, but no writing.
+            pass
+
+
 def _health(endpoint: Endpoint) -> str:
     give_up = time.monotonic() + HUNG_AFTER_S
     while (left := give_up - time.monotonic()) > 0:
         try:
-            wire.request(endpoint, "GET", "/v1/health", timeout=left)
+            status, _ = wire.request(endpoint, "GET", "/v1/health", timeout=left)
         except (TimeoutError, BlockingIOError):  # The second is a full queue of connections.
             time.sleep(_POLL_S)
         except PermissionError:
@@ -123,7 +156,7 @@ def _health(endpoint: Endpoint) -> str:
         except OSError:
             return "gone"
         else:
-            return "ok"
+            return "gone" if status == 503 else "ok"  # It is making way for its replacement.
     return "hung"
 
 
@@ -159,10 +192,10 @@ def _start_if_none(home: Home, for_hook: bool, *, already_tried: bool) -> bool:
     if lock is None:
         return False
     try:
+        if sys.platform == "win32" and is_manager(home, recorded_pid(home)):
+            return False  # There a manager cannot inherit the lock, and is about to take it.
         # A manager removes this file once it is ready, so a fresh one means a start that failed.
         failed = _age(home.start_failure)
-        if sys.platform == "win32" and already_tried and not _start_failure(home):
-            return False  # There the manager takes the lock itself, a moment later.
         if failed < (_START_S if already_tried else _HOOKS_RETRY_AFTER_S if for_hook else 0):
             cause = _start_failure(home) or _guess_failure(home)
             raise NoManagerError(f"The manager could not start: {cause}")
@@ -178,8 +211,11 @@ def _start_if_none(home: Home, for_hook: bool, *, already_tried: bool) -> bool:
 
 
 def _start_failure(home: Home) -> str:
-    with open(home.start_failure, errors="replace") as file:
-        return file.read().strip().rpartition("\n")[2]
+    try:
+        with open(home.start_failure, errors="replace") as file:
+            return file.read().strip().rpartition("\n")[2]
+    except FileNotFoundError:
+        return ""
 
 
 def _guess_failure(home: Home) -> str:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from cuecard.edge.lifecycle import STOP_PATH
 from cuecard.errors import CuecardError
 from cuecard.manager.admission import RABI_PREFIX, RABI_PROBE, admit
 from cuecard.manager.asgi import (
@@ -22,6 +23,7 @@ from cuecard.manager.asgi import (
     replaying,
     respond,
 )
+from cuecard.manager.code_files import code_was_replaced
 from cuecard.manager.hooks import HOOKS_PREFIX, HookDoor
 from cuecard.manager.state import Manager
 
@@ -66,6 +68,9 @@ class Front:
         if path.startswith(HOOKS_PREFIX) and scope["method"] == "POST":
             await self._hooks(scope, receive, send)
         elif path == "/v1/health":
+            await self._health(send)
+        elif path == STOP_PATH and scope["method"] == "POST":
+            self._manager.stop()
             await respond(send, 200, b'{"ok":true}')
         elif path == RABI_PROBE:
             await respond(send, 200, _rabi_identity())
@@ -74,6 +79,13 @@ class Front:
             if may_be_too_deep(body):
                 await asyncio.to_thread(parse_json, body)
             await _noting_hang_up(self._door(scope), scope, body, receive, send)
+
+    async def _health(self, send: Send) -> None:
+        if self._manager.in_flight == 1 and code_was_replaced():
+            self._manager.stop()
+            await respond(send, 503, b'{"ok":false}')
+        else:
+            await respond(send, 200, b'{"ok":true}')
 
     def _door(self, scope: Scope) -> Asgi:
         if scope.get("cuecard.console"):

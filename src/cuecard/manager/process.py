@@ -15,12 +15,13 @@ from typing import Any
 
 import uvicorn
 
-from cuecard import edge
 from cuecard.app import App, as_refusal
 from cuecard.edge import __version__
-from cuecard.edge.deploy import deploy
+from cuecard.edge.deploy import deploy, mend_interpreter
 from cuecard.edge.files import remove, write_fields
 from cuecard.edge.home import Home
+from cuecard.edge.installation import this_installation
+from cuecard.manager.code_files import code_was_replaced
 from cuecard.manager.front import Front
 from cuecard.manager.listeners import Listeners, listen
 from cuecard.manager.log import start_log
@@ -82,9 +83,14 @@ def _publish(manager: Manager) -> None:
     home = manager.app.core.home
     # With a socket, clients need no token, and it stays out of this file.
     way_in = {"socket": manager.socket} if manager.socket else {"token": manager.token}
-    write_fields(home.endpoint, pid=os.getpid(), version=__version__, port=manager.port, **way_in)
+    code = this_installation().fields()
+    write_fields(home.endpoint, pid=os.getpid(), port=manager.port, **way_in, **code)
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-    remove(home.start_failure)
+    try:
+        remove(home.start_failure)
+    except PermissionError:
+        # On Windows a virtual environment's launcher keeps it open. An old one counts as none.
+        os.utime(home.start_failure, (0, 0))
 
 
 async def _run(manager: Manager, listeners: Listeners, lock: int) -> None:
@@ -102,8 +108,9 @@ async def _run(manager: Manager, listeners: Listeners, lock: int) -> None:
         timeout_graceful_shutdown=_LAST_REQUESTS_S,
     )
     server = _Server(config, manager.app)
+    manager.stop = lambda: setattr(server, "should_exit", True)
     # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
-    signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+    signal.signal(signal.SIGTERM, lambda *_: manager.stop())
     watcher = asyncio.create_task(_watch(manager, server, lock))
     preparing = asyncio.create_task(_prepare_mcp(manager.app.core.home, front))
     await server.serve(listeners.sockets)
@@ -130,6 +137,8 @@ async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
             break  # Something has cleaned the temporary folder, and no client could reach us.
         if _may_exit(manager) and not await asyncio.to_thread(_is_busy, app) and _may_exit(manager):
             break
+        with contextlib.suppress(OSError):
+            mend_interpreter(app.core.home)
         if manager.last_used > released and time.monotonic() - released > _RELEASE_EVERY_S:
             released = time.monotonic()
             await asyncio.to_thread(_release_free_memory)
@@ -144,16 +153,7 @@ async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
 
 
 def _may_exit(manager: Manager) -> bool:
-    return _is_idle(manager) or (not manager.in_flight and _was_upgraded())
-
-
-def _was_upgraded() -> bool:
-    """Return True if another version has replaced our files, which late imports would load."""
-    try:
-        with open(edge.__file__, "rb") as file:
-            return f'"{__version__}"'.encode() not in file.read()
-    except OSError:
-        return False
+    return _is_idle(manager) or (not manager.in_flight and code_was_replaced())
 
 
 def _is_idle(manager: Manager) -> bool:

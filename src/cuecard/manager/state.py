@@ -4,6 +4,7 @@ import hmac
 import os
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from cuecard.app import App
@@ -23,6 +24,8 @@ class Manager:
     in_flight: int = 0
     last_used: float = field(default_factory=time.monotonic)
     sign_ins: SignIns = field(default_factory=SignIns)
+    stop: Callable[[], None] = lambda: None
+    """Ends the manager once the requests in flight are answered."""
 
     def status(self) -> ManagerStatus:
         return ManagerStatus(
