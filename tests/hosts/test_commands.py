@@ -92,9 +92,9 @@ def test_a_dry_run_and_a_bad_host_write_nothing(workplace):
 
 
 def test_cards_stay_until_purged_and_purging_spares_other_files(workplace):
-    workplace.cuecard("init", "--host", "claude")
+    (wired,) = workplace.cuecard("init", "--host", "claude")["hosts"]
     workplace.client.learn("Keep me")
-    assert len(workplace.cuecard("uninstall")["files"]) == 2
+    assert workplace.cuecard("uninstall")["files"] == wired["changed"]
     assert workplace.cuecard.run("uninstall", "--purge").returncode == 1
     assert workplace.cuecard("list")["total"] == 1
     mine = ["manager.py", "thesis.txt"]

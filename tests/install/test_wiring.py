@@ -97,7 +97,8 @@ def test_init_twice_then_uninstall_restores_every_byte(machine, scope, lived_in)
 def test_a_dry_run_names_the_files_and_writes_nothing(machine):
     before = machine.snapshot()
     [codex] = machine.init("codex", dry_run=True).hosts
-    assert [Path(path).name for path in codex.changed] == ["hooks.json", "config.toml"]
+    assert [Path(path).name for path in codex.files] == ["hooks.json", "config.toml"]
+    assert codex.changed == [*codex.files, *codex.command_files]
     assert machine.snapshot() == before
     assert os.listdir(machine.home.root) == []
 

@@ -34,14 +34,14 @@ def statements(typed: str) -> list[Statement]:
     """Return the sentences of a prompt that are worth an agent's second look."""
     own = sentences(head_and_tail(typed, _READ_OF_EACH_END, _READ_OF_EACH_END))
     texts = [sentence.text for sentence in own]
-    # A long prompt is mostly a task's details or pasted text. Only its ends address the agent.
+    # A long prompt is mostly a task's details or pasted text. Only its ends state rules.
     is_long = len(typed) > _LONG_PROMPT
     found = []
     for sentence, following in zip(own, [*texts[1:], ""], strict=False):
-        if is_long and sentence not in (*own[:2], *own[-2:]):
-            continue
         signs = signs_in(sentence.text[:_READ_OF_A_SENTENCE])
         asks = any(sign.asks for sign in signs)
+        if is_long and not asks and sentence not in (*own[:2], *own[-2:]):
+            continue
         points = [sign.points for sign in signs]
         if asks or (sum(points) >= ENOUGH_POINTS and max(points) > (2 if is_long else 1)):
             is_plain = any(sign.lasting for sign in signs) and any(sign.orders for sign in signs)

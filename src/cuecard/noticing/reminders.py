@@ -13,7 +13,9 @@ from cuecard.core import HookCall
 from cuecard.noticing.signs import signs_in
 from cuecard.schema.events import Event
 
-_MATCHES = "on_command, on_edit or on_file for the moment when it applies"
+_MATCHES = (
+    "on_command or on_edit names the command or edit at which the rule would be broken or is due"
+)
 REMINDERS = {
     "rule": (
         "Cuecard: this prompt may hold a rule for later sessions too. If so, call the cuecard"

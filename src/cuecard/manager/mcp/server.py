@@ -146,8 +146,9 @@ class McpDoor:
         unplaced = cwd if no_project.is_no_project(cwd) else None
         place = app.locate(cwd, caller.session) if cwd and not unplaced else None
         # Hooks report nothing from a paused project, so there a session's last place is stale.
-        if place and app.core.settings.is_paused(place.project):
-            return app.call_in(place, caller)
+        entered = (place, *place.touched) if place else ()
+        if paused := next(filter(app.core.whereabouts.is_paused, entered), None):
+            return app.call_in(paused, caller)
         announced = app.mcp_calls.claim(call_id, tool.name, given, place.project if place else None)
         if announced and session in ("", announced.session):
             place = announced.workspace
