@@ -1,9 +1,12 @@
-"""What the real hosts send for a command, an attached file and a fork."""
+"""What the real hosts send for a command, an attached file, a `cd`, a one-off and a fork."""
+
+import json
 
 import pytest
 
-from tests.hostlab import mcp, run_command, run_host
+from tests.hostlab import mcp, run_command, run_host, shell, write
 from tests.support.program import warm_up
+from tests.support.repositories import add_submodule
 
 pytestmark = pytest.mark.real_host
 PERSONA = "You are the pickiest reviewer in town."
@@ -41,6 +44,38 @@ def test_a_template_or_an_attached_file_is_not_the_user(
     assert client.project_show().cards == 0
     play("remember: staging is wiped every Monday")
     assert client.project_show().cards == 1
+
+
+@pytest.mark.parametrize("host", ["copilot"])
+def test_a_stop_hooks_reason_is_not_the_user(play, client, user_home, tmp_path):
+    block = json.dumps({"decision": "block", "reason": TEMPLATE})
+    once = {"type": "command", "bash": f"mkdir {tmp_path}/once && echo '{block}'; true"}
+    hooks = {"version": 1, "hooks": {"agentStop": [once]}}
+    (user_home / ".copilot" / "hooks" / "other.json").write_text(json.dumps(hooks))
+    sent = play("remember: staging is wiped every Monday").main[-1].text
+    assert "only reviewing" in sent
+    assert PERSONA not in sent
+    assert client.project_show().cards == 1
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_guard_holds_after_a_cd_into_a_submodule(play, client, project):
+    add_submodule(project, "vendor/lib")
+    client.learn("Ask before making that file", on_command=["touch guarded"], guard=True)
+    steps = [shell("cd vendor/lib"), shell("touch guarded"), shell("touch other")]
+    assert "guard stopped this call" in play("Tidy up", steps=steps).main[-1].text
+    assert [file.name for name in ("guarded", "other") for file in project.rglob(name)] == ["other"]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_one_off_request_does_not_bury_the_work(play):
+    steps = [write("voucher.py", "x = 1"), shell("cp voucher.py total.py")]
+    play("Make the checkout accept vouchers", steps=steps)
+    play("Write a one-line commit message for the diff")
+    briefing = play("Where were we?").main[0].text
+    for part in ("Goal: Make the checkout accept vouchers", "voucher.py", "total.py"):
+        assert part in briefing
+    assert "one-line commit message" not in briefing
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "opencode"])

@@ -99,6 +99,13 @@ def test_a_session_resumed_in_another_checkout_begins_there(project, tmp_path, l
     assert not stops(session, command="kubectl delete ns shop")
 
 
+def test_a_new_session_with_a_known_id_begins_where_it_is(project, tmp_path, learn, new_session):
+    learn(project)
+    (tmp_path / "notes").mkdir()
+    assert "Ask first" in new_session(id="same").start()
+    assert "Ask first" not in new_session(cwd=tmp_path / "notes", id="same").start()
+
+
 @pytest.mark.parametrize(
     ("start", "checkout", "is_guarded"),
     [

@@ -55,9 +55,11 @@ class Whereabouts:
 
     def of_event(self, event: Event) -> Workspace:
         """Return the session's workspace, with the checkouts that the event's call touches."""
+        is_start = event.moment == "session_start" and not event.agent
+        begins = is_start and event.source in ("startup", "resume")
+        is_new = begins and event.source == "startup"
+        workspace = self.locate(event.cwd, None if is_new else event.session)
         # A session that is resumed in another checkout begins there anew.
-        begins = event.moment == "session_start" and event.source in ("startup", "resume")
-        workspace = self.locate(event.cwd, event.session)
         if begins and workspace.touched and not is_inside(workspace.cwd, workspace.root):
             workspace = self._projects.locate(event.cwd)
         if begins or self.is_paused(workspace):

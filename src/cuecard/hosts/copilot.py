@@ -2,14 +2,17 @@
 
 import json
 import re
+import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from cachetools import LRUCache
+
 from cuecard.edge.home import Home
-from cuecard.hosts import claude
+from cuecard.hosts import claude, logs
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     Choices,
@@ -60,6 +63,10 @@ _TRAITS = Traits(
     ),
 )
 _EXIT_CODE = re.compile(r"<[^<>]{0,80} with exit code (-?\d{1,9})>")
+_LOG_BYTES = 256 * 1024
+_logs: LRUCache[str, str] = LRUCache(1000)
+"""Each session's log, which only the end of a turn names."""
+_logs_lock = threading.Lock()
 
 
 def parse(payload: Fields, name: str) -> Event | None:
@@ -79,7 +86,11 @@ def parse(payload: Fields, name: str) -> Event | None:
         call = _finished(call, payload) if moment == "after_tool" else call
     own = payload.id("sessionId", "session_id")
     event = replace(event, session=parent or own, agent=own if parent else "", tool=call)
-    event = with_author(event)
+    if moment == "stop":
+        with _logs_lock:
+            _logs[event.session] = payload.path("transcriptPath", "transcript_path")
+    elif moment == "prompt":
+        event = replace(with_author(event), may_continue=_is_hooks_reason(event))
     if event.source == "resume":
         # A resumed history lacks the text that came with the earlier start.
         event = replace(event, source="compact")
@@ -92,6 +103,19 @@ def render(event: Event, reply: Reply) -> dict[str, Any]:
     if reply.denial:
         return {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
     return {"additionalContext": reply.context} if reply.context else {}
+
+
+def _is_hooks_reason(event: Event) -> bool:
+    """Return True if a hook has given the prompt's text as its reason for blocking a stop."""
+    with _logs_lock:
+        log = _logs.get(event.session, "")
+    ends = (
+        logs.entry(line)
+        for line in logs.tail(log, _LOG_BYTES).splitlines()
+        if b'"hook.end"' in line
+    )
+    reasons = (end.child("data").child("output").text("reason").strip() for end in ends)
+    return any(reason and event.prompt.strip().startswith(reason) for reason in reasons)
 
 
 def _arguments(payload: Fields) -> Fields:
