@@ -53,7 +53,7 @@ def _is_detailed(request: str) -> bool:
 
 def stands_alone(request: str) -> bool:
     """Return True if the request says enough that the one before it need not be named."""
-    return _is_detailed(request) and not (is_question(request) and _POINTER.search(request))
+    return _is_detailed(request) and not is_question(request)
 
 
 def is_question(request: str) -> bool:
