@@ -23,6 +23,7 @@ def passes(command, output="", outcome="passed"):
 
 
 def learned(*calls):
+    """Returns the fixes that one session is enough for."""
     episodes, found = Episodes("/p"), []
     for call in calls:
         if isinstance(call, str) and call.startswith("/"):
@@ -30,7 +31,8 @@ def learned(*calls):
         else:
             ran = passes(call) if isinstance(call, str) else call
             step = Step(ran.command, "/p", judge(ran))
-            found += [attempt.lesson.fix for attempt in episodes.run(step) if attempt.lesson]
+            lessons = [attempt.lesson for attempt in episodes.run(step) if attempt.lesson]
+            found += [lesson.fix for lesson in lessons if lesson.is_explained]
     return found
 
 
@@ -61,7 +63,6 @@ def test_what_is_learned(calls, worked):
     ("failed", "error", "passed"),
     [
         ("ruff --version", "bash: ruff: command not found", "uv run ruff --version"),
-        ("cargo build", "error: Could not resolve host: example.com", "cargo build --offline"),
         ("jest", "bash: jest: command not found", "npm test"),
         ("pip install rich", "ERROR: Permission denied: '/usr/lib'", "pip install --user rich"),
         ("gcc a.c", "a.c:1:2: error: 'timeout' undeclared", "gcc -DPOSIX a.c"),

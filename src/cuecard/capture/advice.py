@@ -4,11 +4,13 @@ from cuecard.capture import fixes
 from cuecard.capture.choosing import Choosing, item_of
 from cuecard.capture.evidence import Evidence
 from cuecard.capture.forms import form_of, launcher_of
+from cuecard.capture.steps import Step
 from cuecard.cards.identity import fingerprint
 from cuecard.context.sections import Block, SectionInput
 from cuecard.context.text import one_line
 from cuecard.core import Core
 from cuecard.masking import mask_eagerly
+from cuecard.schema.events import Judgement
 from cuecard.shell.actions import script_of
 from cuecard.shell.commands import displays_only
 
@@ -27,17 +29,18 @@ class Advice:
         if cue.kind != "error" or not inputs.settings.capture.enabled:
             return None
         judged = cue.event.tool.judgement if cue.event and cue.event.tool else None
-        errors = f"{judged.error}\n{judged.other_errors}" if judged else cue.output
-        card = Choosing(self._core.cards, place).best(errors) if errors.strip() else None
+        # A line further down is a summary or a log, and its fix would not mend this failure.
+        step = Step(cue.command, place.cwd, judged or Judgement("failed", cue.output))
+        card = Choosing(self._core.cards, place).best(step.error) if step.error else None
         # The matcher delivers a fix that the user has accepted, like any other card.
         if card is None or (fix := fixes.fix_of(card)).accepted:
             return None
-        if displays_only(cue.command) and fix.way != ["quoted"]:
+        if not step.refused_word if fix.is_quoting else displays_only(cue.command):
             return None
         given = [entry for key, entry in inputs.seen.items() if key.startswith(card.id)]
         if cue.context and any(entry.turn >= cue.context.turn for entry in given):
             return None
-        actions = script_of(cue.command, place.cwd).actions[:_MOST_ACTIONS]
+        actions = step.script.actions[:_MOST_ACTIONS]
         launchers = {launcher_of(each, actions, place.root) for each in actions}
         if fix.is_another_launch and fix.works_as in launchers:
             return None

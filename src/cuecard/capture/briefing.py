@@ -15,11 +15,15 @@ from cuecard.core import Core
 from cuecard.schema.cards import Card
 from cuecard.schema.fixes import Fix
 from cuecard.schema.projects import Workspace
+from cuecard.shell.commands import read
+from cuecard.shell.jobs import job_of
 
 _SESSIONS_TO_LIST = 3
 _MOST_WARNINGS = 3
 _MOST_FAILING = 2
 _BRIEF_CHARS = 70
+_SESSIONS_FOR_A_USE = 25
+"""For how many sessions a fix stays in the briefing, for each in which it worked."""
 
 
 class Briefing:
@@ -37,13 +41,13 @@ class Briefing:
     def items(self, place: Workspace, *, stores: bool) -> list[Item]:
         """Return the lines. With `stores`, the card of commands is saved if it has changed."""
         choosing = Choosing(self._cards, place)
-        warned = list(islice(self._proven(choosing, place.project), _MOST_WARNINGS))
+        warned = list(islice(self._recurring(choosing, place.project), _MOST_WARNINGS))
         items = [
             item_of(
                 card,
                 self._warning(fixes.fix_of(card), place.project),
                 "briefing",
-                "its error came in several sessions",
+                "its error is likely to come again",
                 f"warning:{card.id}",
             )
             for card in warned
@@ -53,30 +57,38 @@ class Briefing:
             items.insert(0, item_of(card, summary, "briefing", "they passed in several sessions"))
         return items
 
-    def _proven(self, choosing: Choosing, project: str) -> Iterator[Card]:
-        """Yield the fixes that worked in several sessions: one for each error and each way."""
-        recent, ways = self._evidence.horizon(project), []
-        proven = [
-            card
-            for card in choosing.stored
-            if fixes.fix_of(card).times_worked and fixes.last_worked(card) > recent
-        ]
-        for card in choosing.allowed(sorted(proven, key=fixes.support, reverse=True)):
-            way = fixes.way_of(card)
-            if way not in ways and choosing.best("\n".join(card.on_error)) in (card, None):
+    def _recurring(self, choosing: Choosing, project: str) -> Iterator[Card]:
+        """Yield the fixes whose error is likely to come: one for each error and each way."""
+        ways, launchers = [], set()
+        likely = (card for card in choosing.stored if self._is_likely(card, project))
+        for card in choosing.allowed(sorted(likely, key=fixes.support, reverse=True)):
+            fix, way = fixes.fix_of(card), fixes.way_of(card)
+            is_said = way in ways or (fix.is_another_launch and fix.works_as in launchers)
+            if not is_said and choosing.best("\n".join(card.on_error)) in (card, None):
                 ways.append(way)
+                launchers.add(fix.works_as if fix.is_another_launch else "")
                 yield card
+
+    def _is_likely(self, card: Card, project: str) -> bool:
+        """Return True for a recent fix that worked again, or that launches a check another way."""
+        fix = fixes.fix_of(card)
+        if not (fix.times_worked or (fix.is_another_launch and _is_a_check(fix.works_as))):
+            return False
+        since = self._evidence.horizon(project, _SESSIONS_FOR_A_USE * fix.sessions_worked)
+        return fixes.last_worked(card) > since
 
     def _warning(self, fix: Fix, project: str) -> str:
         failed = fix.fails_as or fix.failed
-        count = f"({fix.sessions_worked} sessions)"
-        if fix.way == ["quoted"]:
+        count = f"({fix.sessions_worked} session{'s' * bool(fix.times_worked)})"
+        if fix.is_quoting:
             return f"Quote patterns, as in `{fix.worked}` {count}"
         if fix.setup and fix.works_as == fix.fails_as:
             return f"`{' && '.join(fix.setup)}` mends `{failed}` {count}"
         if not fix.is_another_launch:
             return f"`{fix.worked}` passed where `{fix.failed}` failed {count}"
-        worked = fix.works_as if len(fix.worked) > _BRIEF_CHARS else fix.worked
+        # The example shows how targets are named, but its `cd` starts from where that agent was.
+        is_example = len(fix.worked) <= _BRIEF_CHARS and fix.worked.startswith(fix.works_as)
+        worked = fix.worked if is_example else fix.works_as
         runs = self._evidence.of_launcher(project, failed, 2)
         if runs and not any(run.passes for run in runs):
             return f"`{worked}` works, `{failed}` fails {count}"
@@ -130,7 +142,11 @@ class Briefing:
         return " ".join(filter(None, parts))
 
 
+def _is_a_check(launcher: str) -> bool:
+    return any(job_of(command).is_check for command in read(launcher))
+
+
 def _usual_command(launcher: Tally, tallies: Sequence[Tally]) -> str:
     """Return the whole command that a launcher was mostly run as, or "" if its targets vary."""
     whole = (t for t in tallies if t.command and t.launcher == launcher.launcher)
-    return next((t.command for t in whole if 4 * t.sessions >= launcher.sessions), "")
+    return next((t.command for t in whole if 2 * t.sessions >= launcher.sessions), "")

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from itertools import product
+from string import digits
 from typing import Literal
 
 from cuecard.capture.forms import Parts, is_configuration, parts_of
@@ -41,7 +42,7 @@ def compare(failed: Action, later: Action, step: Step) -> Change:
     is_opaque = failed.command.stdin != later.command.stdin or later.command.effect == "remote"
     if is_opaque and failed.command != later.command:
         return Change("unrelated")
-    if new.job.purpose == "look" != old.job.purpose:
+    if new.job.purpose != old.job.purpose and new.job.purpose in ("look", "format"):
         return Change("unrelated")
     is_other_tool = _identity(old.job) != _identity(new.job)
     if _mends_a_typo(failed.command, later.command, is_other_tool):
@@ -214,6 +215,9 @@ def _judge_option(name: str, old: Parts, new: Parts, step: Step) -> Verdict:
         is_other_work = " " in was or _FILE_NAME.fullmatch(was) or new.job.tool == "git"
         is_rejected = step.mentions(was) or step.mentions(name)
         return "explained" if is_rejected and not is_other_work else "unrelated"
+    # `-k test_sum` says to one runner what `::test_sum` said to another.
+    if value and any(target.endswith(f"::{value}") for target in old.targets):
+        return "same"
     if weakens(name, value, new.job) or (name[0] == "+" and new.job.tool == "git"):
         return "less"
     if len(name) == 2 and (not value or value in old.targets):
@@ -236,6 +240,9 @@ def _judge_removal(name: str, old: Parts, has_other_changes: bool, step: Step) -
         return "explained"
     if weakens(name, old.options[name], old.job) or is_configuration(old.options[name]):
         return "same"
+    # Its value may have been the very thing to work on, such as a query or a folder.
+    if old.options[name].strip(digits) and not old.job.is_check:
+        return "unrelated"
     return "less" if step.mentions(name) or not has_other_changes else "doubtful"
 
 

@@ -12,6 +12,7 @@ from cuecard.capture.lessons import Failure, Lesson, lesson_of, marks_of
 from cuecard.capture.setups import is_chore
 from cuecard.capture.steps import Step
 from cuecard.cards.error_patterns import ErrorPattern, Output
+from cuecard.schema.fixes import UseResult
 from cuecard.shell.actions import Action
 from cuecard.shell.commands import displays, with_folders
 from cuecard.shell.jobs import job_of
@@ -27,12 +28,13 @@ _SLIP = re.compile(r".{0,20}\bcd:|.*(?:syntax error near|unexpected EOF while|Un
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """The failed job was run again, and either passed or met the same error."""
+    """The failed job was run again: what was done, and what that showed."""
 
     failure: Failure
     marks: set[str]
     """All that was done differently since the failure."""
-    mended: bool
+    result: UseResult
+    """`unclear` if it met another error, or the code was edited too."""
     lesson: Lesson | None = None
 
 
@@ -60,7 +62,7 @@ class Episodes:
         self.open = [failure for failure in self.open if failure.age < MAX_STEPS]
         is_failure = step.judged.outcome == "failed" and step.error and not _SLIP.match(step.error)
         if is_failure and (goals := goals_of(step) or _refused_by_the_shell(step, actions)):
-            tries = max((a.failure.tries + 1 for a in attempts if not a.mended), default=0)
+            tries = max((a.failure.tries + 1 for a in attempts if a.result == "failed"), default=0)
             self.open = [*self.open[1 - _MAX_OPEN :], Failure(step, goals, now, tries)]
         return attempts
 
@@ -85,13 +87,13 @@ class Episodes:
                 return None
             # What was tried did not help, so the search starts again from this failure.
             self.open.remove(failure)
-            return Attempt(failure, marks, mended=False)
+            return Attempt(failure, marks, "failed")
         if outcome == "failed":
             failure.tries += 1
-            return None
+            return Attempt(failure, marks, "unclear")
         if "less" in kinds or not _is_convincing(failure.step, step, reruns):
             return None
-        if all(change.support != "doubtful" for _, change in reruns):
+        if all(change.support == "explained" for _, change in reruns):
             self.open.remove(failure)
         if "typo" in kinds:
             return None
@@ -100,7 +102,10 @@ class Episodes:
         if failure.at and job.tool != "git" and rewrites.isdisjoint(("prepare", "format")):
             folder, ending = failure.goals[-1].folder, failure.step.judged.ending
             failure.edited |= changed_on_disk(ending, folder, self.root, failure.at)
-        return Attempt(failure, marks, True, lesson_of(failure, reruns, actions, self.root))
+        lesson = lesson_of(failure, reruns, actions, self.root)
+        return Attempt(
+            failure, marks, "unclear" if failure.edited and not lesson else "worked", lesson
+        )
 
 
 def is_unwieldy(actions: Sequence[Action]) -> bool:
@@ -133,15 +138,14 @@ def _is_blamed(action: Action, step: Step) -> bool:
 
 def _refused_by_the_shell(step: Step, actions: list[Action]) -> list[Action]:
     """Return the command, even an `ls`, with a pattern in it that the shell would not pass on."""
-    word = step.error.rpartition(" ")[2]
-    is_pattern = re.search(r"[\[(]\w|[=?]", word) and "no matches" in step.error
-    return [action for action in actions if is_pattern and word in action.command.words][:1]
+    word = step.refused_word
+    return [action for action in actions if word and word in action.command.words][:1]
 
 
 def _actions(step: Step, open_failures: list[Failure]) -> list[Action]:
     """Return the step's actions. What only shows files counts when its quoting is at fault."""
-    errors = [step.error, *(failure.step.error for failure in open_failures)]
-    if step.script.actions or not any("no matches" in error for error in errors):
+    steps = [step, *(failure.step for failure in open_failures)]
+    if step.script.actions or not any(each.refused_word for each in steps):
         return step.script.actions
     placed = with_folders(step.command, step.cwd, may_have_moved=True)
     return [Action(each, folder, each.text) for each, folder in placed if displays(each)]

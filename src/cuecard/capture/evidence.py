@@ -149,13 +149,13 @@ class Evidence:
             row[0] for row in self._activity.rows("SELECT DISTINCT project FROM counted_sessions")
         ]
 
-    def horizon(self, project: str) -> float:
-        """Return when the sessions that count began. A project that rests loses nothing."""
+    def horizon(self, project: str, sessions: int = _MOST_SESSIONS) -> float:
+        """Return when that many latest sessions began. A project that rests loses nothing."""
         sql = (
             "SELECT max(at) FROM job_runs WHERE project = ?"
             " GROUP BY session ORDER BY 1 DESC LIMIT 1 OFFSET ?"
         )
-        return float(self._activity.value(sql, (project, _MOST_SESSIONS)) or 0)
+        return float(self._activity.value(sql, (project, sessions)) or 0)
 
     def expire(self, project: str, now: datetime) -> None:
         """Delete what is beyond the bounds, and the errors that are too old to stop a call."""

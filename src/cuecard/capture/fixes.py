@@ -105,7 +105,8 @@ def note_use(
         before = next((use for use in card.fix.uses if use.session == on.session), None)
         use = _use(on, result).model_copy(update={"delivered": delivered, "saved": saved})
         if before:
-            kept = before if result == "unused" else use
+            says_less = result == "unused" or (result == "unclear" and before.result != "unused")
+            kept = before if says_less else use
             # Only a delivery that came before the use can have been followed.
             is_given = before.delivered or (delivered and kept.result == "unused")
             use = kept.model_copy(update={"delivered": is_given, "saved": max(saved, before.saved)})
@@ -149,9 +150,13 @@ def _counted(fix: Fix, uses: list[Use]) -> Fix:
     """Return the fix with these uses, and with the figures that follow from them."""
     failures = 0
     for use in uses:
-        failures = {"worked": 0, "failed": failures + 1, "unused": failures}[use.result]
+        failures = {"worked": 0, "failed": failures + 1}.get(use.result, failures)
     # A failure stays on record however many sessions have passed the fix by since.
-    failures = failures if any(use.result != "unused" for use in uses) else fix.failures_in_a_row
+    failures = (
+        failures
+        if any(use.result in ("worked", "failed") for use in uses)
+        else fix.failures_in_a_row
+    )
     fix = fix.model_copy(update={"uses": uses[-_MOST_USES:], "failures_in_a_row": failures})
     return fix.model_copy(update={"evidence": how_often(fix)})
 
@@ -177,6 +182,8 @@ def _store(cards: CardStore, card: Card, fix: Fix) -> Card:
 
 def _is_in(example: str, card: Card, output: Output) -> bool:
     pattern = _pattern(example)
+    if not all(name in output.text for name in _shared_files(example, *fix_of(card).setup)):
+        return False
     if pattern.words <= output.words and pattern.matches(output):
         return True
     words = signature(example).split()
@@ -188,6 +195,13 @@ def _is_in(example: str, card: Card, output: Output) -> bool:
         if len(other) == len(words) and len(names) == 1:
             return names[0] not in fix_of(card).worked.lower()
     return False
+
+
+@lru_cache(maxsize=512)
+def _shared_files(error: str, *setup: str) -> list[str]:
+    """Return the files that the error names and the fix handles. For others it is no use."""
+    names = {os.path.basename(word.strip("'\"")) for step in setup for word in step.split()[1:]}
+    return [name.lower() for name in names if "." in name.strip(".") and name in error]
 
 
 @lru_cache(maxsize=512)

@@ -10,6 +10,7 @@ from cuecard.capture.forms import launcher_of, parts_of, script_text, sets_state
 from cuecard.capture.risks import risk_of
 from cuecard.capture.setups import is_named, steps_that_mattered
 from cuecard.capture.steps import Step
+from cuecard.files import is_inside
 from cuecard.masking import EXCERPT_CHARS, excerpt, mask_eagerly
 from cuecard.schema.fixes import Fix
 from cuecard.shell.actions import Action
@@ -62,6 +63,8 @@ def lesson_of(failure: Failure, reruns: Reruns, call: Sequence[Action], root: st
         cures = []
     if "less" in verdicts or any("hooks" in action.text.lower() for action in new.values()):
         return None
+    if cures and any(change.is_other_tool and change.support != "explained" for change in changes):
+        return None
     if not (cures or changes) or len(cures) > _MAX_SETUPS:
         return None
     if _was_edited(failure, cures, changes):
@@ -99,7 +102,9 @@ def lesson_of(failure: Failure, reruns: Reruns, call: Sequence[Action], root: st
         failed_tries=failure.tries,
     )
     summary = _summary(fix, passed, cures, goal.folder, is_changed=bool(changes))
-    return Lesson(error, fix, summary, is_explained)
+    # A scratch file will be gone by the next session.
+    is_lasting = not any(w.startswith("/tmp/") and not is_inside(w, root) for w in fix.added)
+    return Lesson(error, fix, summary, is_explained and is_lasting)
 
 
 def marks_of(since: Sequence[Action], reruns: Reruns) -> set[str]:
@@ -143,13 +148,15 @@ def _without_secrets(mark: str, masked: str) -> str:
 def _was_edited(failure: Failure, cures: list[Action], changes: list[Change]) -> bool:
     """Return True if a change to the code could be what made the job pass."""
     step, goal = failure.step, job_of(failure.goals[-1].command)
+    # No edit brings back a missing program, or a package that was then installed by name.
+    is_launched = any(change.support == "explained" for change in changes)
+    is_brought = any(job_of(action.command).purpose == "install" for action in cures)
+    if step.blames(goal) and (is_launched or (is_brought and not failure.edited)):
+        return False
     formatted = any(job_of(action.command).purpose == "format" for action in failure.since)
     if formatted and not any(job_of(action.command).purpose == "format" for action in cures):
         return True
     if not failure.edited:
-        return False
-    # No edit brings back a missing program, or a package that was then installed by name.
-    if step.blames(goal) and any(change.support == "explained" for change in changes):
         return False
     names = {os.path.basename(path) for path in failure.edited}
     is_installed = any(job_of(a.command).purpose == "install" and is_named(a, step) for a in cures)
@@ -170,7 +177,7 @@ def _summary(
     fix: Fix, passed: list[Action], cures: list[Action], folder: str, *, is_changed: bool
 ) -> str:
     """Word the fix with the agent's own commands. Output may be hostile, so none is quoted."""
-    if fix.way == ["quoted"]:
+    if fix.is_quoting:
         return f"Quote the pattern, or the shell refuses it: `{fix.worked}` passed."
     if is_changed or any(action.folder != folder or sets_state(action) for action in cures):
         return f"`{fix.worked}` passed where `{fix.failed}` had failed."

@@ -29,7 +29,7 @@ _COMMON = word_set(
     " failed from set scripts exist does create command server package config json main app"
     " no to in is of on at py js ts go all spec"
 )
-_GIT_WORK = word_set("add commit push checkout switch tag")
+_GIT_WORK = word_set("add commit push checkout switch tag rm mv")
 _SAMPLE = re.compile(r"[._-](?:example|sample|template|dist|defaults?)\b")
 _UNDECLARED = re.compile(r":\d+: .*(?:undeclared|undefined|not defined)")
 _CHANGES_A_DATABASE = re.compile(r"(?i)\b(?:create|alter|grant|insert) |\.sql\b")
@@ -70,7 +70,10 @@ def is_named(action: Action, step: Step) -> bool:
         return True
     said = " ".join(re.sub(r"^\W*/\S*/(?=\S+/\S)", "", word) for word in step.error.split())
     words = (*command.env, *command.words, *command.writes)
-    return bool(shared_names(said, " ".join(re.sub(r"/\S*/(?=\S)", " ", word) for word in words)))
+    shared = shared_names(said, " ".join(re.sub(r"/\S*/(?=\S)", " ", word) for word in words))
+    # An error that repeats the command's own argument has not named what is lacking.
+    given = " ".join(w for a in step.script.actions for w in job_of(a.command).arguments)
+    return bool(shared - shared_names(said, given))
 
 
 def shared_names(one: str, other: str, least: int = 3) -> set[str]:
@@ -125,7 +128,10 @@ def _fits(action: Action, failed: Job, step: Step) -> bool:
     if sets_state(action) or job.tool == "git" or runs_a_download(action.text):
         return True
     if job.purpose == "format":
-        return failed.purpose == "lint" or step.mentions("lint") or "format" in step.errors.lower()
+        is_lint = (
+            failed.purpose == "lint" or step.mentions("lint") or "format" in step.errors.lower()
+        )
+        return is_lint and not step.blames(failed)
     if step.cause == "assertion":
         return job.purpose == "prepare" and "clean" not in job.task
     if command.program in FILE_TOOLS:
@@ -137,7 +143,7 @@ def _fits(action: Action, failed: Job, step: Step) -> bool:
         # An error of unknown cause may have gone by itself, so not any package will do.
         return step.cause == "absent" or not set(parts_of(command).targets) - {"."}
     if job.purpose == "build":
-        return step.cause == "absent" or job.tool == failed.tool
+        return step.cause == "absent" or (job.tool == failed.tool and not step.failed_tests)
     is_service = action.in_background or (job.tool, job.task) == ("docker", ("run",))
     changes_a_database = _CHANGES_A_DATABASE.search(f"{action.text} {command.stdin}")
     return job.purpose == "prepare" or (

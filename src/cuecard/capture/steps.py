@@ -18,7 +18,7 @@ _CAUSES: dict[Cause, re.Pattern[str]] = {
     "transient": re.compile(
         r"(?i)timed? ?out|deadline|connection ?reset|econnreset|temporar|try again|rate.?limit"
         r"|too many requests|unavailable|bad gateway|deadlock|starting up|flak|intermittent"
-        r"|transient|resolve host|eai_again|hung up"
+        r"|transient|internal (?:server )?error|resolve host|eai_again|hung up"
     ),
     "absent": re.compile(
         r"(?i)\bno (?:such|\w+ (?:named|found|to make|defined|environment)|matching)|enoent|eacces"
@@ -68,6 +68,12 @@ class Step:
         """Whether tests of the code ran and failed, so that the command itself did its work."""
         ending = self.judged.ending
         return self.cause == "assertion" or (counts_failures(ending) and counts_tests(ending))
+
+    @property
+    def refused_word(self) -> str:
+        """The word that the shell took for a pattern of files, though it looks like none."""
+        word = self.error.rpartition(" ")[2]
+        return word if "no matches" in self.error and re.search(r"[\[(]\w|[=?]", word) else ""
 
     def mentions(self, word: str) -> bool:
         """Return True if the output has the word, whole."""

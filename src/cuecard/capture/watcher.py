@@ -87,8 +87,8 @@ class Watcher:
         if keeps:
             self._evidence.add_runs(runs, on)
         self._settle_warnings(watched, step, runs, on)
-        if step.error and not any(not attempt.mended for attempt in attempts):
-            known = fixes.for_error(fixes_of(self._cards, on.project), step.errors)
+        if step.error and all(attempt.result != "failed" for attempt in attempts):
+            known = fixes.for_error(fixes_of(self._cards, on.project), step.error)
             if any(card.status in ("draft", "active") for card in known):
                 self._counts.add(on.project, "errors_seen_again")
         changed = self._learn(attempts, on)
@@ -156,7 +156,7 @@ class Watcher:
         """Judge a fix that was given early, once its command or its error shows."""
         for card in list(watched.warned.values()):
             fix = fixes.fix_of(card)
-            has_error = bool(step.error and fixes.for_error([card], step.errors))
+            has_error = bool(step.error and fixes.for_error([card], step.error))
             is_used = fix.works_as != fix.fails_as and any(r.launcher == fix.works_as for r in runs)
             if has_error or (is_used and step.judged.outcome == "passed"):
                 watched.warned.pop(card.id, None)
@@ -172,15 +172,12 @@ class Watcher:
             failure, lesson = attempt.failure, attempt.lesson
             known = fixes.for_error(fixes_of(self._cards, on.project), failure.step.error)
             followed = [card for card in known if fixes.way_of(card) <= attempt.marks]
-            # After an edit, nobody can tell what made the command pass.
-            if attempt.mended and failure.edited and not lesson:
-                continue
             for card in followed:
                 if card.id not in judged:
                     judged.add(card.id)
-                    saved = max(fixes.fix_of(card).failed_tries - failure.tries, 0)
-                    result: UseResult = "worked" if attempt.mended else "failed"
-                    changed.append(self._note_use(card, on, result, saved=saved * attempt.mended))
+                    spared = fixes.fix_of(card).failed_tries - failure.tries
+                    saved = max(spared, 0) if attempt.result == "worked" else 0
+                    changed.append(self._note_use(card, on, attempt.result, saved=saved))
             if lesson and not followed:
                 changed.append(self._add(lesson, on))
                 judged.update(card.id for card in changed if card)
@@ -213,8 +210,8 @@ class Watcher:
         if noted is None:
             return None
         after, before = noted
-        if not on.from_history and (before is None or before.result == "unused"):
-            self._counts.add(on.project, "fixes_used")
+        if not on.from_history and (before is None or before.result not in ("worked", result)):
+            self._counts.add(on.project, "fixes_used", before is None or before.result == "unused")
             self._counts.add(on.project, "fixes_worked", result == "worked")
             self._counts.add(on.project, "failures_saved", saved * is_given)
         return after if after.status != card.status else None

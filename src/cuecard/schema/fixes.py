@@ -7,7 +7,8 @@ from pydantic import Field
 from cuecard.schema.base import Record, Time
 
 FixState = Literal["new", "proven", "held", "failed", "faded"]
-UseResult = Literal["worked", "failed", "unused"]
+UseResult = Literal["worked", "failed", "unclear", "unused"]
+"""`unclear`: it was followed, but another error came, or the code was edited too."""
 
 SESSIONS_TO_FADE = 5
 
@@ -58,6 +59,10 @@ class Fix(Record):
     def is_another_launch(self) -> bool:
         """Whether all that it changes is how the command is launched."""
         return self.works_as != self.fails_as and not self.setup
+
+    @property
+    def is_quoting(self) -> bool:
+        return self.way == ["quoted"]
 
     @property
     def state(self) -> FixState:

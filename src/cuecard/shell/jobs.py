@@ -99,7 +99,8 @@ def _task(tool: str, words: tuple[str, ...]) -> tuple[list[int], Purpose]:
     operands = [at for at, word in enumerate(words[:12]) if at and not word.startswith(("-", "+"))]
     if tool == "git":
         at = next((at for at in operands if words[at - 1] not in ("-C", "-c")), 0)
-        return [at] if at else [], "" if at and words[at] in _GIT_ACTS else "look"
+        acts = at and words[at] in _GIT_ACTS and words[at + 1 : at + 2] != ("list",)
+        return [at] if at else [], "" if acts else "look"
     if own := _purpose_of(tool):
         # As in `ruff format`.
         if words[1:2] and words[1] in ("run", "check", "format", "fmt"):

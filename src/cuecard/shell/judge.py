@@ -184,9 +184,9 @@ def _cause(errors: list[str], ending: str) -> str:
     ]
     complaints = (line for line in lines if COMPLAINT.search(line) or _OBJECTION.search(line))
     # A program that prints a line or two and fails has most likely printed the reason.
-    reasons = [*complaints, *(reversed(lines) if len(ending.splitlines()) <= 3 else ())]
+    last = reversed(lines) if len(ending.splitlines()) <= 3 else ()
     # In any language, a short message tends to begin with `label: reason`.
-    reasons += filter(_LABELLED.match, lines[:1] if is_short else [])
+    reasons = [*complaints, *filter(_LABELLED.match, lines[:1] if is_short else []), *last]
     reasons = [line for line in reasons if COMPLAINT.search(line) or not _is_progress(line)]
     return next((line for line in reasons if _is_distinct(line) and not is_generic(line)), "")
 

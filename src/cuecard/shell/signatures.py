@@ -73,7 +73,7 @@ _GENERIC = re.compile(
     r"|^importerror while|failed to push some|command failed|linker command|linking with"
     r"|(?:test|build|compilation|run) failed|returned non-zero|exit(?:ed with)? (?:code|status)"
     r"|task failed|finished with error|script failed|^fail\s+\S+\s+[\d.]+s$|^\(fail\)"
-    r"|^code: |^errno: |failed to run custom build|no solution found"
+    r"|^code: |^errno: |failed to run custom build|no solution found|\bsome errors\b"
 )
 _EXCEPTION = re.compile(r"(?:E +)?[\w.]+(?:Error|Exception|Exit|Found|Exist|Table|Configured)\b")
 _PREFIX = re.compile(
