@@ -2,7 +2,6 @@ import pytest
 
 from cuecard.editing import api as editing
 from cuecard.learnings import api as learnings
-from cuecard.schema.activity import Trail
 from cuecard.schema.cards import Learn
 from cuecard.schema.events import ToolCall
 from cuecard.shell.judge import judge
@@ -60,8 +59,7 @@ def test_the_engine_the_trail_and_capture_agree(app, user, new_session, command,
     session = new_session()
     assert similar.id in session.after(command, ERROR, exit_code)
 
-    [failing] = app.core.activity.rows("SELECT body FROM trails")
-    trail = Trail.model_validate_json(failing["body"])
+    trail = app.core.trails.get(session.id, app.call(user).workspace.project)
     assert (trail.failing_command, trail.failing_error) == (command, ERROR)
 
     session.after("pip install pyyaml")
@@ -70,9 +68,10 @@ def test_the_engine_the_trail_and_capture_agree(app, user, new_session, command,
     assert draft.fix.setup == ["pip install pyyaml"]
 
 
-def test_the_trail_quotes_the_error_rather_than_the_source_around_it(app, new_session):
+def test_the_trail_quotes_the_error_rather_than_the_source_around_it(app, user, new_session):
     error = "error: Database connection failed"
     source = '314 | submitJobError: new Error("Database connection failed"),'
-    new_session().after("bun run test 2>&1 | tail -30", f"{source}\n{error}")
-    [failing] = app.core.activity.rows("SELECT body FROM trails")
-    assert Trail.model_validate_json(failing["body"]).failing_error == error
+    session = new_session()
+    session.after("bun run test 2>&1 | tail -30", f"{source}\n{error}")
+    trail = app.core.trails.get(session.id, app.call(user).workspace.project)
+    assert trail.failing_error == error

@@ -49,10 +49,10 @@ def parts_of(command: Command) -> Parts:
             options.setdefault(option := word, "")
         elif is_cosmetic(before) and "=" not in before:
             continue
-        elif before and "=" not in before and not _is_target(word, job):
+        elif before and "=" not in before and (before == "-k" or not _is_target(word, job)):
             options[before] = f"{options[before]} {word}".strip()
         elif not (word.isdecimal() and job.is_check):
-            targets.append(os.path.normpath(word))
+            targets.append(word if "://" in word else os.path.normpath(word))
     return Parts(job, variables, options, tuple(targets))
 
 

@@ -122,8 +122,8 @@ def _mark(action: Action) -> str:
     parts = parts_of(action.command)
     job = parts.job
     task = ("install",) if job.purpose == "install" else job.task
-    # `--fix` is all that tells a formatter from its linter.
-    switch = ("--fix",) if job.purpose == "format" and parts.options else ()
+    # An option may be all that tells a formatter from its linter.
+    switch = {"format": ["--fix"], "lint": ["--check"]}.get(job.purpose, [])[: len(parts.options)]
     values = (*parts.options.values(), *map("=".join, parts.variables.items()))
     names = sorted(os.path.basename(word) for word in (*parts.targets, *values) if word)
     words = ("source" if job.tool == "." else job.tool, *task, *switch)
