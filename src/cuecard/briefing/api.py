@@ -85,7 +85,7 @@ def stats(call: Call) -> Stats:
         tokens=sum(day.tokens for day in days),
         days=days[-30:],
         reactions=call.core.capability(ReactionsCapability).history.spending(project),
-        capture=call.core.capability(CaptureCapability).counts.totals(project),
+        capture=call.core.capability(CaptureCapability).totals(project),
     )
 
 

@@ -14,7 +14,7 @@ from cuecard.cards.selections import fixes_of
 from cuecard.cards.store import CardStore
 from cuecard.schema.cards import Card
 from cuecard.schema.events import Judgement
-from cuecard.schema.fixes import Fix, Use, UseResult
+from cuecard.schema.fixes import Fix, Followed, Use, UseResult
 from cuecard.shell.actions import script_of
 from cuecard.shell.signatures import signature
 
@@ -33,9 +33,8 @@ def fix_of(card: Card) -> Fix:
 def support(card: Card) -> tuple[bool, bool, int, float]:
     """Return a key by which the best supported fix is the greatest."""
     fix = fix_of(card)
-    failures = sum(use.result == "failed" for use in fix.uses)
     is_in_place = fix.state in ("new", "proven")
-    return is_in_place, fix.accepted, fix.sessions_worked - failures, last_worked(card)
+    return is_in_place, fix.accepted, fix.balance, last_worked(card)
 
 
 def last_worked(card: Card) -> float:
@@ -135,9 +134,27 @@ def without_history(cards: CardStore, project: str) -> list[Card]:
     return unsupported
 
 
+def followed(stored: Sequence[Card]) -> list[Followed]:
+    """Return the fixes that agents used after they were given them, the most useful first."""
+    found = []
+    for card in stored:
+        given = [use for use in fix_of(card).uses if use.delivered]
+        if used := [use for use in given if use.result != "unused"]:
+            found.append(
+                Followed(
+                    id=card.id,
+                    summary=card.summary,
+                    delivered=len(given),
+                    followed=len(used),
+                    worked=sum(use.result == "worked" for use in used),
+                    failures_saved=sum(use.saved for use in used),
+                )
+            )
+    return sorted(found, key=lambda each: (each.failures_saved, each.worked), reverse=True)
+
+
 def how_often(fix: Fix) -> str:
-    count = fix.sessions_worked
-    failures = sum(use.result == "failed" for use in fix.uses)
+    count, failures = fix.sessions_worked, fix.sessions_failed
     worked = "Worked in 1 session" if count == 1 else f"Worked in {count} sessions"
     return f"{worked}, failed in {failures}." if failures else f"{worked}."
 

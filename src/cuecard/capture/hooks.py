@@ -9,11 +9,13 @@ from cuecard.capture.counts import Counts
 from cuecard.capture.evidence import Evidence
 from cuecard.capture.watcher import Watcher
 from cuecard.cards import drafts
+from cuecard.cards.selections import fixes_of
 from cuecard.context.engine import Composed
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Section
 from cuecard.context.text import PREAMBLE, one_line, tokens
 from cuecard.core import Capability, Core, HookCall
+from cuecard.schema.capture import CaptureStats
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.events import Event, Reply
 from cuecard.schema.projects import Workspace
@@ -68,6 +70,10 @@ class CaptureCapability(Capability):
         if not settings.capture.enabled:
             return []
         return self._watcher.learn_from(events, workspace)
+
+    def totals(self, project: str) -> CaptureStats:
+        followed = fixes.followed(fixes_of(self._core.cards, project))
+        return self.counts.totals(project).model_copy(update={"followed": followed})
 
     def command_lines(self, workspace: Workspace) -> list[str]:
         """Return what a briefing would now say of the project's commands."""

@@ -6,17 +6,35 @@ from collections.abc import Iterator, Sequence
 from cuecard.cards.checks import Checker
 from cuecard.cards.contradictions import contradictions
 from cuecard.cards.identity import fingerprint
+from cuecard.cards.prohibitions import Prohibitions
+from cuecard.cards.selections import fixes_of
 from cuecard.cards.store import CardStore
 from cuecard.schema.capture import ReviewItem
 from cuecard.schema.cards import Card
+from cuecard.schema.fixes import Fix
 from cuecard.schema.team import CONFLICT_SOURCE
 
 _MOST_CARDS = 2000
 _CHECK_SECONDS = 5
 
 
-def waiting(cards: CardStore, shelves: Sequence[str]) -> list[ReviewItem]:
-    return [_draft(cards, draft) for draft in cards.newest(shelves, status="draft")]
+def waiting(cards: CardStore, shelves: Sequence[str], project: str) -> list[ReviewItem]:
+    """Return the drafts and the proven fixes that the user has not accepted, best first."""
+    proven = [
+        card
+        for card in fixes_of(cards, project)
+        if card.status == "active" and card.has_unaccepted_fix and card.on_error
+    ]
+    found = sorted([*proven, *cards.newest(shelves, status="draft")], key=_support, reverse=True)
+    prohibitions = Prohibitions(cards, shelves)
+    return [_draft(cards, card, prohibitions.forbid(card)) for card in found]
+
+
+def _support(card: Card) -> tuple[bool, int]:
+    """Any other draft counts as one session's evidence, so it keeps its place by age."""
+    if card.fix is None:
+        return True, 1
+    return card.fix.state not in ("failed", "faded"), card.fix.balance
 
 
 def doubts(
@@ -58,18 +76,27 @@ def _outdated(checker: Checker, cards: list[Card], root: str) -> Iterator[Review
             yield ReviewItem(kind="outdated", reason=verdict.reason, card=card)
 
 
-def _draft(cards: CardStore, draft: Card) -> ReviewItem:
+def _draft(cards: CardStore, draft: Card, forbidding: Card | None) -> ReviewItem:
     target = draft.proposal.card if draft.proposal else draft.supersedes
     other = cards.get(target) if target else None
-    return ReviewItem(kind="draft", reason=_why(draft), card=draft, other=other)
+    reason = f"a captured fix, {_standing(draft.fix, forbidding)}" if draft.fix else _why(draft)
+    return ReviewItem(kind="draft", reason=reason, card=draft, other=other)
+
+
+def _standing(fix: Fix, forbidding: Card | None) -> str:
+    if forbidding:
+        return f"not delivered, because [{forbidding.id}] forbids it"
+    return {
+        "held": f"not delivered until you accept it: {fix.held_because}",
+        "failed": "no longer delivered, because it failed when it was last followed",
+        "faded": "no longer delivered, because no agent followed it",
+        "new": "delivered as an observation until you accept it",
+        "proven": "proven by use, and delivered as an observation until you accept it",
+    }[fix.state]
 
 
 def _why(draft: Card) -> str:
     who = {"agent": "an agent", "teammate": draft.author or "a teammate"}.get(draft.origin, "")
-    if draft.fix and draft.fix.held_because:
-        return f"a captured fix, not delivered until you accept it: {draft.fix.held_because}"
-    if draft.fix:
-        return "a captured fix, delivered only on its exact error until you accept it"
     if draft.proposal:
         change = f"to {draft.proposal.card} ({', '.join(draft.proposal.changes)})"
         if draft.source == CONFLICT_SOURCE:

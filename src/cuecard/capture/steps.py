@@ -8,7 +8,7 @@ from typing import Literal
 from cuecard.schema.events import Judgement
 from cuecard.shell.actions import Script, script_of
 from cuecard.shell.jobs import Job
-from cuecard.shell.judge import counts_failures, counts_tests
+from cuecard.shell.judge import fails_tests
 from cuecard.shell.wrappers import program_name
 
 Cause = Literal["transient", "absent", "assertion", ""]
@@ -66,8 +66,7 @@ class Step:
     @property
     def failed_tests(self) -> bool:
         """Whether tests of the code ran and failed, so that the command itself did its work."""
-        ending = self.judged.ending
-        return self.cause == "assertion" or (counts_failures(ending) and counts_tests(ending))
+        return self.cause == "assertion" or fails_tests(self.judged.ending)
 
     @property
     def refused_word(self) -> str:

@@ -64,17 +64,22 @@ def why(
 
 @commands.command()
 def stats(as_json: Json = False) -> None:
-    """Show this project's totals: cards, deliveries and tokens."""
+    """Show this project's totals: cards, deliveries, tokens, and the fixes that were followed."""
     totals = client().stats()
     lines: dict[str, object] = {}
-    for name, value in totals.model_dump(exclude={"days"}).items():
+    for name, value in totals.model_dump(exclude={"days": True, "capture": {"followed"}}).items():
         parts = (
             {f"{name} {k}": v for k, v in value.items()}
             if isinstance(value, dict)
             else {name: value}
         )
         lines |= {label.replace("_", " "): str(number) for label, number in parts.items()}
-    emit(totals, as_json, fields(lines))
+    header = ("fix", "given", "followed", "worked", "failures saved", "summary")
+    rows = [
+        (fix.id, fix.delivered, fix.followed, fix.worked, fix.failures_saved, fix.summary)
+        for fix in totals.capture.followed
+    ]
+    emit(totals, as_json, fields(lines) + (f"\n\n{table(header, rows, '')}" if rows else ""))
 
 
 @commands.command()

@@ -4,7 +4,8 @@ import time
 from collections.abc import Sequence
 
 from cuecard.cards.checks import Checker
-from cuecard.clock import Clock
+from cuecard.cards.prohibitions import Prohibitions
+from cuecard.cards.store import CardStore
 from cuecard.context.cues import Cue
 from cuecard.context.host_files import host_has_it
 from cuecard.context.sections import Item, SectionInput
@@ -20,15 +21,18 @@ Candidate = tuple[Card, Choice]
 
 
 class Eligibility:
-    def __init__(self, checker: Checker, clock: Clock) -> None:
+    def __init__(self, checker: Checker, cards: CardStore) -> None:
         self._checker = checker
-        self._clock = clock
+        self._cards = cards
+        self._clock = cards.clock
 
     def allows(self, card: Card, inputs: SectionInput, *, if_known: bool = False) -> bool:
-        """Return False for a card that is taken, expired, switched off or known to the host."""
+        """Return False for a card that is taken, expired, off, forbidden or known to the host."""
         if card.id in inputs.chosen or self.has_expired(card):
             return False
         if card.has_unaccepted_fix and not (if_known and inputs.settings.capture.enabled):
+            return False
+        if card.fix and Prohibitions(self._cards, inputs.cue.shelves).forbid(card):
             return False
         return if_known or card.always or not host_has_it(card, inputs.cue)
 

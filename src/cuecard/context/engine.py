@@ -63,7 +63,7 @@ class Engine:
         self.ledger = Ledger(activity, cards.clock)
         self.matcher = Matcher(cards)
         self.checker = Checker()
-        self.eligibility = Eligibility(self.checker, cards.clock)
+        self.eligibility = Eligibility(self.checker, cards)
         self.similar = Similar(cards, recall, self.eligibility)
         self.additions = Additions()
         derived = DerivedCards(cards, self.additions, self.eligibility)

@@ -147,7 +147,8 @@ def pending(call: Call, kind: ReviewKind | None = None, limit: Limit = 200) -> R
     shelves = call.shelves
     if call.origin == "user":
         shelves += [shelf for shelf in call.core.cards.shelves() if shelf.startswith("role:")]
-    items = review.waiting(call.core.cards, shelves) + ([] if kind == "draft" else _doubts(call))
+    items = review.waiting(call.core.cards, shelves, call.workspace.project)
+    items += [] if kind == "draft" else _doubts(call)
     items = [item for item in items if kind in (None, item.kind)]
     return Review(items=items[:limit], total=len(items))
 

@@ -56,6 +56,15 @@ class Fix(Record):
         return self.times_worked + 1
 
     @property
+    def sessions_failed(self) -> int:
+        return sum(use.result == "failed" for use in self.uses)
+
+    @property
+    def balance(self) -> int:
+        """The sessions in which it worked, less those in which it failed."""
+        return self.sessions_worked - self.sessions_failed
+
+    @property
     def is_another_launch(self) -> bool:
         """Whether all that it changes is how the command is launched."""
         return self.works_as != self.fails_as and not self.setup
@@ -87,19 +96,6 @@ class JobRun(Record):
     failures: int
     error: str = ""
     """The last failure's line. Empty if tests of the code failed, or no line said why."""
-
-
-class FixEvidence(Record):
-    id: str
-    state: FixState | Literal["forbidden", "retired"]
-    forbidden_by: str | None = None
-    """The rule or guard that keeps it from being delivered."""
-    sessions_worked: int
-    uses: list[Use]
-    runs: list[JobRun]
-    """The latest runs of the command that failed and of the one that worked, newest first."""
-    rivals: list[str]
-    """The other fixes for this error, best supported first."""
 
 
 class Followed(Record):

@@ -35,6 +35,11 @@ _RAN_NONE = re.compile(
     rf"(?im)\bno {_UNITS}\b|\b0 {_UNITS}\b|\b(?:tests|pass|run):? +0\b"
     r"|^\W*\d+ (?:skipped|deselected)(?:, \d+ (?:skipped|deselected|warnings?))* in "
 )
+# A verdict on a test, which a runner gives only after it has run one.
+_TEST_FAILED = re.compile(
+    r"(?m)\b[1-9]\d* (?:failed|failing)\b|^\W*(?:--- FAIL|\(fail\)|not ok )|^FAILED \S+::"
+)
+_FAILURES_AFTER_LABEL = re.compile(r"(?i)\b(?:failures|errors|failed)[:=] *[1-9]")
 _STILL_RUNNING = re.compile(r"(?i)running in (?:the )?background|process running with session")
 _SUCCEEDED = re.compile(
     r"(?i)\b(?:pass|passed|passing|success\w*|finished|ok|done|fail 0|0 fail\w*|up to date)\b"
@@ -107,6 +112,12 @@ def counts_tests(ending: str) -> bool:
 def counts_failures(ending: str) -> bool:
     """Return True if the text sums up failed tests or checks."""
     return _FAILED.search(ending) is not None
+
+
+def fails_tests(ending: str) -> bool:
+    """Return True if the text says that tests ran, and that one of them failed."""
+    is_counted = counts_failures(ending) or _FAILURES_AFTER_LABEL.search(ending)
+    return bool(_TEST_FAILED.search(ending) or (is_counted and counts_tests(ending)))
 
 
 def _without_error(script: Script, ending: str) -> Judgement:
