@@ -61,6 +61,7 @@ class App:
         self.team = TeamCapability(core)
         capture = CaptureCapability(core)
         self.sharing = SharingCapability(core, self.team.service)
+        self.exchange = ExchangeCapability(core, self.team.service.syncs)
         core.add(
             self.sharing,
             self.roles,
@@ -71,7 +72,7 @@ class App:
             HistoryCapability(core, capture),
             self.team,
             ReactionsCapability(core, github, self.runs.runs),
-            ExchangeCapability(core),
+            self.exchange,
             ProjectsCapability(core),
             BriefingCapability(github),
             SlashCapability(core),
@@ -141,6 +142,8 @@ class App:
             self.team.service.join_if_shared(place)
         is_paused = self.core.whereabouts.is_paused(place) if place else settings.get().paused
         self.sharing.visit(None if is_paused else place)
+        if place and not is_paused:
+            self.exchange.visit(place)
         role = self.roles.bindings.role_of(caller.session) if caller.session else None
         return Call(self.core, caller, place, settings.get(project), is_paused, role)
 

@@ -23,7 +23,14 @@ from cuecard.schema.briefing import Brief, Previewed, Recollection
 from cuecard.schema.capture import Review, ReviewKind
 from cuecard.schema.cards import Card, CardList, Check, EditMatch, History, Learned
 from cuecard.schema.console import SignInLink
-from cuecard.schema.exchange import DateOrder, Exported, ExportFormat, Imported, ImportProgress
+from cuecard.schema.exchange import (
+    DateOrder,
+    Exported,
+    ExportFormat,
+    Imported,
+    ImportProgress,
+    ImportUndone,
+)
 from cuecard.schema.history import HistoryForgotten, HistoryResults, Scanned, ScanProgress, Survey
 from cuecard.schema.knowledge import ConsolidationList, NewMemory, PlanFields, RoleKind
 from cuecard.schema.manager import Backup, Diagnosis, ManagerStatus, Setting, SettingList, Stats
@@ -412,6 +419,14 @@ class Client:
         body |= {"dates": dates, "source_project": source_project}
         reply = self._send_watched("/v1/imports", body, ImportProgress, on_progress)
         return Imported.model_validate_json(reply)
+
+    def undo_import(self, path: StrPath | None = None, *, dry_run: bool = False) -> ImportUndone:
+        """Take back this project's last import, or its last import of `path`."""
+        body = {"path": path and self._absolute(path), "dry_run": dry_run}
+        reply = self._send(
+            self._endpoint(), "POST", "/v1/imports/undo", body, timeout=_EXCHANGE_TIMEOUT_S
+        )
+        return ImportUndone.model_validate_json(reply)
 
     def export_to(
         self, path: StrPath, *, format: ExportFormat | None = None, all: bool = False

@@ -79,8 +79,7 @@ def test_a_host_is_not_given_what_its_own_file_still_holds(bring, write, new_ses
     assert "Decimal" not in new_session("claude").start()
     assert "Decimal" in new_session("codex").start()
     file.write_text("## Prices\n* Prices\n  include VAT.\n")
-    briefing = new_session("claude").start()
-    assert ("Decimal" in briefing, "VAT" in briefing) == (True, False)
+    assert "VAT" not in new_session("claude").start()
     file.unlink()
     assert "VAT" in new_session("claude").start()
 

@@ -135,6 +135,19 @@ class CardStore:
         found = self._select("fingerprint = ? AND +shelf = ?", (fingerprint(summary), shelf))
         return [card for card in found if fold(card.summary) == fold(summary)]
 
+    def imported_from_pages(self, shelf: str) -> dict[str, list[str]]:
+        """Return, by source, the ids of the active conventions that an import made, in order."""
+        sql = (
+            "SELECT json_extract(body, '$.source') AS source, id FROM cards"
+            " WHERE shelf = ? AND status = 'active' AND source IS NOT NULL"
+            " AND json_extract(body, '$.type') = 'convention'"
+            " AND json_extract(body, '$.origin') IN ('import', 'agent') ORDER BY rowid"
+        )
+        ids: dict[str, list[str]] = {}
+        for source, card_id in self.database.rows(sql, (shelf,)):
+            ids.setdefault(source, []).append(card_id)
+        return ids
+
     def with_matches(self, shelf: str) -> list[Card]:
         """Return the cards of any status that have a match."""
         return self._select("shelf = ? AND has_matches", (shelf,), "cards_with_matches")

@@ -12,7 +12,8 @@ from typing import Annotated
 import typer
 
 from cuecard.cli.common import Json, client, emit, group, progress_bar
-from cuecard.schema.exchange import DateOrder, ExportFormat, Imported, Remark
+from cuecard.errors import InvalidError
+from cuecard.schema.exchange import DateOrder, ExportFormat, Imported, ImportUndone, Remark
 
 commands = group()
 
@@ -21,7 +22,9 @@ _SHOWN_REMARKS = 100
 
 @commands.command("import")
 def import_from(
-    path: Annotated[str, typer.Argument(help="A file, a folder or -. It is never changed.")],
+    path: Annotated[
+        str | None, typer.Argument(help="A file, a folder or -. It is never changed.")
+    ] = None,
     format: Annotated[
         str | None, typer.Option("--from", help="The format, if it is not detected.")
     ] = None,
@@ -30,9 +33,17 @@ def import_from(
     source_project: Annotated[
         str | None, typer.Option(help="What claude-mem calls this project.")
     ] = None,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take back the last import, or the last one of PATH.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Bring in cards from an export, a spreadsheet or another tool's memory."""
+    if undo:
+        undone = client().undo_import(path, dry_run=dry_run)
+        return emit(undone, as_json, _undo_report(undone))
+    if path is None:
+        raise InvalidError("Name a file or a folder, as in `cuecard import CLAUDE.md`.")
     with _readable(path) as readable, progress_bar("Importing") as show:
         result = client().import_from(
             readable,
@@ -42,7 +53,7 @@ def import_from(
             source_project=source_project,
             on_progress=show and (lambda now: show(now.share, f"Read {now.items:,}")),
         )
-    emit(result, as_json, _report(result))
+    return emit(result, as_json, _report(result))
 
 
 @commands.command("export")
@@ -93,6 +104,7 @@ def _report(result: Imported) -> str:
     counts = [f"{verb} {_things(result.imported, result.roles, result.runs)} ({result.format})."]
     for number, what in (
         (result.updated, "updated"),
+        (result.retired, "retired"),
         (result.merged, "already here"),
         (len(result.skipped), "skipped"),
     ):
@@ -103,6 +115,18 @@ def _report(result: Imported) -> str:
     if result.drafts:
         lines.append(f"Drafts that wait for `cuecard review`: {result.drafts:,}.")
     return "\n".join(lines + _remarks("Skipped", result.skipped) + _remarks("Note", result.notes))
+
+
+def _undo_report(result: ImportUndone) -> str:
+    verb = "Would undo" if result.dry_run else "Undid"
+    counts = [f"{_things(result.removed, result.roles, result.runs)} removed"]
+    for number, what in (
+        (result.restored, "changed back"),
+        (result.retired, "retired, because the team has them"),
+    ):
+        counts += [f"{number:,} {what}"] if number else []
+    done = f"{verb} the import of {result.path}: {', '.join(counts)}."
+    return "\n".join([done, *_remarks("Kept", result.kept)])
 
 
 def _things(cards: int, roles: int, runs: int) -> str:

@@ -6,17 +6,13 @@ from pathlib import Path
 from cuecard.cards.identity import new_id
 from cuecard.core import Call, operation
 from cuecard.errors import ConflictError, InvalidError, NotFoundError
-from cuecard.exchange.destination import BatchWriter, Destination
 from cuecard.exchange.export import Selection, write_folder, write_lines
 from cuecard.exchange.export_rules import write_rules
 from cuecard.exchange.hooks import ExchangeCapability
-from cuecard.exchange.import_queue import ImportQueue
-from cuecard.exchange.importer import Importer, ImportReport, RecordImporter
-from cuecard.exchange.reading import SourceReading
-from cuecard.exchange.trust import Trust, is_committed
+from cuecard.exchange.journal import PastImports
+from cuecard.exchange.running import run_import, runs_of
+from cuecard.exchange.undo import Undo
 from cuecard.roles.access import roles_of
-from cuecard.runs.hooks import RunsCapability
-from cuecard.runs.store import RunStore
 from cuecard.schema.cards import project_shelf
 from cuecard.schema.exchange import (
     Export,
@@ -25,9 +21,10 @@ from cuecard.schema.exchange import (
     Import,
     Imported,
     ImportProgress,
+    ImportUndone,
     Remark,
+    UndoImport,
 )
-from cuecard.schema.projects import Workspace
 
 _INDEXING_WAIT_S = 120
 _WRITERS = {"jsonl": write_lines, "markdown": write_folder, "instructions": write_rules}
@@ -37,18 +34,35 @@ _PAGES = (".md", ".markdown", ".mdc", ".cursorrules")
 @operation("POST", "/v1/imports")
 def import_from(call: Call, request: Import) -> Imported:
     """Import a file or a folder, and return once its cards can be found by their words."""
-    workspace, path = call.workspace, _path(request.path)
+    path, exchange = _path(request.path), _exchange(call)
     if not (os.path.isfile(path) or os.path.isdir(path)):
         raise NotFoundError(f"There is no file or folder {request.path}. Check the path.")
     try:
-        report = _import(call, workspace, path, request)
+        report = run_import(call, path, request, exchange.imports)
     except PermissionError as error:
         raise InvalidError(f"Cannot read {error.filename}: {error.strerror}. Allow it.") from None
+    finally:
+        exchange.follower.reload()
     if not report.items:
         report.note(path.name, f"It holds nothing to import as {report.totals.format}.")
     if not request.dry_run:
         call.core.recall.wait_for_keywords(_INDEXING_WAIT_S)
     return report.result()
+
+
+@operation("POST", "/v1/imports/undo")
+def undo_import(call: Call, request: UndoImport) -> ImportUndone:
+    """Take back this project's last import, or its last import of one path."""
+    call.require_user("undo an import")
+    exchange, path = _exchange(call), request.path and str(_path(request.path))
+    with exchange.imports.running(new_id(), ImportProgress) as give_way:
+        last = PastImports(call.core.store).last(call.workspace.project, path)
+        if last is None:
+            of = f" of {path}" if path else ""
+            raise NotFoundError(f"This project has no import{of} to undo. Use `cuecard forget`.")
+        undone = Undo(call, exchange.has_team, give_way, dry_run=request.dry_run).run(last)
+    exchange.follower.reload()
+    return undone
 
 
 @operation("POST", "/v1/exports")
@@ -61,7 +75,7 @@ def export_to(call: Call, request: Export) -> Exported:
     roles = roles_of(call)
     selection = Selection(
         card_store=call.core.cards,
-        run_store=_runs(call),
+        run_store=runs_of(call),
         role_store=roles.registry,
         consolidations=roles.consolidations,
         projects=call.core.projects,
@@ -83,12 +97,12 @@ def export_to(call: Call, request: Export) -> Exported:
 
 @operation("GET", "/v1/imports/{ticket}", needs_project=False)
 def import_progress(call: Call, ticket: str) -> ImportProgress:
-    return _imports(call).progress(ticket)
+    return _exchange(call).imports.progress(ticket)
 
 
 @operation("DELETE", "/v1/imports/{ticket}", needs_project=False)
 def stop_import(call: Call, ticket: str) -> ImportProgress:
-    _imports(call).stop(ticket)
+    _exchange(call).imports.stop(ticket)
     return ImportProgress()
 
 
@@ -113,45 +127,8 @@ def _export_format(request: Export, path: Path) -> ExportFormat:
     return "instructions"
 
 
-def _imports(call: Call) -> ImportQueue:
-    return call.core.capability(ExchangeCapability).imports
-
-
-def _import(call: Call, workspace: Workspace, path: Path, request: Import) -> ImportReport:
-    # The readers load on first use, so that no other request waits for them.
-    from cuecard.exchange.sources import other_formats_in, source_for
-
-    source = source_for(path, request.format)
-    names = [request.source_project] if request.source_project else _project_names(call, workspace)
-    reading = SourceReading(path, workspace.root, names, request.dates)
-    trust = Trust(by_agent=call.origin != "user", committed=is_committed(path, workspace))
-    report = ImportReport(source.name, dry_run=request.dry_run)
-
-    def progress() -> ImportProgress:
-        return ImportProgress(running=True, items=report.items, share=min(reading.progress, 1))
-
-    with _imports(call).running(request.ticket or new_id(), progress) as give_way:
-        reading.give_way = give_way
-        roles = roles_of(call)
-        writer = BatchWriter(call.core.cards, give_way, dry_run=request.dry_run)
-        destination = Destination(workspace, writer, roles.consolidations)
-        records = RecordImporter(
-            destination, trust, report, roles.registry, _runs(call), call.core.projects
-        )
-        Importer(reading, records).run(source.read(reading))
-    for other in other_formats_in(path, source) if path.is_dir() and not request.format else ():
-        report.note(path.name, f"The folder holds another format too. Add --from {other} for that.")
-    return report
-
-
-def _project_names(call: Call, workspace: Workspace) -> list[str]:
-    """Return the names by which another tool may know this project: those of its folders."""
-    places = call.core.projects.describe(workspace.project).places
-    return [os.path.basename(folder) for folder in [*places, workspace.root]]
-
-
-def _runs(call: Call) -> RunStore:
-    return call.core.capability(RunsCapability).runs.store
+def _exchange(call: Call) -> ExchangeCapability:
+    return call.core.capability(ExchangeCapability)
 
 
 def _path(given: str) -> Path:

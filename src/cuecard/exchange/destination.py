@@ -1,5 +1,6 @@
 """Where an import goes: its batched writes, and the ids that its projects and cards get here."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,8 @@ from cuecard.cards import authoring
 from cuecard.cards.identity import derived_id
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, RefusedError
+from cuecard.exchange.journal import ImportChange, Journal
+from cuecard.exchange.source_items import SourceItem, SourceItems
 from cuecard.exchange.values import is_id
 from cuecard.projects.identity import Projects
 from cuecard.roles.consolidation import ConsolidationStore
@@ -22,12 +25,17 @@ _BATCH_CHARS = 200_000
 class BatchWriter:
     """Writes an import's cards in short transactions, or not at all in a dry run."""
 
-    def __init__(self, cards: CardStore, give_way: Callable[[], None], *, dry_run: bool) -> None:
+    def __init__(
+        self, cards: CardStore, journal: Journal, give_way: Callable[[], None], *, dry_run: bool
+    ) -> None:
         self.cards = cards
+        self.journal = journal
+        self.items = SourceItems(cards.database)
         self._give_way = give_way
         self.dry_run = dry_run
         self._pending: dict[str, Card] = {}
         self._revisions: list[Card] = []
+        self._items: list[SourceItem] = []
         self._chars = 0
 
     def get(self, card_id: str) -> Card | None:
@@ -40,7 +48,15 @@ class BatchWriter:
             self._revisions += revisions
             self._chars += sum(len(each.detail) for each in (card, *revisions))
 
-    def replace(self, stored: Card, changes: dict[str, Any]) -> None:
+    def remember(self, item: SourceItem) -> None:
+        if not self.dry_run:
+            self._items.append(item)
+
+    def forget(self, item: SourceItem) -> None:
+        if not self.dry_run:
+            self.items.remove(item.shelf, item.source, item.card)
+
+    def replace(self, stored: Card, changes: dict[str, Any], source: str) -> None:
         """Store a new revision of a card, unless someone has changed it since it was read."""
         changed = validated(dict(stored) | changes)
         authoring.validate(changed)
@@ -50,23 +66,43 @@ class BatchWriter:
         with self.cards.database.write():
             if self.cards.revisions([stored.id]) != {stored.id: stored.revision}:
                 raise ConflictError("The card was changed during the import. Run it again.")
-            self.cards.put(changed)
+            self._record(stored, self.cards.put(changed), source)
 
-    def propose(self, stored: Card, changes: dict[str, Any], editor: Origin) -> bool:
+    def propose(self, stored: Card, changes: dict[str, Any], editor: Origin, source: str) -> bool:
         """Change a card under the rules for agents. Return True if the change waits as a draft."""
         if self.dry_run:
             return authoring.needs_the_user(stored)
         self.commit()
-        return authoring.change(self.cards, stored.id, changes, editor).id != stored.id
+        with self.cards.database.write():
+            changed = authoring.change(self.cards, stored.id, changes, editor)
+            self._record(stored, changed if changed.id == stored.id else stored, source)
+            if changed.id != stored.id:
+                self.journal.record([ImportChange("card", changed.id, 0, changed.revision)])
+        return changed.id != stored.id
+
+    def withdraw_proposals(self, stored: Card) -> None:
+        """Remove the drafts in which an earlier import proposed a change to this card."""
+        for draft in [] if self.dry_run else self.cards.proposals_for(stored.shelf, [stored.id]):
+            if (draft.status, draft.origin, draft.revision) == ("draft", "import", 1):
+                self.cards.purge(draft.id)
 
     def commit_if_full(self) -> None:
-        if len(self._pending) >= _BATCH_CARDS or self._chars >= _BATCH_CHARS:
+        if max(len(self._pending), len(self._items)) >= _BATCH_CARDS or self._chars >= _BATCH_CHARS:
             self.commit()
+
+    def commit_items(self) -> None:
+        if self._items:
+            self.items.save(self._items)
+            self._items = []
 
     def commit(self) -> None:
         """Store the waiting cards with their revisions, together, so that none is half stored."""
+        self.commit_items()
         if not self._pending:
             return
+        # First, so that a crash leaves no card that an undo would miss.
+        added = self._pending.values()
+        self.journal.record(ImportChange("card", card.id, 0, card.revision) for card in added)
         if self._revisions:
             with self.cards.database.write():
                 self.cards.put_many(self._pending.values())
@@ -74,6 +110,12 @@ class BatchWriter:
         else:
             self.cards.put_many(self._paced())
         self._pending, self._revisions, self._chars = {}, [], 0
+
+    def _record(self, stored: Card, changed: Card, source: str) -> None:
+        key = (stored.shelf, source, stored.id)
+        earlier = json.dumps(self.items.get(*key) or key)
+        revisions = (stored.revision, changed.revision)
+        self.journal.record([ImportChange("card", stored.id, *revisions, earlier)])
 
     def _paced(self) -> Iterator[Card]:
         """Yield the waiting cards, pausing for hooks. The store holds no lock meanwhile."""

@@ -31,8 +31,7 @@ class HandEdits:
         digests = digests_of(written)
         if digests == digests_of(card):
             return True
-        source = SourceReading(file, self._root).source(file)
-        item = self._items.get(card.shelf, source, card.id)
+        item = self._items.get(card.shelf, self._source(file), card.id)
         if item and item.label == revision_label(written):
             return item.digests == digests
         # A value that is changed back by hand is that of a revision before the file's own.
@@ -46,7 +45,9 @@ class HandEdits:
         """
         sql = "SELECT content FROM exported_files WHERE path = ?"
         last = self._cards.database.value(sql, (_path_digest(file),))
-        if last == _content_digest(file):
+        is_as_written = last == _content_digest(file)
+        # After an import of an edit, the content that we wrote is itself a change by hand.
+        if is_as_written and not self._items.has_source(self._source(file)):
             return ""
         for line in parsing.json_lines(SourceReading(file, self._root), file):
             if isinstance(line, Skip):
@@ -55,7 +56,9 @@ class HandEdits:
             try:
                 if "record" in fields:
                     # A run has no revisions by which to judge a file that was written elsewhere.
-                    is_ours = fields in records if last else fields["record"] in _RECORDS
+                    is_ours = is_as_written or (
+                        fields in records if last else fields["record"] in _RECORDS
+                    )
                 else:
                     unknown = normalise_fields(fields, None)[1]
                     is_ours = not unknown and self.is_in_store(file, fields)
@@ -68,6 +71,9 @@ class HandEdits:
     def record_written(self, file: Path) -> None:
         sql = "INSERT OR REPLACE INTO exported_files VALUES (?, ?)"
         self._cards.database.execute(sql, (_path_digest(file), _content_digest(file)))
+
+    def _source(self, file: Path) -> str:
+        return SourceReading(file, self._root).source(file)
 
 
 def _path_digest(file: Path) -> str:

@@ -1,35 +1,77 @@
-"""Holds the running import, and briefs on the newest entries of Molecule's file."""
+"""Holds the running import, follows instruction files, and briefs on Molecule's newest entries."""
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from time import monotonic
 
 from cuecard.context.policies import SectionName
 from cuecard.context.sections import Block, Item, Section, SectionInput
 from cuecard.context.text import quote_line
-from cuecard.core import Capability, Core
+from cuecard.core import Capability, Core, HookCall
 from cuecard.errors import InvalidError
+from cuecard.exchange.following import Follower
 from cuecard.exchange.import_queue import ImportQueue
+from cuecard.exchange.journal import PastImports
 from cuecard.exchange.molecule import MoleculeEntry, locations, newest_entries
+from cuecard.exchange.source_items import SourceItems
 from cuecard.exchange.values import parse_time
 from cuecard.files import file_stamp
 from cuecard.masking import excerpt
+from cuecard.schema.cards import project_shelf
+from cuecard.schema.events import Reply
+from cuecard.schema.projects import Workspace
 
 _ENTRIES = 10
+_LONGEST_WAIT_S = 20
+_TIME_FOR_THE_REPLY_S = 1.2
 
 
 class ExchangeCapability(Capability):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, has_team: Callable[[str], bool]) -> None:
+        self._store = core.store
+        self.has_team = has_team
+        """Says whether a server passes a shelf's cards to teammates."""
         self.imports = ImportQueue(core.pace)
+        self.follower = Follower(core, self.imports, has_team)
+
+    def visit(self, workspace: Workspace) -> None:
+        """Take up changed instruction files before a command or a tool runs."""
+        self.follower.refresh(workspace, _LONGEST_WAIT_S)
+
+    def observe(self, hook: HookCall) -> Reply | None:
+        if hook.event.moment not in ("session_start", "prompt"):
+            return None
+        left = hook.deadline - monotonic() - _TIME_FOR_THE_REPLY_S
+        is_start = hook.event.moment == "session_start"
+        self.follower.refresh(hook.workspace, min(max(left, 0), _LONGEST_WAIT_S), is_start=is_start)
+        return Reply(notice=self.follower.news(hook.workspace.project))
 
     def sections(self) -> Mapping[SectionName, Section]:
         return {"molecule": _molecule}
 
     def close(self) -> None:
         self.imports.close()
+        self.follower.close()
+
+    def is_busy(self) -> bool:
+        return self.follower.is_busy()
+
+    def tidy(self) -> None:
+        PastImports(self._store).expire()
+
+    def forget_project(self, project: str) -> None:
+        SourceItems(self._store).forget_shelf(project_shelf(project))
+        self._store.after_commit(self.follower.reload)
+
+    def move_project(self, source: str, target: str) -> None:
+        shelves = (project_shelf(source), project_shelf(target))
+        SourceItems(self._store).move_shelf(*shelves)
+        PastImports(self._store).move_project((source, target), shelves)
+        self._store.after_commit(self.follower.reload)
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,15 +20,17 @@ class ImportQueue:
 
     @contextmanager
     def running(
-        self, ticket: str, progress: Callable[[], ImportProgress]
+        self, ticket: str, progress: Callable[[], ImportProgress], *, is_paced: bool = True
     ) -> Iterator[Callable[[], None]]:
         """Wait for the imports before this one, and yield a function to call between items.
 
-        That function pauses for hooks, and raises once the import has been stopped.
+        That function pauses for hooks, and raises once the import has been stopped. An import
+        that a hook is waiting for must not be paced.
         """
 
         def give_way() -> None:
-            self._pace.give_way()
+            if is_paced:
+                self._pace.give_way()
             if self._closed or ticket not in self._progress_by_ticket:
                 raise UnavailableError("The import was stopped. Run it again to complete it.")
 
@@ -38,6 +40,10 @@ class ImportQueue:
                 yield give_way
         finally:
             self._progress_by_ticket.pop(ticket, None)
+
+    @property
+    def is_running(self) -> bool:
+        return self._running.locked()
 
     def progress(self, ticket: str) -> ImportProgress:
         return self._progress_by_ticket.get(ticket, ImportProgress)()

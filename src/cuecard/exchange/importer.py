@@ -1,8 +1,8 @@
 """Stores the cards, roles and runs that a reader yields, and reports on them."""
 
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -13,24 +13,29 @@ from cuecard.cards.store import validated
 from cuecard.errors import ConflictError, InvalidError, NotFoundError, RefusedError, invalid
 from cuecard.exchange.deduplicate import CardResult, Deduplicator, Incoming, SeenCards
 from cuecard.exchange.destination import Destination, match_projects
-from cuecard.exchange.fields import drop_unusable, normalise_fields, split_to_fit
+from cuecard.exchange.fields import drop_unusable, field_name, normalise_fields, split_to_fit
+from cuecard.exchange.journal import ImportChange
+from cuecard.exchange.pages import Pages
 from cuecard.exchange.reading import (
     Fields,
     Found,
     FoundCard,
+    FoundPage,
     FoundRecord,
     Note,
     Skip,
     SourceReading,
 )
+from cuecard.exchange.rows import NumberedRows, is_count, is_numbered
+from cuecard.exchange.source_items import SourceItem, digests_of, revision_label
 from cuecard.exchange.trust import Trust
-from cuecard.exchange.values import is_id
+from cuecard.exchange.values import is_blank, is_id
 from cuecard.masking import mask, mask_all
 from cuecard.projects.identity import Projects
 from cuecard.roles.registry import Roles
 from cuecard.roles.validation import is_role_id, role_id
 from cuecard.runs.store import RunStore
-from cuecard.schema.cards import Card, role_shelf
+from cuecard.schema.cards import USER_SHELF, Card, project_shelf, role_shelf
 from cuecard.schema.exchange import ExportedProjects, ExportedRun, Imported, Remark
 from cuecard.schema.knowledge import Consolidation
 from cuecard.schema.roles import AddRole, Role
@@ -58,6 +63,8 @@ class ImportReport:
                 totals.sample.append(result.card.summary[:200])
         elif result.outcome == "updated":
             totals.updated += 1
+        elif result.outcome == "retired":
+            totals.retired += 1
         else:
             totals.merged += 1
             totals.drafts += result.outcome == "proposed"
@@ -136,7 +143,8 @@ class RecordImporter:
             origin = given.origin if self.trust.is_full else "import"
             if not self.dry_run:
                 own = {"id": name, "persona": persona, "origin": origin}
-                self.roles.restore(given.model_copy(update=own))
+                role = self.roles.restore(given.model_copy(update=own))
+                self._record(ImportChange("role", name, 0, role.revision))
         self.trust.roles.add(name)
 
     def _consolidation(self, record: FoundRecord) -> None:
@@ -186,6 +194,10 @@ class RecordImporter:
         last = given.last or next(reversed(given.checkpoints), None)
         state = {"session": known.session if known else None, "last": last}
         runs.put(Run.model_validate(dict(given) | own | state), new)
+        self._record(ImportChange("run", run_id, int(bool(known)), len(had) + len(new)))
+
+    def _record(self, change: ImportChange) -> None:
+        self.destination.writer.journal.record([change])
 
     def _projects(self, record: FoundRecord) -> None:
         exported = ExportedProjects.model_validate(record.fields).projects
@@ -215,27 +227,43 @@ class Importer:
         self._writer = records.destination.writer
         self._seen = SeenCards()
         self._deduplicator = Deduplicator(self._writer.cards, self._writer, self._seen, self._trust)
+        self._pages = Pages(self._writer.cards)
+        self._rows = NumberedRows(self._writer.cards, self._deduplicator.is_claimed)
         self._now = self._writer.cards.clock()
 
     def run(self, found: Iterable[Found]) -> None:
         with closing(self._seen):
             for item in found:
-                self._reading.give_way()
                 self._report.items += 1
-                try:
+                with self._step(item.where):
                     self._store(item)
-                except ValidationError as error:
-                    self._report.skip(item.where, str(invalid(error.errors())))
-                except (InvalidError, RefusedError, ConflictError, NotFoundError) as error:
-                    self._report.skip(item.where, str(error))
-                except RecursionError:
-                    self._report.skip(item.where, "Its values are nested too deeply.")
-                self._writer.commit_if_full()
+            for row, stored in self._rows.waiting():
+                with self._step(row.where):
+                    self._put(row, stored, is_new_row=True)
             self._writer.commit()
+
+    @contextmanager
+    def _step(self, where: str) -> Iterator[None]:
+        """Pause for hooks before an item, and report it as skipped if it is refused."""
+        self._reading.give_way()
+        try:
+            yield
+        except ValidationError as error:
+            self._report.skip(where, str(invalid(error.errors())))
+        except (InvalidError, RefusedError, ConflictError, NotFoundError) as error:
+            self._report.skip(where, str(error))
+        except RecursionError:
+            self._report.skip(where, "Its values are nested too deeply.")
+        self._writer.commit_if_full()
 
     def _store(self, item: Found) -> None:
         if isinstance(item, FoundCard):
-            self._card(item)
+            for incoming in self._cards(item):
+                stored = self._rows.card_of(incoming) if is_numbered(incoming) else None
+                if stored or not (is_numbered(incoming) and self._rows.waits(incoming)):
+                    self._put(incoming, stored)
+        elif isinstance(item, FoundPage):
+            self._page(item)
         elif isinstance(item, Skip):
             self._report.skip(item.where, item.reason)
         elif isinstance(item, Note):
@@ -243,11 +271,57 @@ class Importer:
         else:
             self._records.store(item)
 
-    def _card(self, item: FoundCard) -> None:
+    def _put(
+        self,
+        incoming: Incoming,
+        stored: Card | None,
+        item: SourceItem | None = None,
+        *,
+        is_new_row: bool = False,
+    ) -> None:
+        if stored:
+            result = self._deduplicator.update(stored, incoming, item)
+        else:
+            result = self._deduplicator.store(incoming, is_new_row=is_new_row)
+        self._report.count(incoming.where, result)
+
+    def _page(self, page: FoundPage) -> None:
+        project = self._destination.workspace.project
+        shelf = USER_SHELF if page.scope == "user" else project_shelf(project)
+        rules: list[Incoming] = []
+        for rule in page.rules:
+            with self._step(rule.where):
+                rules.extend(self._cards(rule))
+        self._report.items += len(page.rules) - 1
+        for incoming, item in self._pages.steps(shelf, page.source, rules):
+            with self._step(incoming.where if incoming else page.where):
+                if incoming:
+                    self._rule(incoming, item, shelf)
+                elif item and (result := self._deduplicator.retire(item)):
+                    self._report.items += 1
+                    self._report.count(page.where, result)
+        self._writer.commit()
+        if page.digest is not None and not self._writer.dry_run:
+            self._writer.journal.follow(shelf, page.source, page.digest)
+
+    def _rule(self, incoming: Incoming, item: SourceItem | None, shelf: str) -> None:
+        stored = self._writer.get(item.card) if item else None
+        if stored is None and item and self._trust.unattended:
+            if item.digests == digests_of(incoming.card):
+                return  # The user has purged it.
+            self._writer.forget(item)
+        if stored is None or stored.shelf == shelf:
+            self._put(incoming, stored, item)
+
+    def _cards(self, item: FoundCard) -> Iterator[Incoming]:
         fields, unknown = self._normalise(item.fields)
         notes = [f"A card has no field {name[:40]!r}, so it is not kept." for name in unknown]
         if item.lenient:
             notes += drop_unusable(fields)
+        label = fields.get("id", "")
+        emptied = frozenset(
+            field_name(str(name)) for name, value in item.fields.items() if _is_empty(value)
+        )
         if "id" in fields and not is_id(fields["id"]):
             fields["id"] = derived_id(fields["id"])
             notes.append("It has a new id: ids are letters, digits, - and _.")
@@ -260,8 +334,12 @@ class Importer:
             if card.scope == "role":
                 self._records.require_role(card.role or "", exported=revisions is not None)
             card = self._destination.with_local_links(card, to_user_cards=self._trust.is_full)
-            result = self._deduplicator.store(Incoming(card, frozenset(part), revisions))
-            self._report.count(item.where, result)
+            if revisions is not None:
+                label = revision_label(card)
+            elif "id" not in part or not is_count(label):
+                label = ""
+            place = (item.where, item.source or "", label)
+            yield Incoming(card, frozenset(part), revisions, *place, emptied)
         for note in notes:
             self._report.note(item.where, note)
 
@@ -288,3 +366,8 @@ class Importer:
             defaults[fields["kind"]] = {}
         owner = {"project": project, "role": fields.get("role") if scope == "role" else None}
         return validated(defaults | fields | owner | {"scope": scope})
+
+
+def _is_empty(value: object) -> bool:
+    """Return True for an empty cell. None is what a reader gives for a field that it lacks."""
+    return value is not None and is_blank(value)

@@ -60,6 +60,18 @@ class FoundCard:
 
 
 @dataclass(frozen=True, slots=True)
+class FoundPage:
+    """All the rules of one instruction file. One that the file had before and lacks now is gone."""
+
+    where: str
+    source: str
+    scope: str
+    rules: Sequence[FoundCard] = ()
+    digest: str | None = None
+    """Of the file's content, if the file is to be read again when it changes."""
+
+
+@dataclass(frozen=True, slots=True)
 class FoundRecord:
     """A `role`, `run`, `consolidation` or list of `projects` that a reader found."""
 
@@ -84,7 +96,7 @@ class Note:
     reason: str
 
 
-Found = FoundCard | FoundRecord | Skip | Note
+Found = FoundCard | FoundPage | FoundRecord | Skip | Note
 
 
 def files_in(folder: Path, *suffixes: str) -> list[Path]:

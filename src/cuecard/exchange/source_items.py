@@ -31,7 +31,7 @@ class SourceItem(NamedTuple):
     """A row's number, a rule's place on its page, or the revision of an exported card."""
     digests: Digests
     is_gone: bool = False
-    """The file has lost the rule."""
+    """We retired the card, as the file had lost it. It comes back when a file has it again."""
 
 
 def digests_of(card: Card) -> Digests:
@@ -40,6 +40,10 @@ def digests_of(card: Card) -> Digests:
         for name, default in _DEFAULTS.items()
         if (value := getattr(card, name)) != default
     }
+
+
+def wording(digests: Digests) -> tuple[int, ...]:
+    return (*digests["summary"], *digests.get("detail", ()))
 
 
 def revision_label(card: Card) -> str:
@@ -91,6 +95,13 @@ class SourceItems:
         with self._store.write(flush=False) as connection:
             sql = "INSERT OR REPLACE INTO source_items VALUES (?, ?, ?, ?, ?, ?)"
             connection.executemany(sql, rows)
+
+    def has_source(self, source: str) -> bool:
+        return bool(self._store.value("SELECT 1 FROM source_items WHERE source = ?", (source,)))
+
+    def mark_gone(self, shelf: str, source: str, card_id: str) -> None:
+        sql = "UPDATE source_items SET is_gone = 1 WHERE shelf = ? AND source = ? AND card = ?"
+        self._store.execute(sql, (shelf, source, card_id))
 
     def remove(self, shelf: str, source: str, card_id: str) -> None:
         sql = "DELETE FROM source_items WHERE shelf = ? AND source = ? AND card = ?"

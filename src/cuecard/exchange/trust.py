@@ -24,6 +24,8 @@ class Trust:
     by_agent: bool = False
     committed: bool = False
     """The source is in the project's repository, where anyone with a commit could write it."""
+    unattended: bool = False
+    """A followed file has changed. Nobody asked for the import, and an agent may be behind it."""
     roles: set[str] = field(default_factory=set)
     """The roles that this source itself defines."""
 
@@ -58,8 +60,10 @@ class Trust:
 
     def editor_of(self, stored: Card, wanted: Card) -> Origin:
         """Return the origin in whose name a stored card is changed. Only "user" never waits."""
-        if self.by_agent:
+        if self.by_agent and not (self.unattended and stored.origin == "agent"):
             return "agent"
+        if self.unattended:
+            return "import" if stored.guard or stored.speaks_for_user else "user"
         rewords = (stored.summary, stored.detail) != (wanted.summary, wanted.detail)
         needs_review = self._needs_review(stored) or self._needs_review(wanted)
         waits = self.committed and (needs_review or (rewords and stored.is_rule))

@@ -122,6 +122,15 @@ def branch_of(workspace: Workspace) -> str:
     return recent_work(Checkout(workspace.root, workspace.git_dir, workspace.common_dir)).branch
 
 
+def is_on_default_branch(workspace: Workspace) -> bool:
+    """Return True on the branch that `origin` starts with, and in a folder without git."""
+    if not workspace.git_dir:
+        return True
+    remote = _read(os.path.join(workspace.common_dir, "refs/remotes/origin/HEAD"))
+    default = remote.partition("ref: refs/remotes/origin/")[2]
+    return branch_of(workspace) in ([default] if default else ["main", "master"])
+
+
 def head_of(checkout: Checkout) -> str | None:
     head = _read(os.path.join(checkout.git_dir, "HEAD"))
     if head.startswith("ref: "):

@@ -56,6 +56,9 @@ class RunStore:
             connection.executemany("INSERT INTO checkpoints VALUES (?, ?)", rows)
         return run
 
+    def remove(self, run_id: str) -> None:
+        self.database.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+
     def forget_project(self, project: str) -> None:
         self.database.execute(FORGET_PROJECT, (project,))
 

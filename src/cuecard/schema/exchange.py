@@ -37,6 +37,8 @@ class Imported(Record):
     merged: int = 0
     """Cards that were here already, under their id or as an exact duplicate."""
     updated: int = 0
+    retired: int = 0
+    """Rules that their instruction file no longer has."""
     drafts: int = 0
     """Cards and changes that wait for the user."""
     roles: int = 0
@@ -46,6 +48,26 @@ class Imported(Record):
     """What came in, but not quite as the source had it."""
     sample: list[str] = Field(default_factory=list)
     """The summaries of the first few new cards."""
+
+
+class UndoImport(Request):
+    path: str | None = None
+    """Absolute. Without it, the last import of any path is meant."""
+    dry_run: bool = False
+
+
+class ImportUndone(Record):
+    path: str
+    dry_run: bool = False
+    removed: int = 0
+    """Cards that the import had added."""
+    retired: int = 0
+    """Added cards that a team has got, and which are therefore retired instead."""
+    restored: int = 0
+    """Cards that the import had changed or retired."""
+    roles: int = 0
+    runs: int = 0
+    kept: list[Remark] = Field(default_factory=list)
 
 
 class ImportProgress(Record):

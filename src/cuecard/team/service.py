@@ -202,6 +202,9 @@ class Team:
         """Return, for each of these cards that has one, the last revision that a server gave it."""
         return self._state.received(ids)
 
+    def syncs(self, shelf: str) -> bool:
+        return self.shares.of_shelf(shelf) is not None
+
     def versions_of(self, shelf: str, card_id: str) -> tuple[str, ...]:
         """Return the digests of the last versions of a card that the team has had."""
         share = self.shares.of_shelf(shelf)

@@ -9,12 +9,14 @@ from cuecard import markdown
 from cuecard.cards.authoring import is_personal
 from cuecard.context.rules_block import without_block
 from cuecard.exchange import parsing, values
+from cuecard.exchange.following import page_digest
 from cuecard.exchange.page_parts import without_comments
 from cuecard.exchange.page_rules import PageRule, rules_of
 from cuecard.exchange.reading import (
     Fields,
     Found,
     FoundCard,
+    FoundPage,
     Note,
     Skip,
     SourceReading,
@@ -49,7 +51,11 @@ def recognises(path: Path) -> bool:
 def is_instructions(path: str) -> bool:
     if os.path.basename(path).lower() in map(str.lower, NAMES) or path.endswith(".mdc"):
         return True
-    return path.endswith(".md") and any(f"/{f}/" in path.replace(os.sep, "/") for f in RULE_FOLDERS)
+    return path.endswith(".md") and _is_in_rule_folder(path)
+
+
+def _is_in_rule_folder(path: str) -> bool:
+    return any(f"/{folder}/" in path.replace(os.sep, "/") for folder in RULE_FOLDERS)
 
 
 def read(reading: SourceReading) -> Iterator[Found]:
@@ -98,6 +104,8 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _cards(reading: SourceReading, file: Path) -> Iterator[Found]:
+    is_followed = file.is_relative_to(reading.root) or is_instructions(str(file))
+    digest = page_digest(file) if is_followed else None
     header, rules = read_rules(reading, file)
     shared: Fields = {"type": "convention", "created_at": parsing.changed_at(file)}
     is_for_all_files = str(header.get("always_apply")).lower() == "true"
@@ -108,17 +116,41 @@ def _cards(reading: SourceReading, file: Path) -> Iterator[Found]:
             reading.place(file), "A match cannot exclude files, so its `!` globs are left out."
         )
     shared["on_file"] = _matches(included, _folder_it_applies_to(reading, file))
-    if any(file.is_relative_to(Path.home().resolve() / name) for name in _HOST_FOLDERS[:3]):
-        shared["scope"] = "project" if file.is_relative_to(reading.root) else "user"
+    shared["scope"] = _scope(reading, file)
     if rules and is_personal(file.name):
         yield Note(reading.place(file), "Its rules are personal, so no team gets their cards.")
     topic = values.text("description", header.get("description")).strip()
+    source, cards = reading.source(file), []
     for rule in rules:
         if not isinstance(rule, PageRule):
             yield rule
             continue
         fields = shared | {"summary": rule.summary, "detail": rule.detail, "focus": topic}
-        yield FoundCard(reading.place(file, rule.line), fields, reading.source(file), lenient=True)
+        cards.append(FoundCard(reading.place(file, rule.line), fields, source, lenient=True))
+    yield FoundPage(reading.place(file), source, shared["scope"], cards, digest)
+
+
+def read_again(reading: SourceReading, digest: str) -> Iterator[Found]:
+    """Read a followed file that last had this digest.
+
+    A missing file keeps its cards, unless it was one of a folder of rules that is still there.
+    """
+    file = reading.path
+    if file.is_file():
+        yield from read(reading)
+    elif _is_in_rule_folder(str(file)) and file.parent.is_dir():
+        renamed = [
+            each
+            for each in file.parent.iterdir()
+            if not each.is_symlink() and page_digest(each) == digest
+        ]
+        yield from each_file(reading, renamed[:1], _cards)
+        yield FoundPage(file.name, reading.source(file), _scope(reading, file), digest="")
+
+
+def _scope(reading: SourceReading, file: Path) -> str:
+    is_own = any(file.is_relative_to(Path.home().resolve() / name) for name in _HOST_FOLDERS[:3])
+    return "user" if is_own and not file.is_relative_to(reading.root) else "project"
 
 
 def _folder_it_applies_to(reading: SourceReading, file: Path) -> str:
