@@ -21,7 +21,7 @@ from cuecard.errors import CuecardError, InvalidError, RefusedError, Unavailable
 from cuecard.schema.activity import DeliveryList, SessionList
 from cuecard.schema.briefing import Brief, Previewed, Recollection
 from cuecard.schema.capture import Review, ReviewKind
-from cuecard.schema.cards import Card, CardList, Check, EditMatch, History, Learned
+from cuecard.schema.cards import Card, CardList, Check, DerivedMatches, EditMatch, History, Learned
 from cuecard.schema.console import SignInLink
 from cuecard.schema.exchange import (
     DateOrder,
@@ -142,6 +142,10 @@ class Client:
 
     def history(self, card_id: str) -> History:
         return self._call(History, "GET", f"/v1/cards/{_segment(card_id)}/history")
+
+    def derived_matches(self, card_id: str) -> DerivedMatches:
+        """List the matches that a learning without written ones gets from its text."""
+        return self._call(DerivedMatches, "GET", f"/v1/cards/{_segment(card_id)}/derived-matches")
 
     def edit(
         self,

@@ -62,6 +62,23 @@ def test_a_card_shows_its_checks_uses_and_history(visitor, app, user, learn, new
     assert ">failing<" in visitor.get("/cards").text
 
 
+def test_the_form_keeps_always_and_edit_matches_and_the_page_shows_them(visitor, app):
+    edit = {"edit_new": "new", "edit_files": "*.{ts,tsx}, lib/", "edit_adds": r":\s*any"}
+    visitor.submit("/new-card", **FORM, **edit, always="on")
+    [card] = listed(visitor.get("/cards"))
+    form = visitor.get(f"/cards/{card}/edit").text
+    assert 'name="always" checked' in form
+    assert 'value="*.{ts,tsx}, lib/"' in form
+    visitor.submit(f"/cards/{card}/edit", **FORM | {"detail": "More"}, **edit, always="on")
+
+    saved = app.core.cards.get(card)
+    assert (saved.detail, saved.always) == ("More", True)
+    assert saved.on_edit[0].files == ["*.{ts,tsx}", "lib/"]
+    page = visitor.get(f"/cards/{card}").text
+    assert "in every briefing" in page
+    assert r"adds /:\s*any/ to *.{ts,tsx} or lib/ (new)" in page
+
+
 def test_retire_and_restore(visitor, app, learn):
     card = learn("Deploys need the VPN")
     visitor.submit(f"/cards/{card}/retire")

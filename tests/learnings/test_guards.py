@@ -87,3 +87,19 @@ def test_a_guard_never_fires_when_the_manager_is_down(app, user, new_session, ho
             session = FakeSession(through_stub(home), user.cwd, host)
             session.before("git push")
             assert session.reply == {}
+
+
+@pytest.mark.parametrize(
+    ("fields", "step"),
+    [
+        ({"summary": "Use pnpm", "on_command": ["npm install"]}, "--guard"),
+        ({"summary": "Never run `git reset --hard`"}, "--on-command 'git reset --hard' --guard"),
+        ({"summary": "Use pnpm", "on_command": ["npm install"], "guard": True}, None),
+        ({"summary": "Seed the database first", "on_command": ["pytest"]}, None),
+        ({"summary": "Prices are in cents"}, None),
+    ],
+)
+def test_learn_says_when_a_reminder_would_come_too_late(app, user, fields, step):
+    learned = learnings.learn(app.call(user), Learn(**fields))
+    advised = learned.note.partition("run: ")[2]
+    assert advised == (f"cuecard edit {learned.id} {step}" if step else "")

@@ -3,22 +3,25 @@
 import re
 import shlex
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
 from typing import Any
 
+from cuecard.cards.command_patterns import CommandPattern
 from cuecard.cards.wording import Span, Wording, stems
 from cuecard.schema.cards import Card, EditMatch
 from cuecard.shell import commands as shell
-from cuecard.shell.jobs import job_of
+from cuecard.shell.jobs import Job, job_of
 from cuecard.wordlists import word_set
 
 _MOST_MATCHES = 24
 _LEAST_WEIGHT = 0.49
 _FEW_SPANS = 6
 _FEW_WORDS = 8
+_OPENING_CHARS = 160
+_CHECKS = {"test": ("running tests", 2), "lint": ("running a linter", 1)}
 # Programs whose names are no English words, so that they can be told without backticks.
 _TOOLS = (
     "git|gh|npm|npx|pnpm|yarn|bun|deno|pip3?|pipx|uv|poetry|conda|pytest|tox|cargo|rustup|docker"
@@ -55,6 +58,11 @@ _GENERIC = word_set(
     " packages project projects file files and for the with use run type types guide rules"
     " development general style build tools internal source"
 )
+_OF_ANY_PAGE = word_set(
+    "convention guideline practice best note important key point detail overview command workflow"
+    " requirement instruction principle pattern standard quality tip start quick here before after"
+    " when how what all every new change pull request commit structure architecture setup"
+)
 _LANGUAGES = {
     "python": "py,pyi",
     "rust": "rs",
@@ -75,7 +83,11 @@ class Derived:
     weight: float
     """From 0 to 1: how sure it is that the card applies."""
     most: int = 2
-    """How many cards one agent context is given for this label."""
+    """How many cards one agent context is given for this act."""
+    act: str = ""
+    """Shared by the matches that count together towards `most`. By default it is the label."""
+    is_sure: bool = False
+    """The act is the very thing that the card speaks against, so no cap holds it back."""
     command: str = ""
     purpose: str = ""
     edit: EditMatch | None = None
@@ -86,6 +98,9 @@ class Derived:
     """The card is only for work in this folder."""
     subjects: frozenset[str] = frozenset()
     """If there are any, the card is only for work that has touched on one of these stems."""
+
+    def is_followed_by(self, commands: Sequence[shell.Command]) -> bool:
+        return any(CommandPattern.of(text).matches(commands) for text in self.unless_run)
 
 
 def derive(card: Card) -> list[Derived]:
@@ -107,7 +122,9 @@ def derive(card: Card) -> list[Derived]:
     for each in sorted(found, key=lambda each: -each.weight):
         weight = each.weight + 0.1 * (wording.force - 1)
         key = each.label, each.command, each.edit is None
-        best.setdefault(key, replace(each, weight=weight, folder=folder))
+        best.setdefault(
+            key, replace(each, weight=weight, folder=folder, act=each.act or each.label)
+        )
     return [each for each in best.values() if each.weight > _LEAST_WEIGHT][:_MOST_MATCHES]
 
 
@@ -143,13 +160,15 @@ def _bare_spans(wording: Wording) -> Iterator[Span]:
             # In "never use pip here" the next word is no subcommand.
             has_task = bool(task) and any(job_of(c).purpose for c in shell.read(f"x{task}"))
             yield Span(tool + (task + found["options"]) * has_task, is_avoided=True)
-        elif task:
+        elif task and (found["against"] or found["tool"].islower()):
             yield Span(tool + task + found["options"], is_avoided=bool(found["against"]))
     for keyword in _BARE_KEYWORD.findall(wording.prose):
         yield Span(keyword.lower().replace("default export", "export default"), is_avoided=True)
     for name in _BARE_NAME.findall(re.sub(r"\w+://\S+", "", wording.prose)):
         name = name.rstrip(".")
         is_path = _FILE.fullmatch(name) or name.endswith("/") or name.count("/") > 1
+        if re.fullmatch(r"[A-Z][a-z]+\.js", name):
+            continue  # A product, such as Node.js.
         if is_path or (wording.force and re.fullmatch(r"\w{2,}\.\w{3,}(?:\(\))?", name)):
             yield Span(name)
 
@@ -169,24 +188,31 @@ def _whole(command: shell.Command) -> str:
 
 def _commands(span: Span, wording: Wording) -> Iterator[Derived]:
     if span.is_avoided and re.fullmatch(r"--[\w-]{3,}", span.text):
-        yield Derived(f"the option `{span.text}`", 0.9, command=span.text)
+        yield Derived(f"the option `{span.text}`", 0.9, command=span.text, is_sure=True)
     for command in _read(span):
         job, whole = job_of(command), _whole(command)
         if span.is_avoided:
             if _is_command(span):
-                yield Derived(f"the command `{whole}`", 1, 3, command=whole)
+                yield Derived(f"the command `{whole}`", 1, 3, command=whole, is_sure=True)
             continue
-        if not (job.task or job.purpose or "/" in command.words[0]):
+        is_launcher = command.layers[0][1:] in (("run",), ("exec",)) and "<" in span.text
+        if is_launcher or not (job.task or job.purpose or "/" in command.words[0]):
             continue
         # A note that only describes a command is about all of it.
         pattern = shlex.join(job.head) if wording.force or job.is_check else whole
-        says_more = len(wording.prose.split()) > _FEW_WORDS or not wording.headings
-        unless = () if says_more else (whole,)
-        yield Derived(f"the command `{pattern}`", 0.7, command=pattern, unless_run=unless)
-        if job.purpose == "test":
-            yield Derived(
-                "running tests", 0.5, purpose="test", unless_run=(whole,), subjects=wording.subjects
-            )
+        label, unless = f"the command `{pattern}`", () if _says_more(wording, job) else (whole,)
+        act, most = _CHECKS.get(job.purpose, ("", 2))
+        yield Derived(label, 0.7, most, act, command=pattern, unless_run=unless)
+        if job.purpose == "test" and (wording.force or not wording.subjects):
+            yield Derived(act, 0.5, purpose="test", unless_run=(whole,), subjects=wording.subjects)
+
+
+def _says_more(wording: Wording, job: Job) -> bool:
+    """Return True if the card is of use to an agent that already runs the command as it says."""
+    if not wording.headings or wording.force == 2:
+        return True
+    # Pages list a project's checks again and again.
+    return not job.is_check and len(wording.prose.split()) > _FEW_WORDS
 
 
 def _path(span: Span) -> list[Derived]:
@@ -217,11 +243,11 @@ def _name(span: Span, wording: Wording) -> list[Derived]:
     pattern = re.sub(r"([^\w\s])", r"\\\1", name, flags=re.A).replace(r"\*", r"\w*")
     pattern = r"\b" * name[0].isalnum() + pattern + r"\b" * name[-1].isalnum()
     if is_plain:
-        # Such a word is common in comments too.
-        pattern = rf"^\s*(?:[^#/*\s].*)?{pattern}"
+        # Such a word is common in comments and strings too.
+        pattern = rf"^\s*(?:[^#/*\s'\"`][^#'\"`\n]*)?{pattern}"
     edit = EditMatch(files=_code_files(wording), adds=pattern)
-    weight = 0.95 if span.is_avoided else 0.6
-    return [Derived(f"an edit that adds `{name}`", weight, edit=edit)]
+    weight, is_sure = 0.95 if span.is_avoided else 0.6, span.is_avoided and not is_plain
+    return [Derived(f"an edit that adds `{name}`", weight, edit=edit, is_sure=is_sure)]
 
 
 def _runs_a_tool(span: Span) -> bool:
@@ -235,7 +261,9 @@ def _acts(wording: Wording, spans: list[Span]) -> Iterator[Derived]:
     heading = "".join(wording.headings[-1:])
     steps = tuple(_whole(c) for span in spans if " " in span.text for c in _read(span))
     for act in _table()["act"]:
-        in_text, in_heading = act["about"].search(wording.prose), act["about"].search(heading)
+        # A text names its subject early, and much else in passing.
+        text = wording.prose if act.get("is_step") else wording.prose[:_OPENING_CHARS]
+        in_text, in_heading = act["about"].search(text), act["about"].search(heading)
         if not (in_text or in_heading) or act["unless"].search(wording.prose):
             continue
         if not (wording.force or act.get("is_step") or (in_heading and "commands" in act)):
@@ -265,11 +293,12 @@ def _has_check(spans: list[Span]) -> bool:
 def _topics(wording: Wording) -> Iterator[Derived]:
     """Yield a match for files and folders that are named as the card's heading is."""
     words = re.findall(r"[a-z][a-z\d_-]{2,}", "".join(wording.headings[-1:]).lower())
-    for word in words if wording.force and len(words) <= 4 else ():
-        if word not in _GENERIC and not wording.headings[-1].endswith("/"):
-            stem = word.removesuffix("s")
+    for word in words if wording.force and len(words) <= 3 else ():
+        stem = word.removesuffix("s")
+        is_topic = not ({word, stem} & (_GENERIC | _OF_ANY_PAGE) or word.endswith("ing"))
+        if is_topic and not wording.headings[-1].endswith("/"):
             edit = EditMatch(files=[stem, f"{stem}s", f"{stem}.*", f"{stem}s.*"])
-            yield Derived(f"an edit in {stem}, as its heading says", 0.55, 6, edit=edit)
+            yield Derived(f"an edit in {stem}, as its heading says", 0.55, 4, edit=edit)
 
 
 def _code_files(wording: Wording) -> list[str]:

@@ -12,12 +12,16 @@ CONTEXT_MARK = " › "
 """In a card that was split from a page, it follows each heading above the rule."""
 
 _MOST_CHARS = 3000
+_REACH_WORDS = 5
+_PLACES = word_set("to into on in inside under for")
 _CODE = re.compile(r"```([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)|(`{1,2})(?!`)(.{1,300}?)\3", re.S)
 _SPAN = "\0"
 _SHELLS = word_set("sh bash zsh shell console powershell") | {""}
+# "It never writes" and "it does not use" describe, and forbid nothing.
+_NEVER = r"never(?! \w+[^s\W]s\b)"
 _NEGATION = (
-    r"never|not|no|don[’']?t|avoid\w*|forbid\w*|banned|disallowed|stop|instead of|rather than"
-    r"|over(?= \0)"
+    rf"{_NEVER}|(?<!does )not|no|don[’']?t|avoid\w*|forbid\w*|banned|disallowed|stop"
+    r"|instead of|rather than|over(?= \0)"
 )
 _NEGATES = re.compile(rf"\b(?:{_NEGATION})\b", re.I)
 # Where a prohibition begins, and where it ends.
@@ -27,7 +31,7 @@ _TURN = re.compile(
     re.I,
 )
 _INSISTS = re.compile(
-    r"\b(?:always|never|must|avoid|prefer|don[’']?t|do not|forbidden|required|instead"
+    rf"\b(?:always|{_NEVER}|must|avoid|prefer|don[’']?t|do not|forbidden|required|instead"
     r"|rather than|should|only use|make sure|ensure|important|needs? an?|ha(?:s|ve) to)\b|, not\b",
     re.I,
 )
@@ -123,12 +127,18 @@ def _unmarked(found: re.Match[str]) -> str:
 
 
 def _avoidance(prose: str, is_avoided: bool) -> Iterator[bool]:
-    """Yield for each span whether it stands in a prohibition."""
+    """Yield for each span whether it is what a prohibition is about: it follows one closely."""
+    since = None
     for turn in _TURN.finditer(prose):
+        if not turn["span"]:
+            is_avoided = bool(turn["against"])
+        elif since is not None:
+            between = prose[since : turn.start()].split()
+            is_place = bool(between) and between[-1] in _PLACES
+            is_avoided = is_avoided and len(between) <= _REACH_WORDS and not is_place
+        since = turn.end()
         if turn["span"]:
             yield is_avoided
-        else:
-            is_avoided = bool(turn["against"])
 
 
 def _force(prose: str) -> Force:

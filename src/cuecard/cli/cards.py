@@ -1,6 +1,7 @@
 """`learn`, `recall`, `list`, `show`, `edit` and `forget`."""
 
 import json
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import typer
@@ -130,7 +131,9 @@ def show(
         emit(found, as_json, "\n\n".join(map(describe, found.revisions)))
     else:
         card = client().show(card_id)
-        emit(card, as_json, describe(card))
+        derived = client().derived_matches(card.id)
+        shown = card.model_dump(mode="json") | derived.model_dump()
+        emit(shown, as_json, describe(card, derived.derived_matches))
 
 
 @commands.command()
@@ -187,7 +190,7 @@ def forget(
     )
 
 
-def describe(card: Card) -> str:
+def describe(card: Card, derived: Sequence[str] = ()) -> str:
     about: dict[str, object] = {
         "kind": f"{card.kind} ({card.type})" if card.type else card.kind,
         "status": card.status + (f" by [{card.superseded_by}]" if card.superseded_by else ""),
@@ -203,6 +206,7 @@ def describe(card: Card) -> str:
         "keywords": card.keywords,
         "tags": card.tags,
         **{name.replace("_", " "): values for name, values in card.matches.items()},
+        "derived matches": "; ".join(derived),
         "checks": [f"{c.type} {c.target} {c.pattern}".strip() for c in card.checks],
         "guard": card.guard and "yes",
         "plan": card.plan and card.plan.status,

@@ -1,4 +1,4 @@
-"""The cards that the cue itself calls up: written matches, similar cards, then derived matches."""
+"""The cards that the cue itself calls up: written matches, derived ones, then similar cards."""
 
 from dataclasses import dataclass
 from typing import get_args
@@ -6,9 +6,10 @@ from typing import get_args
 from cuecard.cards.checkouts import parts_of
 from cuecard.cards.matches import Matched, Matcher, On
 from cuecard.cards.store import CardStore
+from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.context.additions import Additions
 from cuecard.context.cues import Cue
-from cuecard.context.derived import DERIVED, DerivedCards
+from cuecard.context.derived import DERIVED, REMINDER, DerivedCards
 from cuecard.context.eligibility import Candidate, Eligibility, choose
 from cuecard.context.host_files import host_has_it
 from cuecard.context.sections import Block, SectionInput
@@ -16,6 +17,8 @@ from cuecard.context.similar import SIMILAR, Similar, left_under_cap
 from cuecard.context.text import known_line, one_line, repeat_line
 from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card
+from cuecard.shell import commands as shell
+from cuecard.shell.jobs import job_of
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,18 @@ class Cued:
             if item.card and host_has_it(item.card, cue):
                 item.forms = [known_line(item.card)]
         omitted = len(new) - len(items)
+        derived = self.derived.find(inputs, by_id, has_written=bool(exact))
+        unseen = [pair for pair in derived if not inputs.has_seen(pair[0].id, pair[0].revision)]
+        items += self.eligibility.items(unseen, cue, room - len(items))
         if len(items) < room:
-            similar = self.similar.find(inputs, cue.shelves, cue.text, exclude=set(by_id))
+            taken = {*by_id, *(card.id for card, _ in derived)}
+            similar = self.similar.find(inputs, cue.shelves, cue.text, exclude=taken)
+            if similar and _runs_a_check(cue):
+                # A page names its test and lint commands often. Matches tell which mention counts.
+                similar = [pair for pair in similar if CONTEXT_MARK not in pair[0].summary]
             allowed = min(room - len(items), left_under_cap(inputs))
             items += self.eligibility.items(similar, cue, allowed)
             omitted += max(len(similar) - allowed, 0)
-        derived = self.derived.find(inputs, {*by_id, *(item.key for item in items)})
-        unseen = [pair for pair in derived if not inputs.has_seen(pair[0].id, pair[0].revision)]
-        items += self.eligibility.items(unseen, cue, room - len(items))
         repeats = [pair for pair in exact + derived if _is_due_again(*pair, inputs)]
         for item in self.eligibility.items(repeats, cue, room - len(items)):
             if item.card and item.choice and not item.choice.outdated:
@@ -122,8 +129,12 @@ def is_disliked(card: Card) -> bool:
     return card.unhelpful > card.helpful
 
 
+def _runs_a_check(cue: Cue) -> bool:
+    return cue.kind == "command" and any(job_of(c).is_check for c in shell.read(cue.command))
+
+
 def _reminder_key(card: Card) -> str:
-    return f"reminder:{card.id}"
+    return REMINDER + card.id
 
 
 def _is_due_again(card: Card, choice: Choice, inputs: SectionInput) -> bool:

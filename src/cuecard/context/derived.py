@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
-from cuecard.cards.command_patterns import CommandPattern
 from cuecard.cards.derivation import Derived
 from cuecard.cards.derived_index import DerivedMatcher, Fired
 from cuecard.cards.matches import path_in
@@ -24,8 +23,11 @@ from cuecard.schema.events import Addition
 from cuecard.shell import commands as shell
 
 DERIVED = "derived"
+REMINDER = "reminder:"
+"""In the ledger, it precedes the id of a card that was given again as one line."""
 _DERIVING_S = 0.08
 _MOST_TRIED = 30
+_VERSION_CONTROL = ("git ", "gh ", "glab ")
 _MOST_STEMS, _STEMMED_CHARS = 5000, 10_000
 
 
@@ -44,7 +46,7 @@ class _Work:
             return False
         if match.folder and not any(f"{path}/".startswith(match.folder) for path in self.paths):
             return False
-        return not any(CommandPattern.of(text).matches(self.commands) for text in match.unless_run)
+        return not match.is_followed_by(self.commands)
 
 
 class DerivedCards:
@@ -54,30 +56,46 @@ class DerivedCards:
         self._lock = threading.Lock()
         self._work: LRUCache[str, _Work] = LRUCache(50)
 
-    def find(self, inputs: SectionInput, exclude: Collection[str]) -> list[Candidate]:
-        """Return the best cards for an act that is about to happen, also those already given."""
+    def find(
+        self, inputs: SectionInput, exclude: Collection[str], *, has_written: bool
+    ) -> list[Candidate]:
+        """Return the best cards for an act that is about to happen, also those already given.
+
+        If written matches fire on the act too, only the user's rules and sure matches join them.
+        """
         cue, cap = inputs.cue, inputs.settings.recall.derived_cap
         is_ahead = cue.event is None or cue.event.moment == "before_tool"
         if not (cap and is_ahead and cue.kind in ("command", "file")):
             return []
-        given = {key for key, entry in inputs.seen.items() if entry.reason == DERIVED}
-        fired = self._fired(cue) if len(given) < cap else []
-        spent = Counter(
-            label for id, label in {(f.card_id, f.match.label) for f in fired} if id in given
-        )
+        given = {
+            key.removeprefix(REMINDER): entry.turn
+            for key, entry in inputs.seen.items()
+            if entry.reason == DERIVED
+        }
+        this_turn = sum(bool(cue.context and turn == cue.context.turn) for turn in given.values())
+
+        def room(match: Derived) -> float:
+            left = min(cap - len(given), _places_in_a_turn(match) - this_turn)
+            return math.inf if match.is_sure else left
+
+        fired = self._fired(cue)
+        spent = Counter(act for id, act in {(f.card_id, f.match.act) for f in fired} if id in given)
         fresh = [f for f in fired if f.card_id not in given and f.card_id not in exclude]
-        fresh = [f for f in fresh if spent[f.match.label] < f.match.most][:_MOST_TRIED]
+        fresh = [f for f in fresh if spent[f.match.act] < f.match.most]
+        fresh = [f for f in fresh if room(f.match) > 0][:_MOST_TRIED]
         cards = self._cards.get_many({each.card_id for each in fresh}) if fresh else {}
         chosen: dict[str, Candidate] = {}
         for each in fresh:
             card, match = cards.get(each.card_id), each.match
-            if not card or card.id in chosen or spent[match.label] >= match.most:
+            if not card or card.id in chosen or spent[match.act] >= match.most:
+                continue
+            if len(chosen) >= room(match) or (has_written and not (match.is_sure or card.is_rule)):
                 continue
             if card.unhelpful <= card.helpful and self._eligibility.allows(card, inputs):
-                spent[match.label] += not inputs.has_seen(card.id, card.revision)
+                spent[match.act] += 1
                 why = f"has a derived match on {one_line(match.label, 120)}"
                 chosen[card.id] = card, choose(card, DERIVED, why, round(match.weight, 2))
-        return list(chosen.values())[: cap - len(given)]
+        return list(chosen.values())
 
     def _fired(self, cue: Cue) -> list[Fired]:
         added = self._additions.of(cue)
@@ -101,3 +119,8 @@ class DerivedCards:
         if len(work.stems) < _MOST_STEMS:
             work.stems |= stems(" ".join((*work.paths, *texts)))
         return work
+
+
+def _places_in_a_turn(match: Derived) -> int:
+    """Return how full a turn may get. Edits come first, and leave room for tests and a commit."""
+    return 4 if match.edit else 8 if match.command.startswith(_VERSION_CONTROL) else 6

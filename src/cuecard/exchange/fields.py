@@ -49,8 +49,8 @@ _OTHER_NAMES = {
     "updated": "updated_at",
     "expires": "expires_at",
 }
-# `recall --json` adds these to a card, and `revisions` is read apart.
-_NOT_FIELDS = {"score", "confident", "outdated", "revisions"}
+# `recall --json` and `show --json` add these to a card, and `revisions` is read apart.
+_NOT_FIELDS = {"score", "confident", "outdated", "derived_matches", "revisions"}
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 import time
 
-from cuecard.cards import folders
+from cuecard.cards import derivation, folders
 from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.context.text import delivered_ids
 from cuecard.core import Call, operation
@@ -13,6 +13,7 @@ from cuecard.noticing.saving import save
 from cuecard.recall import Query
 from cuecard.schema.briefing import Recalled, Recollection, Search
 from cuecard.schema.cards import (
+    DerivedMatches,
     Learn,
     Learned,
     Similar,
@@ -56,6 +57,16 @@ def learn(call: Call, request: Learn) -> Learned:
         masked=f"{card.summary}{card.detail}".count(MASK)
         > f"{request.summary}{request.detail}".count(MASK),
     )
+
+
+@operation("GET", "/v1/cards/{card_id}/derived-matches", needs_project=False)
+def derived_matches(call: Call, card_id: str) -> DerivedMatches:
+    """List the matches that a learning gets from its own text."""
+    card = call.core.cards.require(card_id)
+    if call.origin != "user" and card.shelf not in call.shelves:
+        return DerivedMatches()
+    is_on = call.core.settings.get(card.project).recall.derived_cap > 0
+    return DerivedMatches(derived_matches=derivation.described(card) if is_on else [])
 
 
 @operation("POST", "/v1/recall")

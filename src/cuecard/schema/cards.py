@@ -215,9 +215,9 @@ MATCH_FIELDS = {
 }
 
 
-class Shown(Card):
+class DerivedMatches(Record):
     derived_matches: list[str] = Field(default_factory=list)
-    """The acts that call it up by its own text, since it has no written match."""
+    """The acts that call a card up by its own text, since it has no written match."""
 
 
 class Learn(Request):

@@ -11,7 +11,7 @@ class RecallSettings(Request):
     sensitivity: Literal["quiet", "balanced", "eager"] = "balanced"
     session_cap: int = Field(15, ge=0)
     """Cards that one context may get by similarity between compactions."""
-    derived_cap: int = Field(10, ge=0)
+    derived_cap: int = Field(15, ge=0)
     """Cards that one context may get by derived matches between compactions."""
     receipts: bool = True
     """Shows the user one line when a hook gives the model a card outside the briefing."""
