@@ -121,6 +121,22 @@ def test_a_question_comes_with_the_request_that_it_is_about(session, edit, offer
     assert offer(session)[1] == f"| Goal: {question} (following on from: {TASK})"
 
 
+@pytest.mark.parametrize(
+    "talk",
+    [
+        ["okay go ahead and change whatever seems worth changing"],
+        ["hmm, users could still pass hidden flags through environment variables"],
+        ["where are flags parsed?", "so the parser should skip flags marked as internal"],
+        ["I think the parser needs a second pass over flags", "do we log unknown flags anywhere?"],
+    ],
+)
+def test_a_discussion_does_not_hide_the_request_that_began_it(session, edit, offer, talk):
+    say(session, TASK, *talk[:-1])
+    session.prompt(talk[-1])
+    edit(session, "a.py")
+    assert TASK in offer(session)[1]
+
+
 def test_an_approved_plan_is_named_by_its_title(session, edit, offer):
     session.prompt("Implement the following plan:\n\n# Plan: Hide arguments\n\n## Context\nText")
     edit(session, "a.py")

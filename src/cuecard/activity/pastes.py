@@ -16,6 +16,8 @@ _OUTPUT = re.compile(
     r"|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d|(?:\w{3} +\d+ )?\d\d:\d\d:\d\d\b|time=\S+ level="
     r"|at \S.*:\d+\)?$|File \".+\", line \d+|\S+\.\w+(?::\d+:|\(\d+,\d+\):)"
     r"|\S+: (?:line \d+: )?\S+: (?:command not found|No such file|Permission denied)"
+    r"|[A-Z][\w ]{2,30} (?:at|to|in): +/\S+$|\d+:\d+ +(?:error|warning) "
+    r"|(?:Collecting|Compiling|Downloading) \S+(?: v?\d\S*| \(.*\))?$|Successfully [a-z]+ed "
     r"|diff --git |@@ -\d|--- FAIL|=== \w|[=*#!_-]{5,} ?\w|[─-╿✓✔✗✘✖⚠⎿⏺●]|\x1b\["
     r")"
 )

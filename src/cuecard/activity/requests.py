@@ -22,7 +22,12 @@ _ROUTINE = word_set(
 )
 _REPLY = re.compile(
     r"(?i)\W*(?:(?:ok(?:ay)?|hmm+|ah|oh|well|so)\W+)*(?:yes|yeah|yep|yup|no|nope|sure|but"
-    r"|instead|actually|wait|still|same|again|or|that|those|it|they)\b"
+    r"|instead|actually|wait|still|same|again|or|that|those|it|they|go ahead|go for|h+m+|m+h+)\b"
+)
+# A report or an afterthought, where an order would start with a verb.
+_REMARK = re.compile(
+    r"(?i)\W*(?:ok(?:ay)?|oh|ah|well|so|and|also|the|there|this|my|you"
+    r"|(?:i|we)(?!(?:['’]d| would)? (?:like|want|need)))\b"
 )
 _POINTER = re.compile(r"(?i)\b(?:it|this|that|these|those|them|there|the same|too|as well|again)\b")
 _AUXILIARY = r"(?:is|are|was|were|does|do|did)"
@@ -53,7 +58,17 @@ def _is_detailed(request: str) -> bool:
 
 def stands_alone(request: str) -> bool:
     """Return True if the request says enough that the one before it need not be named."""
-    return _is_detailed(request) and not is_question(request)
+    return _is_detailed(request) and not is_remark(request)
+
+
+def is_remark(request: str) -> bool:
+    """Return True for a question, a report or an afterthought, which carry a conversation on."""
+    return is_question(request) or _REMARK.match(request) is not None
+
+
+def is_order(request: str) -> bool:
+    """Return True if the request neither carries a conversation on nor points back into it."""
+    return not (is_remark(request) or _POINTER.search(request))
 
 
 def is_question(request: str) -> bool:

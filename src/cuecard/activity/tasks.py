@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cuecard.activity.failures import Failure
-from cuecard.activity.requests import has_content, is_question, stands_alone, states_a_task
+from cuecard.activity.requests import (
+    has_content,
+    is_order,
+    is_question,
+    is_remark,
+    stands_alone,
+    states_a_task,
+)
 from cuecard.activity.turns import MOST_FILES, Turn, Turns
 from cuecard.masking import excerpt
 
@@ -36,7 +43,11 @@ def task_of(kept: Turns, uncommitted: Uncommitted, branch: str) -> Task:
     latest = (worked or failed or [len(turns) - 1])[-1]
     goal = _goal(turns, latest)
     origin = _origin(turns, [{*t.files, *fs} for t, fs in zip(turns, left, strict=True)], goal)
-    is_discussion = (goal < latest and not turns[goal].files) or is_question(turns[goal].request)
+    is_discussion = (
+        (goal < latest and not turns[goal].files)
+        or is_question(turns[goal].request)
+        or (goal and is_remark(turns[goal].request) and is_question(turns[goal - 1].request))
+    )
     opening = origin
     if origin == goal and worked and is_discussion and not stands_alone(turns[goal].request):
         opening = _opening(turns, goal)
@@ -104,9 +115,11 @@ def _origin(turns: list[Turn], edited: list[set[str]], goal: int) -> int:
 def _opening(turns: list[Turn], goal: int) -> int:
     """Return the turn that began the discussion, since the last one whose work was committed.
 
-    A question is about the latest request before it, and a decision answers the first.
+    A question is about the latest order before it, and a decision answers the first request.
     """
     first = max((n + 1 for n in range(goal) if turns[n].committed), default=0)
     stated = [n for n in range(first, goal) if states_a_task(turns[n].request)]
     asked = [n for n in stated if not is_question(turns[n].request)] or stated or [goal]
-    return asked[-1 if is_question(turns[goal].request) else 0]
+    if is_question(turns[goal].request):
+        return next((n for n in reversed(asked) if is_order(turns[n].request)), asked[0])
+    return asked[0]

@@ -7,6 +7,7 @@ _FOREIGN = re.compile(
     r"<(?:[\w-]{1,40}[-_](?:message|notification)s?|hook_prompt|channel|tick|heartbeat)[\s>]"
     r"|(?:\w+ hook (?:feedback|blocking error)|Operation stopped by hook)\b[^\n]{0,200}:"
     r"|(?:Another \w+ session|The coordinator) sent a message"
+    r"|\[[^\]\n]{0,40}(?i:message from|background (?:process|task|job))\b[^\]\n]{0,200}\]"
     r"|This session is being continued from a previous conversation"
     r"|Base directory for this skill:|# AGENTS\.md instructions"
     r"|# (?:Context from my IDE setup|Files mentioned by the user):"
