@@ -71,6 +71,42 @@ def test_a_way_that_nobody_follows_fades_until_it_works_again(session):
     assert "uv sync" in session().after("pytest", NO_YAML, 1)
 
 
+def test_a_way_that_has_often_worked_fades_more_slowly(session):
+    for _ in range(2):
+        mend(session(), "uv sync")
+    given = ["uv sync" in session().after("pytest", NO_YAML, 1) for _ in range(11)]
+    assert given == [True] * 10 + [False]
+
+
+def test_a_way_is_shown_as_most_sessions_launched_it(session):
+    for runner in ("./runtests.py", "python runtests.py", "python runtests.py"):
+        each = session()
+        each.after("pytest cart", "bash: pytest: command not found", 127)
+        each.after(f"{runner} cart", RAN)
+    given = session().after("pytest shop", "bash: pytest: command not found", 127)
+    assert "`python runtests.py cart` passed" in given
+    assert "Worked in 3 sessions." in given
+
+
+def test_a_changed_option_is_no_advice_for_another_tool(session):
+    first = session()
+    first.after("gh pr checkout 8 --stat", "unknown flag: --stat", 1)
+    first.after("gh pr checkout 8")
+    assert session().after("helm upgrade a . --stat", "unknown flag: --stat", 1) == ""
+    assert "`gh pr checkout 8`" in session().after("gh pr ready --stat", "unknown flag: --stat", 1)
+
+
+@pytest.mark.parametrize(("pull", "comes"), [("git pull", True), ("git pull origin cart", False)])
+def test_a_fix_comes_on_another_branch_unless_it_names_its_own(session, pull, comes):
+    rejected = " ! [rejected]        {0} -> {0} (fetch first)\nerror: failed to push some refs"
+    first = session()
+    first.after("git push", rejected.format("cart"), 1)
+    first.after(pull)
+    first.after("git push")
+    assert pull in session().after("git push", rejected.format("cart"), 1)
+    assert (pull in session().after("git push", rejected.format("login"), 1)) is comes
+
+
 def test_evidence_and_an_open_failure_survive_a_restart(app, home, clock, project, session):
     for _ in range(2):
         use_the_wrapper(session())
@@ -140,6 +176,13 @@ def test_the_briefing_names_a_form_that_keeps_failing(session):
         session().after("mvn test", NO_MAVEN, 127)
     assert "These keep failing: `mvn test`." in session().start()
     assert denial(session(), "mvn test") == ""
+
+
+@pytest.mark.parametrize("command", ["python test_cart.py", "git add dist"])
+def test_a_command_that_is_all_target_never_counts_as_failing(session, command):
+    for _ in range(3):
+        session().after(command, "error: the path is ignored", 1)
+    assert "keep failing" not in session().start()
 
 
 def test_a_form_that_failed_alike_in_three_sessions_is_stopped_once(app, user, session):

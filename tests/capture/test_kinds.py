@@ -56,7 +56,26 @@ BROKEN = "Error: the order total is wrong"
             "python: can't open file 'manage.py': [Errno 2] No such file or directory",
             "python tests/runtests.py cart",
         ),
+        (
+            "python -m unittest tests.cart.tests",
+            "Traceback (most recent call last):\nshop.errors.AppsNotReady: Apps aren't loaded yet.",
+            "python tests/runtests.py cart",
+        ),
+        # A program that the machine lacks.
+        ("timeout 60 go test ./...", "zsh: command not found: timeout", "go test ./..."),
+        ("docker-compose up -d", "sh: 1: docker-compose: not found", "docker compose up -d"),
+        # An option that the tool does not know.
+        (
+            "pytest a --timeout=60",
+            "ERROR: usage: pytest\npytest: error: unrecognized arguments: --timeout=60",
+            "pytest a",
+        ),
         # A variable.
+        (
+            "./gradlew test",
+            "* What went wrong:\n> Could not resolve a.b:c, it needs Java 17\nBUILD FAILED in 1s",
+            "JAVA_HOME=/opt/17 ./gradlew test",
+        ),
         ("./runtests.py cart -v 2", ENCODING, "PYTHONIOENCODING=utf-8 ./runtests.py cart -v 2"),
         ("./runtests.py cart", ENCODING, "export LC_ALL=C.UTF-8 && ./runtests.py cart"),
         ("go test ./...", "go: cannot find GOROOT directory: /x", "GOROOT=/opt/go go test ./..."),
@@ -71,6 +90,7 @@ BROKEN = "Error: the order total is wrong"
             "(eval):1: no matches found: app/[id]/a.tsx",
             'cat "app/[id]/a.tsx"',
         ),
+        ("git add app/(a)/b.ts", "zsh: no matches found: app/(a)/b.ts", "git add 'app/(a)/b.ts'"),
         ("pip install .[dev]", "zsh: no matches found: .[dev]", "pip install '.[dev]'"),
         # The shell speaks another language.
         ("pytest", "bash: pytest : commande introuvable", "uv run pytest"),
@@ -93,6 +113,20 @@ def test_a_changed_command_is_a_fix_at_once(failed, error, passed):
         ("terraform plan", "Error: Backend initialization required", "terraform init"),
         ("cargo fmt --check", "error: some files are not formatted", "cargo fmt"),
         ("rubocop", "a.rb:1:1: C: Style/StringLiterals: Prefer single quotes", "rubocop --fix"),
+        ("cargo fmt --check", "Diff in /p/a.rs:1:\n fn a() {\n-  b( );\n+  b();\n }", "cargo fmt"),
+        (
+            "black --check .",
+            "would reformat a.py\n\nOh no!\n1 file would be reformatted",
+            "black .",
+        ),
+        (
+            "ruff check",
+            "I001 [*] Imports are un-sorted\n --> a.py:1:1\n|\n1 | b",
+            "ruff check --fix",
+        ),
+        ("rubocop", "a.rb:1:1: C: Layout/EmptyLines: Extra blank line", "rubocop -A"),
+        ("dotnet format --verify-no-changes", "A.cs(3,1): error IDE55: Fix it", "dotnet format"),
+        ("make", "make: *** Pas de cible spécifiée et aucun makefile. Arrêt.", "./configure"),
         ("make lint", "error: would reformat a.py", "make format"),
     ],
 )
@@ -166,3 +200,34 @@ def test_a_step_that_only_changed_the_error_stays_in_the_fix():
         passes("python -m pytest t", "3 passed"),
     )
     assert found[0].worked == f"{prepare} && pip install -q pytest && python -m pytest t"
+
+
+@pytest.mark.parametrize("shown", ["| grep -E 'OK|Ran'", "| head -3"])
+def test_tests_that_are_seen_to_run_are_past_an_error_at_the_start(shown):
+    failed = passes("./runtests.py cart 2>&1 | tail", ENCODING)
+    output = RAN if "grep" in shown else "test_a ... ok\n" * 3
+    [fix] = learned(failed, passes(f"LC_ALL=C.UTF-8 ./runtests.py cart 2>&1 {shown}", output))
+    assert fix.worked == "LC_ALL=C.UTF-8 ./runtests.py cart"
+
+
+def test_a_formatter_is_no_part_of_bringing_a_missing_linter():
+    failed = fails("npm run lint", 'npm error Missing script: "lint"')
+    [fix] = learned(failed, "cd .. && npm run lint:fix", "cd .. && npm run lint")
+    assert fix.worked == "cd .. && npm run lint"
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "between"),
+    [
+        ("fleet attach one-job", "Error: no job is running in 'one-job'", "fleet attach other-job"),
+        ("make", "a.c:1:2: error: too few arguments", "bash -lc 'source .env; ./tool'"),
+    ],
+)
+def test_other_work_in_between_is_no_fix(command, error, between):
+    assert learned(fails(command, error), between, command) == []
+
+
+def test_deleting_a_folder_that_no_build_makes_is_held():
+    error = "error: Cannot find module 'a' from '/p/clones/b.test.ts'"
+    [fix] = learned(fails("npm test", error), "rm -rf clones", passes("npm test", RAN))
+    assert fix.held_because == "it discards work or data"

@@ -31,7 +31,8 @@ class Advice:
         judged = cue.event.tool.judgement if cue.event and cue.event.tool else None
         # A line further down is a summary or a log, and its fix would not mend this failure.
         step = Step(cue.command, place.cwd, judged or Judgement("failed", cue.output))
-        card = Choosing(self._core.cards, place).best(step.error) if step.error else None
+        actions = step.script.actions[:_MOST_ACTIONS]
+        card = Choosing(self._core.cards, place).best(step.error, actions) if step.error else None
         # The matcher delivers a fix that the user has accepted, like any other card.
         if card is None or (fix := fixes.fix_of(card)).accepted:
             return None
@@ -40,7 +41,6 @@ class Advice:
         given = [entry for key, entry in inputs.seen.items() if key.startswith(card.id)]
         if cue.context and any(entry.turn >= cue.context.turn for entry in given):
             return None
-        actions = step.script.actions[:_MOST_ACTIONS]
         launchers = {launcher_of(each, actions, place.root) for each in actions}
         if fix.is_another_launch and fix.works_as in launchers:
             return None
@@ -59,7 +59,7 @@ class Advice:
             runs = self._evidence.failing_alike(place.project, form, self._core.clock())
             if not runs or any(run.session == cue.context.session for run in runs):
                 continue
-            card = Choosing(self._core.cards, place).best(runs[0].error)
+            card = Choosing(self._core.cards, place).best(runs[0].error, [action])
             key = f"{card.id}:stop:{fingerprint(form)}" if card else ""
             if card is None or key in self._core.engine.ledger.seen(cue.context):
                 continue

@@ -57,6 +57,7 @@ def compare(failed: Action, later: Action, step: Step) -> Change:
         found.insert(0, _move(failed.folder, later.folder, step))
     if not found and _is_requoted(failed, later, step):
         found = [("quoted", "explained")]
+    found = found or _missing_limits(failed.command, later.command, step)
     verdicts = [verdict for _, verdict in found]
     if "unrelated" in verdicts or "less" in verdicts:
         return Change("unrelated" if "unrelated" in verdicts else "less")
@@ -107,8 +108,12 @@ def _identity(job: Job) -> tuple[str, ...]:
 
 def _does_the_same(old: Job, new: Job, step: Step) -> bool:
     """Return True if another tool or task may stand in for the one that failed."""
-    if old.purpose != new.purpose or old.purpose in ("", "look", "prepare"):
+    if old.purpose != new.purpose or old.purpose == "look":
         return False
+    if old.purpose in ("", "prepare"):
+        # As in `docker compose up`, where there is no `docker-compose`.
+        is_same_task = bool(old.task) and old.task[-1:] == new.task[-1:]
+        return is_same_task and old.tool != new.tool and step.lacks(old.tool)
     if len({language_of(old), language_of(new)} - {""}) > 1 or step.failed_tests:
         return False
     is_other_task = old.tool == new.tool and all(
@@ -131,6 +136,9 @@ def _scope(
             if is_same_test or not after or (not before and step.blames(old.job)):
                 return "explained"
             return "unexplained" if step.blames(old.job) else "less"
+        # Any test shows that a runner which was not there at all now is.
+        if step.blames(old.job):
+            return "explained"
         covered = all(any(_covers(wide, target) for wide in after) for target in before)
         return "explained" if not after or (before and covered) else "less"
     given = " ".join(new.job.arguments).lower()
@@ -214,7 +222,11 @@ def _judge_option(name: str, old: Parts, new: Parts, step: Step) -> Verdict:
         # Another query, branch or input file is other work.
         is_other_work = " " in was or _FILE_NAME.fullmatch(was) or new.job.tool == "git"
         is_rejected = step.mentions(was) or step.mentions(name)
-        return "explained" if is_rejected and not is_other_work else "unrelated"
+        if is_other_work or not is_rejected:
+            return "unrelated"
+        # The new value may be another target, which only a second session can rule out.
+        is_replaced = step.mentions(name) or step.mentions(value) or step.cause == "absent"
+        return "explained" if is_replaced or was.isdecimal() else "unexplained"
     # `-k test_sum` says to one runner what `::test_sum` said to another.
     if value and any(target.endswith(f"::{value}") for target in old.targets):
         return "same"
@@ -226,7 +238,8 @@ def _judge_option(name: str, old: Parts, new: Parts, step: Step) -> Verdict:
         not step.failed_tests
         and (step.mentions(value) or shared_names(name.removeprefix("-D"), step.error, least=2))
     )
-    is_safe = not new.job.is_check or step.blames(old.job) or is_configuration(value)
+    is_setting = is_configuration(value) or is_configuration(name)
+    is_safe = not new.job.is_check or step.blames(old.job) or is_setting
     supplies = step.cause == "absent" and is_safe and (value or name.startswith("-D"))
     supplies = supplies or (
         is_configuration(value) and not step.failed_tests and step.cause != "transient"
@@ -257,8 +270,16 @@ def _move(start: str, end: str, step: Step) -> tuple[str, Verdict]:
     return mark, "explained" if names_a_file else "doubtful"
 
 
+def _missing_limits(failed: Command, later: Command, step: Step) -> list[tuple[str, Verdict]]:
+    """Dropping `timeout` or `nice` changes nothing, unless it is what the machine lacks."""
+    dropped = {layer[0] for layer in failed.layers} - {layer[0] for layer in later.layers}
+    return [(f"without {name}", "explained") for name in dropped if step.lacks(name)]
+
+
 def _is_requoted(failed: Action, later: Action, step: Step) -> bool:
     """Return True if a word that the error names is now quoted, and so reaches the program."""
+    if "(" in step.refused_word:
+        return step.refused_word in later.command.words
     return any(
         re.search(r"[][*?(){}!]", word) and word in step.error and word in failed.text.split()
         for word in later.command.words

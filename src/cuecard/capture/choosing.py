@@ -1,6 +1,6 @@
 """Which of a project's fixes may be delivered now, and which is the best for an error."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from cuecard.capture import fixes
@@ -13,6 +13,7 @@ from cuecard.context.sections import Item
 from cuecard.context.text import one_line
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
 from cuecard.schema.projects import Workspace
+from cuecard.shell.actions import Action
 
 _LINE_BYTES = 700
 
@@ -30,8 +31,10 @@ class Choosing:
     def stored(self) -> list[Card]:
         return fixes_of(self._cards, self._project)
 
-    def best(self, errors: str) -> Card | None:
-        return next(self.allowed(fixes.for_error(self.stored, errors)), None)
+    def best(self, errors: str, actions: Sequence[Action] = ()) -> Card | None:
+        """Return the best supported fix for the error, which these actions met."""
+        found = fixes.for_error(self.stored, errors)
+        return next(self.allowed(card for card in found if fixes.suits(card, actions)), None)
 
     def allowed(self, cards: Iterable[Card]) -> Iterator[Card]:
         now = self._cards.clock()

@@ -45,9 +45,11 @@ class Episodes:
 
     def edit(self, paths: Sequence[str]) -> None:
         """Note a change to these files, or to unknown ones if there are none."""
-        changed = {path for path in paths if is_code(path, self.root)} if paths else {"*"}
         for failure in self.open:
-            failure.edited |= changed
+            # The command may have run in another worktree.
+            roots = self.root, failure.goals[-1].folder
+            changed = {path for path in paths if any(is_code(path, root) for root in roots)}
+            failure.edited |= changed if paths else {"*"}
 
     def run(self, step: Step, now: float | None = None) -> list[Attempt]:
         """Take the next command. `now` is by the clock of files, and None for one in the past."""
@@ -61,7 +63,7 @@ class Episodes:
         attempts = [found for f in list(self.open) if (found := self._follow(f, step, actions))]
         self.open = [failure for failure in self.open if failure.age < MAX_STEPS]
         is_failure = step.judged.outcome == "failed" and step.error and not _SLIP.match(step.error)
-        if is_failure and (goals := goals_of(step) or _refused_by_the_shell(step, actions)):
+        if is_failure and (goals := _refused_by_the_shell(step, actions) or goals_of(step)):
             tries = max((a.failure.tries + 1 for a in attempts if a.result == "failed"), default=0)
             self.open = [*self.open[1 - _MAX_OPEN :], Failure(step, goals, now, tries)]
         return attempts
@@ -75,7 +77,9 @@ class Episodes:
         for action in others:
             failure.edited.update(edited_by(action, self.root, job))
         if reruns or _may_have_worked(step):
-            failure.since += others
+            # What `bash -c` sets is gone when that shell ends.
+            lost = [a for a in others if sets_state(a) and len(a.command.layers) > 1]
+            failure.since += [a for a in others if reruns or a not in lost]
         elif outcome == "failed":
             failure.tries += 1
         if not reruns or outcome == "unknown":
@@ -189,6 +193,10 @@ def _is_convincing(failed: Step, passed: Step, reruns: list[tuple[Action, Change
     if [c.words for c in before.filters] == [c.words for c in after.filters]:
         return True
     programs = {os.path.basename(each.program) for each in after.filters}
+    # Tests that are seen to run are past an error that kept them from starting.
+    has_started = counts_tests(ending) or (programs == {"head"} and reports_success(ending[-200:]))
+    if has_started and not failed.failed_tests and job_of(reruns[-1][0].command).purpose == "test":
+        return True
     widest = min((_lines(c.words) for c in after.filters if c.program != "tee"), default=1000)
     if programs <= {"tail", "head", "tee", "cat"} and len(ending.splitlines()) < widest:
         return True

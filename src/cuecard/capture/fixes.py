@@ -1,13 +1,14 @@
 """Fixes as cards: which ones an error has, how well each is supported, and what a use changes."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 from cuecard.capture.changes import compare
 from cuecard.capture.evidence import Occasion
 from cuecard.capture.lessons import Lesson, marks_of
-from cuecard.capture.steps import Step
+from cuecard.capture.steps import Step, has_word
 from cuecard.cards.error_patterns import ErrorPattern, Output
 from cuecard.cards.identity import new_id
 from cuecard.cards.selections import fixes_of
@@ -15,7 +16,8 @@ from cuecard.cards.store import CardStore
 from cuecard.schema.cards import Card
 from cuecard.schema.events import Judgement
 from cuecard.schema.fixes import Fix, Followed, Use, UseResult
-from cuecard.shell.actions import script_of
+from cuecard.shell.actions import Action, script_of
+from cuecard.shell.jobs import job_of
 from cuecard.shell.signatures import signature
 
 _FAILURES_TO_RETIRE = 2
@@ -23,6 +25,8 @@ _MOST_USES = 30
 _MOST_DRAFTS_OF_AN_ERROR = 3
 # An error of this many words is still the same one when a single name in it differs.
 _LONG_ERROR_WORDS = 12
+_ARGUMENT_MARKS = ("option ", "without -", "on ")
+_EXAMPLE = ("failed", "worked", "setup", "added", "fails_as", "works_as")
 
 
 def fix_of(card: Card) -> Fix:
@@ -49,6 +53,18 @@ def for_error(fixes: Sequence[Card], errors: str) -> list[Card]:
     return sorted(found, key=support, reverse=True)
 
 
+def suits(card: Card, actions: Sequence[Action]) -> bool:
+    """Return False if the fix only changes the arguments of another kind of job than these."""
+    fix = fix_of(card)
+    if not (actions and fix.way and all(mark.startswith(_ARGUMENT_MARKS) for mark in fix.way)):
+        return True
+    ours, theirs = (
+        {job_of(action.command).purpose or action.command.program for action in each}
+        for each in (script_of(fix.failed, os.sep).actions, actions)
+    )
+    return not ours.isdisjoint(theirs)
+
+
 def way_of(card: Card) -> set[str]:
     """Return what counts as following the fix. For one from before `Fix.way`, work it out."""
     fix = fix_of(card)
@@ -64,7 +80,8 @@ def way_of(card: Card) -> set[str]:
 
 def add(cards: CardStore, lesson: Lesson, on: Occasion, earlier: Sequence[Occasion]) -> Card:
     """Store a new fix, which has worked on these occasions."""
-    uses = sorted((_use(each, "worked") for each in (*earlier, on)), key=lambda use: use.at)
+    uses = [_use(each, "worked", lesson) for each in (*earlier, on)]
+    uses.sort(key=lambda use: use.at)
     fix = _counted(lesson.fix.model_copy(update={"times_worked": len(earlier)}), uses)
     card = Card(
         id=new_id(),
@@ -95,6 +112,7 @@ def note_use(
     *,
     delivered: bool = False,
     saved: int = 0,
+    lesson: Lesson | None = None,
 ) -> tuple[Card, Use | None] | None:
     """Note what a session did with a fix. Return the card, and what was known of that session."""
     with cards.database.write(flush=False):
@@ -102,7 +120,7 @@ def note_use(
         if card is None or card.fix is None or card.status not in ("draft", "active"):
             return None
         before = next((use for use in card.fix.uses if use.session == on.session), None)
-        use = _use(on, result).model_copy(update={"delivered": delivered, "saved": saved})
+        use = _use(on, result, lesson).model_copy(update={"delivered": delivered, "saved": saved})
         if before:
             says_less = result == "unused" or (result == "unclear" and before.result != "unused")
             kept = before if says_less else use
@@ -113,6 +131,9 @@ def note_use(
         gained = (use.result == "worked") - bool(before and before.result == "worked")
         worked = max(card.fix.times_worked + gained, 0)
         fix = _counted(card.fix.model_copy(update={"times_worked": worked}), uses)
+        if lesson and _is_a_better_example(lesson.fix, fix):
+            shown = fix.model_copy(update={name: getattr(lesson.fix, name) for name in _EXAMPLE})
+            return _store(cards, card, shown, lesson.summary), before
         return _store(cards, card, fix), before
 
 
@@ -159,8 +180,22 @@ def how_often(fix: Fix) -> str:
     return f"{worked}, failed in {failures}." if failures else f"{worked}."
 
 
-def _use(on: Occasion, result: UseResult) -> Use:
-    return Use(session=on.session, at=on.at, result=result, from_history=on.from_history)
+def _use(on: Occasion, result: UseResult, lesson: Lesson | None) -> Use:
+    return Use(
+        session=on.session,
+        at=on.at,
+        result=result,
+        from_history=on.from_history,
+        launcher=lesson.fix.works_as if lesson else "",
+    )
+
+
+def _is_a_better_example(new: Fix, fix: Fix) -> bool:
+    """Return True for the same way, as more sessions have launched it than the card shows."""
+    if fix.accepted or new.way != fix.way or new.held_because != fix.held_because:
+        return False
+    launchers = [use.launcher for use in fix.uses if use.result == "worked"]
+    return launchers.count(new.works_as) > launchers.count(fix.works_as)
 
 
 def _counted(fix: Fix, uses: list[Use]) -> Fix:
@@ -188,18 +223,18 @@ def _status(fix: Fix, status: str) -> str:
     return "active" if fix.state == "proven" else "draft"
 
 
-def _store(cards: CardStore, card: Card, fix: Fix) -> Card:
+def _store(cards: CardStore, card: Card, fix: Fix, summary: str = "") -> Card:
     status = _status(fix, card.status)
-    if status == card.status:
+    if status == card.status and not summary:
         return cards.note(card.id, fix=fix)
-    at = cards.clock()
-    changes = {"fix": fix, "status": status, "revision": card.revision + 1, "updated_at": at}
-    return cards.put(card.model_copy(update=changes))
+    changes = {"fix": fix, "status": status, "summary": summary or card.summary}
+    revised = {"revision": card.revision + 1, "updated_at": cards.clock()}
+    return cards.put(card.model_copy(update=changes | revised))
 
 
 def _is_in(example: str, card: Card, output: Output) -> bool:
     pattern = _pattern(example)
-    if not all(name in output.text for name in _shared_files(example, *fix_of(card).setup)):
+    if not all(name in output.text for name in _shared_names(example, *fix_of(card).setup)):
         return False
     if pattern.words <= output.words and pattern.matches(output):
         return True
@@ -215,10 +250,14 @@ def _is_in(example: str, card: Card, output: Output) -> bool:
 
 
 @lru_cache(maxsize=512)
-def _shared_files(error: str, *setup: str) -> list[str]:
-    """Return the files that the error names and the fix handles. For others it is no use."""
+def _shared_names(error: str, *setup: str) -> list[str]:
+    """Return the files and branches that the error names and the fix handles.
+
+    A signature leaves them out, but for others the fix is no use.
+    """
     names = {os.path.basename(word.strip("'\"")) for step in setup for word in step.split()[1:]}
-    return [name.lower() for name in names if "." in name.strip(".") and name in error]
+    named = (name for name in names if re.search(r"[a-z]", name) and has_word(error, name))
+    return [name.lower() for name in named if not has_word(signature(error), name.lower())]
 
 
 @lru_cache(maxsize=512)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from cuecard.cards.worktree import SKIPPED_FOLDERS
 from cuecard.shell import commands as shell
 from cuecard.shell.commands import Command
 from cuecard.shell.wrappers import SHELLS, program_name
@@ -44,7 +45,8 @@ def risk_of(worked: str, failed: str, folder: str, root: str) -> str:
         return "it turns off verification"
     if any(not _LOCAL.match(url) for url in _addresses(worked) - _addresses(failed)):
         return "it names a new URL"
-    return "it discards work or data" if _DISCARDS.search(worked) else ""
+    discards = _DISCARDS.search(worked) or any(map(_deletes_a_folder, shell.read(worked)))
+    return "it discards work or data" if discards else ""
 
 
 def runs_a_download(text: str) -> bool:
@@ -55,6 +57,14 @@ def runs_a_download(text: str) -> bool:
 def downloads(command: Command) -> bool:
     is_clone = command.program == "git" and command.operands[:1] == ["clone"]
     return is_clone or command.program in _DOWNLOADS
+
+
+def _deletes_a_folder(command: Command) -> bool:
+    """Return True if it deletes a whole folder that no build or installer would make again."""
+    if command.program != "rm" or not any(re.match(r"-\w*[rR]|--rec", w) for w in command.words):
+        return False
+    parts = (path.split("/") for path in command.operands)
+    return any(SKIPPED_FOLDERS.isdisjoint(each) and "cache" not in str(each) for each in parts)
 
 
 def _addresses(text: str) -> set[str]:

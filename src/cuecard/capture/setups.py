@@ -105,6 +105,12 @@ def _may_matter(action: Action, failed: Job, step: Step) -> bool:
     command, job = action.command, job_of(action.command)
     if step.cause == "transient" or job.purpose == "look" or job.is_check:
         return False
+    if job.purpose == "format" and step.blames(failed):
+        return False
+    # The same task on something else is other work.
+    is_same_task = job.task and (job.tool, job.task) == (failed.tool, failed.task)
+    if is_same_task and not (job.purpose or parts_of(command).options):
+        return False
     if sets_state(action):
         return bool(command.env and parts_of(command).variables) or bool(
             command.words and (command.program != "export" or parts_of(command).variables)
@@ -128,10 +134,7 @@ def _fits(action: Action, failed: Job, step: Step) -> bool:
     if sets_state(action) or job.tool == "git" or runs_a_download(action.text):
         return True
     if job.purpose == "format":
-        is_lint = (
-            failed.purpose == "lint" or step.mentions("lint") or "format" in step.errors.lower()
-        )
-        return is_lint and not step.blames(failed)
+        return failed.purpose == "lint" or step.mentions("lint") or "format" in step.errors.lower()
     if step.cause == "assertion":
         return job.purpose == "prepare" and "clean" not in job.task
     if command.program in FILE_TOOLS:

@@ -9,6 +9,7 @@ from cuecard.schema.events import Judgement
 from cuecard.shell.actions import Script, script_of
 from cuecard.shell.jobs import Job
 from cuecard.shell.judge import fails_tests
+from cuecard.shell.signatures import signature
 from cuecard.shell.wrappers import program_name
 
 Cause = Literal["transient", "absent", "assertion", ""]
@@ -44,7 +45,9 @@ class Step:
 
     @cached_property
     def script(self) -> Script:
-        return script_of(self.command, self.cwd)
+        word, command = self.refused_word, self.command
+        # To zsh, `app/(shop)/a.ts` is one word, and to the parser it is not.
+        return script_of(command.replace(word, f"'{word}'") if "(" in word else command, self.cwd)
 
     @property
     def error(self) -> str:
@@ -77,6 +80,10 @@ class Step:
     def mentions(self, word: str) -> bool:
         """Return True if the output has the word, whole."""
         return has_word(self.output, word)
+
+    def lacks(self, program: str) -> bool:
+        """Return True if the error is only that this program is not there."""
+        return signature(self.error) == f"{program} not found"
 
     def blames(self, job: Job) -> bool:
         """Return True if the error is that the job's program, wrapper or task is not there."""

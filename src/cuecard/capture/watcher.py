@@ -31,7 +31,7 @@ from cuecard.schema.projects import Workspace
 from cuecard.schema.settings import Settings
 from cuecard.shell.actions import Action
 from cuecard.shell.jobs import job_of
-from cuecard.shell.judge import counts_tests, judge
+from cuecard.shell.judge import judge
 
 _MAX_AGENTS = 64
 _MAX_FORM_CHARS = 200
@@ -177,7 +177,8 @@ class Watcher:
                     judged.add(card.id)
                     spared = fixes.fix_of(card).failed_tries - failure.tries
                     saved = max(spared, 0) if attempt.result == "worked" else 0
-                    changed.append(self._note_use(card, on, attempt.result, saved=saved))
+                    used = self._note_use(card, on, attempt.result, saved=saved, lesson=lesson)
+                    changed.append(used)
             if lesson and not followed:
                 changed.append(self._add(lesson, on))
                 judged.update(card.id for card in changed if card)
@@ -200,12 +201,14 @@ class Watcher:
         *,
         delivered: bool = False,
         saved: int = 0,
+        lesson: Lesson | None = None,
     ) -> Card | None:
         """Return the card if the use changed its status."""
         use = next((u for u in fixes.fix_of(card).uses if u.session == on.session), None)
         is_given = delivered or bool(use and use.delivered)
+        saved *= is_given
         noted = fixes.note_use(
-            self._cards, card.id, on, result, delivered=delivered, saved=saved * is_given
+            self._cards, card.id, on, result, delivered=delivered, saved=saved, lesson=lesson
         )
         if noted is None:
             return None
@@ -213,7 +216,7 @@ class Watcher:
         if not on.from_history and (before is None or before.result not in ("worked", result)):
             self._counts.add(on.project, "fixes_used", before is None or before.result == "unused")
             self._counts.add(on.project, "fixes_worked", result == "worked")
-            self._counts.add(on.project, "failures_saved", saved * is_given)
+            self._counts.add(on.project, "failures_saved", saved)
         return after if after.status != card.status else None
 
 
@@ -232,13 +235,9 @@ def _runs(step: Step, root: str) -> Iterator[Run]:
         goals = goals_of(step)
         ended = goals if len(goals) == 1 else []
     else:
-        ended = [
-            action
-            for action in script.actions
-            if not script.hides_failure and _did_work(action, step)
-        ]
+        ended = [] if script.hides_failure else script.actions
     error = "" if step.failed_tests or step.cause == "transient" else excerpt(step.error, 200)
-    for action in ended:
+    for action in filter(_is_a_job, ended):
         job = job_of(action.command)
         form = form_of(action, script.actions, root)
         if len(form) <= _MAX_FORM_CHARS:
@@ -253,8 +252,8 @@ def _runs(step: Step, root: str) -> Iterator[Run]:
             yield Run(form, command, launcher, purpose, outcome == "passed", error)
 
 
-def _did_work(action: Action, step: Step) -> bool:
+def _is_a_job(action: Action) -> bool:
+    """Return False where the target is all that matters, so that the form would say nothing."""
     job = job_of(action.command)
-    if sets_state(action) or is_chore(action.command) or job.purpose == "look":
-        return False
-    return not job.runs_a_test_file or counts_tests(step.judged.ending)
+    is_aside = sets_state(action) or is_chore(action.command) or job.purpose == "look"
+    return not (is_aside or job.runs_a_test_file)

@@ -10,7 +10,9 @@ FixState = Literal["new", "proven", "held", "failed", "faded"]
 UseResult = Literal["worked", "failed", "unclear", "unused"]
 """`unclear`: it was followed, but another error came, or the code was edited too."""
 
-SESSIONS_TO_FADE = 5
+_SESSIONS_TO_FADE = 5
+"""For each session in which the fix worked."""
+_MOST_SESSIONS_TO_FADE = 20
 
 
 class Use(Record):
@@ -24,6 +26,8 @@ class Use(Record):
     saved: int = 0
     """An estimate of the failed commands that the delivery spared the agent."""
     from_history: bool = False
+    launcher: str = ""
+    """How the command that passed was launched."""
 
 
 class Fix(Record):
@@ -80,8 +84,8 @@ class Fix(Record):
             return "held"
         if self.failures_in_a_row:
             return "failed"
-        latest = [use.result for use in self.uses[-SESSIONS_TO_FADE:]]
-        if latest == ["unused"] * SESSIONS_TO_FADE:
+        sessions = min(_SESSIONS_TO_FADE * self.sessions_worked, _MOST_SESSIONS_TO_FADE)
+        if [use.result for use in self.uses[-sessions:]] == ["unused"] * sessions:
             return "faded"
         return "proven" if self.times_worked else "new"
 

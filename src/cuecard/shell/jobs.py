@@ -35,6 +35,7 @@ _ASKS = word_set("--version --help --dry-run --list --get --show-current")
 _LIMITS = word_set("time timeout gtimeout nice nohup stdbuf command exec env")
 _NAME = re.compile(r":?[A-Za-z][\w:-]*(?:\.(?:get|compile|[a-z]{5,}))?")
 _TEST_FILE = re.compile(r"test_.*\.\w+|.*[._](?:test|spec)\.\w+")
+_REWRITES = re.compile(r"--(?:auto-?)?(?:fix|correct|write|apply)(?:-all|-unsafe)?|-[aA]")
 _MOST_TASK_WORDS = 4
 
 
@@ -69,9 +70,9 @@ def job_of(command: Command) -> Job:
     arguments = tuple(word for at, word in enumerate(words) if at and at not in task_at)
     if _ASKS.intersection(arguments) or (words[1:] in (("-v",), ("-V",)) and not purpose):
         purpose = "look"
-    elif purpose == "format" and {"--check", "check"} & {*arguments, *name_words(" ".join(words))}:
+    elif purpose == "format" and _only_checks(words):
         purpose = "lint"
-    elif purpose == "lint" and {"--fix", "--write"}.intersection(arguments):
+    elif purpose == "lint" and any(map(_REWRITES.fullmatch, arguments)):
         purpose = "format"
     wrappers: list[str] = []
     for outer, inner in zip(command.layers, command.layers[1:], strict=False):
@@ -86,6 +87,12 @@ def job_of(command: Command) -> Job:
 def name_words(name: str) -> list[str]:
     """Return the words of a name: `scripts/run_tests.sh` gives run, tests and sh."""
     return re.findall(r"[a-z][a-z\d+]*", os.path.basename(name).lower())
+
+
+def _only_checks(words: tuple[str, ...]) -> bool:
+    """Return True if a formatter is told to report, and to leave the files alone."""
+    names = (word for word in words if "." not in word or word == words[0])
+    return any({"check", "verify"}.intersection(name_words(name)) for name in names)
 
 
 @lru_cache(maxsize=2048)

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from cuecard.schema.events import Event, Judgement, ToolCall
 from cuecard.shell.actions import Script, script_of
@@ -54,6 +55,7 @@ _ALL_PASSED = re.compile(
 )
 _ASIDE = re.compile(r"(?i)^\W*(?:npm |make\b|warn|note|hint|help|at |file \"|node\.js v|usage|\$ )")
 _VAGUE_END = re.compile(r"(?i)(?:error|exception|failed)\W*$")
+_PLACE = re.compile(r"\w\.\w+(?::| at line )\d")
 _LABELLED = re.compile(r"[^\s:：]+(?: [^\s:：]+)? ?(?:: |：)\S")
 
 
@@ -86,7 +88,9 @@ def judge(call: ToolCall) -> Judgement:
         return Judgement()
     errors = error_lines(output)
     if call.outcome == "failed" and not script.loses_status:
-        return _failure(errors, errors, ending)
+        found = _failure(errors, errors, ending)
+        is_lint = any(job_of(action.command).purpose == "lint" for action in script.actions[-1:])
+        return replace(found, error=_finding(output)) if is_lint and not found.error else found
     if call.outcome != "failed" and _is_quotation(script, output):
         return Judgement(call.outcome)
     errors = [line for line in errors if _is_from_the_work(line, call.command)]
@@ -200,6 +204,16 @@ def _cause(errors: list[str], ending: str) -> str:
     reasons = [*complaints, *filter(_LABELLED.match, lines[:1] if is_short else []), *last]
     reasons = [line for line in reasons if COMPLAINT.search(line) or not _is_progress(line)]
     return next((line for line in reasons if _is_distinct(line) and not is_generic(line)), "")
+
+
+def _finding(output: str) -> str:
+    """Return the first thing that a linter says of a place in a file."""
+    lines = [line.strip()[:MAX_LINE] for line in output[:_END_CHARS].splitlines()]
+    for line, following in pairwise([*lines, ""]):
+        is_placed = _PLACE.search(line) or (following.startswith("-->") and line)
+        if is_placed and _is_distinct(line) and not (is_harmless(line) or _ASIDE.match(line)):
+            return line
+    return ""
 
 
 def _is_progress(line: str) -> bool:

@@ -31,22 +31,25 @@ FAULT_WORDS = (
 COMPLAINT = re.compile(
     rf"(?i)\b(?:{'|'.join(_TROUBLE)}|not (?:set|installed|running|defined|supported|available"
     r"|exist)|must be|is required|requires|unsupported|no response|out of date|stale|unable to"
-    r"|failed|needs)\b"
+    r"|failed|needs|would (?:be )?reformat\w*)\b"
 )
 """Words that suggest a failure when the output ends with them."""
+# An exception's name need not say so, if it comes with its module.
+_QUALIFIED = r"(?:\w+(?:\.|::))+[A-Z]+[a-z]+[A-Z]\w*: "
 # Forms that mark a line as an error wherever it stands.
 _ERROR = "|".join(
     (
         r"[a-z](?:Error|Exception)(?: \[\w+\])?(?::|\r?$)",
+        rf"^{_QUALIFIED}",
         r"(?i:\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]*\d+(?: \(\w+\))?)?:(?:[^:]|$))",
         r"^(?:E {3}|E: |npm (?:ERR!|error) |error |FAILED |FAIL\b)",
         r"^[ \t]*(?:--- FAIL|\(fail\) |[×✖✘] |╰─▶ |[Cc]ause(?:d by)?: \S)",
-        r"\b(?:ERROR|FATAL|ERR_[A-Z_]+)\b|^Traceback \(most|^Error\b|\*\*\* .*(?:Error|Stop)",
+        r"\b(?:ERROR|FATAL|ERR_[A-Z_]+)\b|^Traceback \(most|^Error\b|: \*\*\* ",
         r"\bE(?:ACCES|ADDRINUSE|CONNREFUSED|CONNRESET|NOENT|NOSPC|NOTFOUND|PERM|TIMEDOUT)\b",
         r"(?i:command not found|: not found|no such file or directory|permission denied)",
         r"(?i:connection refused|segmentation fault|no module named|undefined reference to)",
         r"(?i:address already in use|no space left on|out of memory|operation not permitted)",
-        r"(?i:(?:^|: )(?:cannot|can't|could not|couldn't|unable to|failed to) [a-z])",
+        r"(?i:(?:^|[:>] )(?:cannot|can't|could not|couldn't|unable to|failed to) [a-z])",
         r"(?i:(?:^|: )(?:unknown|unrecognized|invalid|illegal) (?:option|command|argument|flag))",
         r"panicked at|error while loading|bad interpreter|Syntax error|^ ! \[(?:remote )?rejected",
         # What a compiler or linter says of a place, and what the shell says, in any language.
@@ -61,7 +64,7 @@ _HARMLESS = re.compile(
     r"|\berrors?: (?:0|none|null|nil|false)\b|(?-i:\bPASSED\b)|\.\.\. ok$|^(?:ok |[✓✔√] )"
     r"|\(pass\)|^(?:\S+ ){0,2}\[?warn(?:ing)?[]:]|(?-i:\bWARN\b)"
     # Source code, as a traceback, a diff or a search quotes it.
-    r"|^(?:except|raise|class|def|catch|throw|return|assert|with|if|>|//|[+-]\s)\s"
+    r"|^(?:except|raise|class|def|catch|throw|return|assert|with|if|//|[>+-]\s)\s"
     r"|^(?:\S+ +)?\d*\s*[|│]\s|^// |^\S+:\d+:\s\s|^\S+:\d+:\t|^[+-]\t"
 )
 # True of any failure of that tool, so they say nothing of the cause.
@@ -73,18 +76,19 @@ _GENERIC = re.compile(
     r"|^importerror while|failed to push some|command failed|linker command|linking with"
     r"|(?:test|build|compilation|run) failed|returned non-zero|exit(?:ed with)? (?:code|status)"
     r"|task failed|finished with error|script failed|^fail\s+\S+\s+[\d.]+s$|^\(fail\)"
-    r"|^code: |^errno: |failed to run custom build|no solution found|\bsome errors\b"
+    r"|^code: |^errno: |failed to run custom build|no solution found|\bsome errors\b|usage: "
 )
-_EXCEPTION = re.compile(r"(?:E +)?[\w.]+(?:Error|Exception|Exit|Found|Exist|Table|Configured)\b")
+_EXCEPTION = re.compile(rf"(?:E +)?(?:[\w.]+(?:Error|Exception|Exit)\b|{_QUALIFIED})")
 _PREFIX = re.compile(
     r"^(?:E {2,}|npm (?:ERR!|error) |(?:FAILED|ERROR) \S+ - |make\[\d+\]: |make: "
     r"|(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\)): ?(?:eval: )?(?:(?:[^\W\d]+ )?\d+ ?: )?"
     # The label that a task runner puts before each line of a task.
     r"|[@a-z][\w@/-]*(?::[a-z][\w-]*)+: |\[[a-z][\w:-]*\] )+"
 )
-# What differs each time: one quoted character, an escape, or a pattern that the shell refused.
+# What differs each time: a quoted character, an escape, a refused pattern, or a pair of branches.
 _INSTANCE = re.compile(
     r"(?:\bcharacters?|\bbyte) (?:u?'.{1,12}?' )?|'(?:\\[xu][0-9a-f]+)+'|(?<=no matches found).*"
+    r"|(?<=\]) +\S+ -> \S+"
 )
 _UNKNOWN_PROGRAM = re.compile(r"^command not found: (\S+)")
 _TIME = re.compile(
