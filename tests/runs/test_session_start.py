@@ -18,9 +18,13 @@ DIAGNOSTICS = {"embed_health", "assertion_health", "sync_health", "step_duration
 
 @pytest.fixture
 def learn(app, user):
-    return lambda summary, **more: (
-        learnings.learn(app.call(user), Learn(summary=summary, **more)).id
-    )
+    """Save a note. A rule of the user's would come whatever the limit."""
+
+    def save(summary, **more):
+        made = learnings.learn(app.call(user), Learn(summary=summary, **more))
+        return app.core.cards.revise(made.id, {"origin": "agent"}).id
+
+    return save
 
 
 @pytest.fixture
