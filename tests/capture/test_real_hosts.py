@@ -1,6 +1,8 @@
 import pytest
 
 from tests.hostlab import run_host, shell
+from tests.support.program import through_manager
+from tests.support.sessions import FakeSession
 
 pytestmark = pytest.mark.real_host
 
@@ -38,3 +40,17 @@ def test_a_guard_stops_a_real_command_once(wire, client, project, user_home, hos
     assert f"[{card.id}]" in reason
     assert (project / "was-stopped").exists()
     assert (project / "deploys").read_text() == "ran\n"
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_command_that_keeps_failing_is_stopped_once(wire, home, project, user_home, host):
+    wire(host)
+    (project / "Makefile").write_text(f"$(shell echo ran >> runs)\n{MAKEFILE}")
+    for _ in range(3):
+        earlier = FakeSession(through_manager(home), project)
+        earlier.after("make", "Makefile:3: *** BOARD is not set.  Stop.", 2)
+        earlier.after("BOARD=sim make", "built")
+    steps = [shell("make"), shell("make")]
+    session = run_host(host, project=project, home=user_home, prompt="Build it", steps=steps)
+    assert "`BOARD=sim make` works here" in session.main[1].text
+    assert (project / "runs").read_text() == "ran\n"

@@ -25,9 +25,11 @@ _SECTIONS = {
     "Capture": {
         "capture.enabled": ("Learn from sessions", "Fixes that worked, and your corrections."),
         "capture.notices": ("Notices", "One line in the host when something is learned."),
+        "capture.stops": ("Stops", "Stops, once, a command that failed in its last sessions."),
     },
     "Briefing": {
         "briefing.learnings": ("Learnings", "The newest and weightiest cards."),
+        "briefing.commands": ("Commands", "Those that work here, and those that keep failing."),
         "briefing.git": ("Commits", "The branch and its latest commits."),
         "briefing.github": ("Issues and pull requests", "Read with `gh`."),
         "briefing.molecule": ("Molecule entries", "Only where a project has them."),
