@@ -41,6 +41,10 @@ def derived(app, user, cue):
     [
         ("Use `uv add`, never `pip install`", "pip install x", "pip list"),
         ("don't use npm here, we use pnpm", "npm install", "ls node_modules"),
+        ("Use `pnpm`, not npm or yarn.", "yarn add x", "pnpm add x"),
+        ("Never use npm, pnpm is our tool", "npm ci", "pnpm ci"),
+        ("Pull requests › Link the issue in each", "gh pr create", "gh pr list"),
+        ("Run scripts/test.sh, which seeds the database", "pytest", "cat scripts/test.sh"),
         ("Never pass `--no-verify`", "git commit --no-verify", "git status"),
         ("`make deploy` needs the VPN", "make deploy", "make clean"),
         ("Commit messages must be plain sentences", "git commit -m x", "git log"),
@@ -67,6 +71,7 @@ def test_the_text_says_when_a_card_comes(app, user, load, text, fires, stays_qui
         ("Undo › It copies files and does not use `git reset`", "git stash"),
         ("Undo › The tool never rewrites a commit", "git commit -m x"),
         ("Commands › `npm run lint` checks the style of all sources and docs", "npm run lint"),
+        ("Keep the licence header in test.sh", "pytest"),
         ("Scripts › Start a script with `uv run <script>`", "uv run pytest"),
     ],
 )
@@ -86,9 +91,10 @@ def test_a_written_match_replaces_the_derived_ones(app, user, load):
     assert derived(app, user, "pip install x") == []
 
 
-def test_it_comes_once_never_on_a_read_and_why_marks_it(app, user, load, new_session):
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_it_comes_once_never_on_a_read_and_why_marks_it(app, user, load, new_session, host):
     load("Do not edit `gen/schema.ts` by hand")
-    session = new_session()
+    session = new_session(host)
     assert not session.read("gen/schema.ts") + session.shell("cat gen/schema.ts")
     assert ids(session.write("gen/schema.ts")) == ["c0"]
     session.prompt("Go on")
@@ -97,10 +103,11 @@ def test_it_comes_once_never_on_a_read_and_why_marks_it(app, user, load, new_ses
     assert [c.why for c in given] == ["has a derived match on an edit of gen/schema.ts"]
 
 
-def test_a_briefed_rule_is_recalled_at_its_act(app, user, new_session):
+@pytest.mark.parametrize("host", ["claude", "gemini"])
+def test_a_briefed_rule_is_recalled_at_its_act(app, user, new_session, host):
     card = learnings.learn(app.call(user), Learn(summary="Never run `pip install`")).id
-    session = new_session()
-    assert card in session.start()
+    session = new_session(host)
+    assert card in session.start() + session.prompt("Set it up")
     assert f"[{card}] rule from user: Never run" in session.shell("pip install x")
 
 
@@ -120,9 +127,9 @@ def test_a_guess_gives_way_to_a_written_match(load, new_session):
     assert ids(new_session().write("tests/test_a.py", "x = 1")) == ["c0"]
 
 
-def test_show_marks_them_and_they_can_be_switched_off(client, project):
+def test_show_marks_them_and_they_can_be_switched_off(client, cuecard):
     card = client.learn("Never run `pip install`").id
-    assert client.derived_matches(card).derived_matches == ["the command `pip install`"]
+    assert "derived matches: the command `pip install`" in cuecard.run("show", card).stdout
     client.config_set("recall.derived_cap", "0")
     assert client.derived_matches(card).derived_matches == []
     assert "derived" not in [c.reason for c in client.preview(command="pip install x").cards]

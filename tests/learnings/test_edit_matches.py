@@ -11,6 +11,7 @@ from cuecard.schema.activity import Preview
 from cuecard.schema.cards import CardEdit, Learn
 from cuecard.schema.exchange import Import
 from tests.learnings.test_guards import denial
+from tests.support.sessions import in_process
 
 NO_ANY = [{"files": ["src/**/*.ts"], "adds": r":\s*any\b"}]
 PATCH = "*** Begin Patch\n*** Update File: src/a.ts\n@@\n{}\n*** End Patch"
@@ -44,6 +45,34 @@ def test_a_replacement_fires_only_on_the_lines_that_it_adds(
     assert not session.read("src/a.ts")
     assert not session.write("README.md", "let b: any")
     assert card in call(session, tool, **file, new_string="let old: any\nlet b: any")
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "given"),
+    [
+        ("cursor", "Write", {"file_path": "src/b.ts", "content": "b: any"}),
+        ("copilot", "create", {"path": "src/b.ts", "file_text": "b: any"}),
+        ("copilot", "edit", {"path": "src/a.ts", "old_str": "a", "new_str": "b: any"}),
+        ("opencode", "edit", {"filePath": "src/a.ts", "oldString": "a", "newString": "b: any"}),
+        ("opencode", "apply_patch", {"patchText": PATCH.format("+b: any")}),
+    ],
+)
+def test_the_other_hosts_edit_tools_fire_it(app, user, learn, project, host, tool, given):
+    card, send = learn(NO_ANY), in_process(app)
+    call = {
+        "cursor": {"conversation_id": "s", "tool_name": tool, "tool_input": given},
+        "copilot": {"sessionId": "s", "toolName": tool, "toolArgs": given},
+        "opencode": {"input": {"tool": tool, "sessionID": "s", "callID": "1", "args": given}},
+    }[host] | {"cwd": str(project)}
+    is_plugin = host == "opencode"
+    names = (
+        ("tool.execute.before", "tool.execute.after")
+        if is_plugin
+        else ("preToolUse", "postToolUse")
+    )
+    assert card in "".join(send(host, call | {"hook_event_name": name}) for name in names)
+    reasons = [c.reason for each in briefing.why(app.call(user)).deliveries for c in each.cards]
+    assert reasons == ["edit"]
 
 
 def test_a_patch_fires_on_neither_its_context_nor_what_it_removes(learn, new_session):
@@ -154,3 +183,16 @@ def test_a_written_match_reminds_of_a_rule_that_the_host_has_read(app, user, pro
     assert session.write("web/b.ts", "let b: any") == (
         f"[{card}] reminder from AGENTS.md, which you have read | Give things real types"
     )
+
+
+@pytest.mark.parametrize(
+    "given", ['{"files": ["*.ts"]}', '[{"files": ["*.ts"]}]', '{"files": "*.ts"}']
+)
+def test_the_option_takes_an_entry_or_a_list(cuecard, given):
+    card = cuecard("learn", "Use the logger", "--on-edit", given)["id"]
+    assert cuecard("show", card)["on_edit"] == [{"files": ["*.ts"], "adds": "", "new_file": False}]
+
+
+def test_a_misspelt_part_is_named(learn):
+    with pytest.raises(ValueError, match=r"'file' is no part of an edit match; use files, adds"):
+        learn([{"file": "*.ts"}])

@@ -30,6 +30,7 @@ _TOOLS = (
 _BARE_COMMAND = re.compile(
     rf"(?P<against>\b(?:not|never|no|don[’']?t|avoid|instead of)(?: ever)?(?: use| run)? )?"
     rf"(?<![\w./-])(?P<tool>{_TOOLS})\b(?![./-]\w)"
+    rf"(?P<others>(?:(?:,| or| nor|, or) (?:{_TOOLS})\b(?=[.;]|,? n?or |, (?:{_TOOLS})\b|$))*)"
     r"(?P<task> [a-z][\w:-]*)?(?P<options>(?: --?\w[\w-]*)*)",
     re.I,
 )
@@ -44,7 +45,9 @@ _BARE_KEYWORD = re.compile(
     re.I,
 )
 _RUNNABLE = re.compile(r"[\w-]+|\./.+|(?:.*/)?(?:scripts?|bin|tools|hack)/.+|.*\.sh")
-_BARE_NAME = re.compile(r"(?<![\w./:@-])(?:\.?[A-Za-z_][\w*-]*[./])+[\w*.-]*(?:\(\))?")
+_BARE_NAME = re.compile(
+    r"(\b(?i:run|use|execute) )?(?<![\w./:@-])((?:\.?[A-Za-z_][\w*-]*[./])+[\w*.-]*(?:\(\))?)"
+)
 _PLACEHOLDER = re.compile(r"<[\w| .-]+>|\{\w+\}|\.\.\.|…")
 _COMMAND = re.compile(r"(?:\w+=\S* +)*(?:\./)?[a-z][\w./-]*(?: +\S.*)?")
 _PATH = re.compile(r"[\w.*@/-]+")
@@ -160,23 +163,26 @@ def _bare_spans(wording: Wording) -> Iterator[Span]:
             # In "never use pip here" the next word is no subcommand.
             has_task = bool(task) and any(job_of(c).purpose for c in shell.read(f"x{task}"))
             yield Span(tool + (task + found["options"]) * has_task, is_avoided=True)
+            # "Not npm or yarn" is against both, and "not npm, yarn" only against the first.
+            others = re.findall(_TOOLS, found["others"]) if "or " in found["others"] else []
+            yield from (Span(other, is_avoided=True) for other in others)
         elif task and (found["against"] or found["tool"].islower()):
             yield Span(tool + task + found["options"], is_avoided=bool(found["against"]))
     for keyword in _BARE_KEYWORD.findall(wording.prose):
         yield Span(keyword.lower().replace("default export", "export default"), is_avoided=True)
-    for name in _BARE_NAME.findall(re.sub(r"\w+://\S+", "", wording.prose)):
+    for verb, name in _BARE_NAME.findall(re.sub(r"\w+://\S+", "", wording.prose)):
         name = name.rstrip(".")
         is_path = _FILE.fullmatch(name) or name.endswith("/") or name.count("/") > 1
         if re.fullmatch(r"[A-Z][a-z]+\.js", name):
             continue  # A product, such as Node.js.
         if is_path or (wording.force and re.fullmatch(r"\w{2,}\.\w{3,}(?:\(\))?", name)):
-            yield Span(name)
+            yield Span(name, may_run=bool(verb))
 
 
 def _read(span: Span) -> Iterator[shell.Command]:
     """Yield the commands in a span that do more than show something."""
     text = _PLACEHOLDER.sub("", span.text).strip()
-    for command in shell.read(text) if _COMMAND.fullmatch(text) else ():
+    for command in shell.read(text) if span.may_run and _COMMAND.fullmatch(text) else ():
         is_runnable = command.words and (" " in text or _RUNNABLE.fullmatch(text))
         if is_runnable and not (shell.displays(command) or shell.is_silent(command)):
             yield command
@@ -196,7 +202,8 @@ def _commands(span: Span, wording: Wording) -> Iterator[Derived]:
                 yield Derived(f"the command `{whole}`", 1, 3, command=whole, is_sure=True)
             continue
         is_launcher = command.layers[0][1:] in (("run",), ("exec",)) and "<" in span.text
-        if is_launcher or not (job.task or job.purpose or "/" in command.words[0]):
+        has_purpose = job.purpose not in ("", "look")
+        if is_launcher or not (job.task or has_purpose or "/" in command.words[0]):
             continue
         # A note that only describes a command is about all of it.
         pattern = shlex.join(job.head) if wording.force or job.is_check else whole
@@ -272,6 +279,8 @@ def _acts(wording: Wording, spans: list[Span]) -> Iterator[Derived]:
         narrows = not wording.subjects & stems(in_text[0] if in_text else "") or "is_step" in act
         is_early = bool(in_text and in_text.start() < 60)
         weight = 0.3 + 0.1 * (bool(in_text) + is_early + bool(in_heading) + bool(wording.spans))
+        # Under "Commits" every line is about one. Under "Testing" few are about any one test.
+        weight += 0.1 * bool(in_heading and "commands" in act and "files" not in act)
         subjects = wording.subjects - stems(act["name"]) if narrows else frozenset()
         base = Derived(act["name"], weight, act["most"], subjects=subjects)
         if act.get("is_step"):

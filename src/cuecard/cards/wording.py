@@ -73,6 +73,8 @@ class Span:
     """The text speaks against it."""
     is_script: bool = False
     """It is a line of a block of shell code."""
+    may_run: bool = True
+    """False for a file that the text only mentions, whatever its name."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import Flag, auto
 from typing import Annotated, Any, Literal, get_origin
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from cuecard.schema.base import Record, Request, Time
 from cuecard.schema.fixes import Fix
@@ -56,6 +56,17 @@ class EditMatch(Request):
     adds: Annotated[str, StringConstraints(max_length=1000)] = ""
     """An RE2 pattern, which is searched in the lines that the edit adds."""
     new_file: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if unknown := given.keys() - cls.model_fields.keys():
+            name = str(min(unknown, key=str))[:40]
+            raise ValueError(f"{name!r} is no part of an edit match; use files, adds or new_file")
+        files = given.get("files")
+        return given | {"files": [files]} if isinstance(files, str) else given
 
     def __str__(self) -> str:
         where = " or ".join(self.files) or "any file"
