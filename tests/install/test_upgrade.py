@@ -6,12 +6,9 @@ under `user/`, and the receipt and the stub under `state/`, with `@ROOT@` for th
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-import sysconfig
 import tarfile
-import venv
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,10 +20,10 @@ from cuecard.edge import lifecycle
 from cuecard.edge.files import write_fields
 from cuecard.edge.home import Home, base_interpreter
 from tests.support.cli_in_process import InProcess
+from tests.support.installations import PACKAGE, install_copy
 from tests.support.sessions import FakeSession
 from tests.support.waiting import eventually
 
-PACKAGE = Path(package.__file__).parent
 ARCHIVES = sorted(Path(__file__).with_name("homes").glob("*.tar.gz"))
 
 
@@ -86,24 +83,16 @@ def old(request, tmp_path_factory, monkeypatch):
     lifecycle.stop(old.home, grace_s=3)
 
 
-def installation_named(version, folder):
-    """Return the interpreter and the package of a copy of this code that gives another version."""
-    venv.create(folder, symlinks=True)
-    site = next(folder.glob("lib/*/site-packages"))
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    shutil.copytree(PACKAGE, site / "cuecard")
-    edge = site / "cuecard" / "edge" / "__init__.py"
-    edge.write_text(edge.read_text().replace(package.__version__, version))
-    return folder / "bin" / "python", site / "cuecard"
-
-
 def test_its_settings_are_up_to_date_and_can_be_removed(old, project):
     cuecard, before = InProcess(project), old.settings()
     checks = json.loads(cuecard.run("doctor", "--json").stdout)["checks"]
     ours = [c for c in checks if c["name"].endswith(("installed", "hook runs", "MCP server"))]
-    assert [check["ok"] for check in ours] == [True] * (7 + 6 + 1), ours
+    assert len(ours) == 7 + 6 + 1
+    # Only an event from OpenCode shows that it has loaded a plugin.
+    assert [check["name"] for check in ours if not check["ok"]] == ["opencode: hook runs"]
     cuecard("init", "--yes")
-    assert old.settings().items() >= before.items()
+    renewed = {path.name for path, text in before.items() if path.read_bytes() != text}
+    assert renewed == {"mcp.json", "cuecard.js"}, "Cursor's project, and OpenCode 2's plugin"
     cuecard("uninstall")
     assert not old.settings()
 
@@ -116,7 +105,7 @@ def test_its_stub_and_relay_start_and_use_this_manager(old, project):
 
 
 def test_its_running_manager_gives_way_and_open_sessions_go_on(old, project, tmp_path):
-    old.launch_with(*installation_named(old.version, tmp_path / "installation"))
+    old.launch_with(*install_copy(tmp_path / "installation", old.version))
     session, new = FakeSession(old.send_hook, project), Client(project)
     with old.mcp(project) as call:
         call("learn", summary="Totals use Decimal")
@@ -130,7 +119,7 @@ def test_its_running_manager_gives_way_and_open_sessions_go_on(old, project, tmp
 
 
 def test_a_manager_whose_files_are_upgraded_makes_way_without_a_command(old, project, tmp_path):
-    python, folder = installation_named(package.__version__, tmp_path / "installation")
+    python, folder = install_copy(tmp_path / "installation")
     old.launch_with(python, folder)
     with old.mcp(project) as call:
         call("learn", summary="Totals use Decimal")

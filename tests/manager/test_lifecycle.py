@@ -4,18 +4,16 @@ import signal
 import stat
 import subprocess
 import sys
-import sysconfig
-import venv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
 
-import cuecard as package
 from cuecard import Client, CuecardError
 from cuecard.edge import lifecycle, wire
 from cuecard.edge.home import Home
+from tests.support.installations import install_copy
 from tests.support.program import hook_command, through_stub
 from tests.support.sessions import FakeSession
 from tests.support.waiting import eventually
@@ -123,15 +121,10 @@ def test_a_hung_manager_is_replaced_at_most_once_a_minute(client, monkeypatch):
 def test_a_newer_client_replaces_the_manager_once_and_an_older_one_uses_it(
     client, home, project, tmp_path
 ):
-    venv.create(tmp_path / "new", symlinks=True)
-    site = next((tmp_path / "new").glob("lib/*/site-packages"))
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    shutil.copytree(Path(package.__file__).parent, site / "cuecard")
-    version = site / "cuecard" / "edge" / "__init__.py"
-    version.write_text(version.read_text().replace(package.__version__, "99.0.0"))
+    python, _ = install_copy(tmp_path / "new", "99.0.0")
     command = hook_command(home)
     client.learn("From the old version")
-    newer = [tmp_path / "new" / "bin" / "python", "-m", "cuecard", "learn"]
+    newer = [python, "-m", "cuecard", "learn"]
     for text in ("From the new version", "Again"):
         subprocess.run([*newer, text], cwd=project, check=True, capture_output=True)
     assert client.list().total == 3

@@ -55,7 +55,7 @@ class CommandPattern:
         return [
             _key(word)
             for part in self.parts
-            for word in (part.program, *part.operands)
+            for word in (part.program.lower(), *part.operands)
             if word and "*" not in word
         ]
 
@@ -67,7 +67,7 @@ def command_keys(commands: Sequence[Command]) -> set[str]:
     """Return the words of these commands by which patterns are looked up."""
     keys = set()
     for command in commands:
-        keys |= {_key(program_name(layer[0])) for layer in command.layers}
+        keys |= {_key(program_name(layer[0]).lower()) for layer in command.layers}
         for word in {word for layer in command.layers for word in layer[1:]}:
             keys |= {_key(word), _key(word.partition("=")[2])}
     return keys
@@ -97,7 +97,8 @@ def _word_matches(wanted: str, word: str) -> bool:
 
 
 def _is_program(wanted: str, name: str) -> bool:
-    return wanted == name or ("*" in wanted and _word_matches(wanted, name))
+    # Windows and macOS find a program in any case.
+    return wanted.lower() == name.lower() or ("*" in wanted and _word_matches(wanted, name))
 
 
 def _is_subcommand(wanted: str, arguments: Sequence[str]) -> bool:

@@ -17,7 +17,7 @@ from cuecard.context.text import visible
 from cuecard.edge.deploy import deploy
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError, RefusedError
-from cuecard.hosts import HOSTS
+from cuecard.hosts import HOSTS, agent_shell
 from cuecard.schema.install import Installation
 from cuecard.schema.manager import Diagnosis, Finding
 
@@ -163,6 +163,15 @@ def plugin(folder: Path, as_json: Json = False) -> None:
     emit(result, as_json, "\n".join(lines))
 
 
+def warn_of_dead_hooks() -> None:
+    """Tell the user, and not an agent that would use the warning up, if hooks have stopped."""
+    home = Home()
+    if os.path.exists(home.receipt) and not agent_shell(os.environ):
+        from cuecard.install.dead_hooks import newly_dead_hooks
+
+        note("\n".join(newly_dead_hooks(home)))
+
+
 def _project() -> Path:
     from cuecard.install.places import project_root
 
@@ -194,7 +203,7 @@ def _describe(result: Installation) -> str:
 
 def _short(path: str) -> str:
     inside = Path(path).is_relative_to(Path.home())
-    return f"~/{Path(path).relative_to(Path.home())}" if inside else path
+    return str("~" / Path(path).relative_to(Path.home())) if inside else path
 
 
 def _fail_on(errors: list[str]) -> None:

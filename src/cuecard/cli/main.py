@@ -58,12 +58,14 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def options(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    if context.invoked_subcommand not in ("init", "uninstall", "doctor"):
+        install.warn_of_dead_hooks()
 
 
 def run() -> None:

@@ -12,7 +12,8 @@ from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     SERVER,
     Choices,
-    hook_command,
+    HookShell,
+    git_bash,
     server_command,
 )
 from cuecard.hosts.fields import Fields
@@ -124,13 +125,26 @@ def _failed(call: ToolCall, payload: Fields) -> ToolCall:
     return exited(call, output, int(code[1])) if code else finished(call, output, "failed")
 
 
-def hook_groups(events: Mapping[str, Moment], command: str) -> dict[str, dict[str, Any]]:
+def hook_groups(
+    events: Mapping[str, Moment], command: str, **more: str
+) -> dict[str, dict[str, Any]]:
     """Return each event's group of one handler, as Claude Code's settings hold it."""
     groups = {}
     for event, moment in events.items():
         seconds = _SESSION_END_TIMEOUT_S if moment == "session_end" else HOOK_TIMEOUT_S
-        groups[event] = {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+        handler = {"type": "command", "command": command, "timeout": seconds, **more}
+        groups[event] = {"hooks": [handler]}
     return groups
+
+
+def own_hook_groups(place: Place, home: Home) -> dict[str, dict[str, Any]]:
+    shell = {"shell": "powershell"} if HOST.hook_shell(place) == "powershell" else {}
+    return hook_groups(EVENTS, HOST.hook_command(place, home), **shell)
+
+
+def _windows_shell(place: Place) -> HookShell:
+    # Copilot CLI runs a project's hooks too, in PowerShell, and refuses each tool if one fails.
+    return "sh" if git_bash() and not place.project else "powershell"
 
 
 class _AllowRule(Entry):
@@ -156,7 +170,7 @@ class _AllowRule(Entry):
 
 
 def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
-    hooks = HookEntries(hook_groups(EVENTS, hook_command(home, "claude")))
+    hooks = HookEntries(own_hook_groups(place, home))
     servers = place.project / ".mcp.json" if place.project else _state_file(place)
     return [
         JsonTarget(
@@ -189,7 +203,7 @@ def _trust(place: Place, project: Path) -> Trust:
 HOST = Host(
     name="claude",
     title="Claude Code",
-    hooks=HookFormat(EVENTS, parse, render),
+    hooks=HookFormat(EVENTS, parse, render, windows_shell=_windows_shell),
     shell=Shell(signs=("CLAUDECODE",), session=("CLAUDE_CODE_SESSION_ID",), rank=2),
     steps=("Start a new session, and accept the folder if Claude Code asks whether to trust it.",),
     project_steps=(

@@ -8,7 +8,6 @@ from cuecard.edge.home import Home
 from cuecard.hosts import claude, logs
 from cuecard.hosts.commands import (
     Choices,
-    hook_command,
     server_command,
 )
 from cuecard.hosts.fields import Fields
@@ -87,7 +86,7 @@ def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     from cuecard.hosts.settings.codex_files import CodexConfig, CodexHooks
 
     folder = HOST.settings_folder(place)
-    hooks = HookEntries(claude.hook_groups(EVENTS, hook_command(home, "codex")))
+    hooks = HookEntries(claude.hook_groups(EVENTS, HOST.hook_command(place, home)))
     return [
         CodexHooks(folder / "hooks.json", [hooks], HOST.user_folder(place) / "config.toml"),
         CodexConfig(folder / "config.toml", server_command(home), choices),
@@ -119,7 +118,8 @@ def _trust(place: Place, project: Path) -> Trust:
 HOST = Host(
     name="codex",
     title="Codex",
-    hooks=HookFormat(EVENTS, parse, claude.render),
+    # On Windows it runs hooks in the session's shell, which is PowerShell or cmd.
+    hooks=HookFormat(EVENTS, parse, claude.render, windows_shell=lambda _: "cmd"),
     shell=Shell(
         signs=("CODEX_THREAD_ID", "CODEX_SANDBOX"), session=("CODEX_SESSION_ID", "CODEX_THREAD_ID")
     ),

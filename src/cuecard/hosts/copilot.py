@@ -16,7 +16,6 @@ from cuecard.hosts import claude, logs
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     Choices,
-    hook_command,
     server_command,
 )
 from cuecard.hosts.copilot_skills import with_author
@@ -150,15 +149,16 @@ def _milliseconds(payload: Fields) -> str:
 
 
 def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
+    field = "powershell" if HOST.hook_shell(place) == "powershell" else "bash"
     handlers = {
         event: {
             "type": "command",
-            "bash": hook_command(home, "copilot", event),
+            field: HOST.hook_command(place, home, event),
             "timeoutSec": HOOK_TIMEOUT_S,
         }
         for event in EVENTS
     }
-    hooks = HookEntries(handlers, command_key="bash")
+    hooks = HookEntries(handlers)
     folder = HOST.settings_folder(place)
     servers = place.project / ".mcp.json" if place.project else folder / "mcp-config.json"
     return [

@@ -11,7 +11,6 @@ from cuecard.hosts import claude
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     Choices,
-    hook_command,
     server_command,
 )
 from cuecard.hosts.fields import Fields, absolute, clean
@@ -97,7 +96,7 @@ def _succeeded(call: ToolCall, payload: Fields) -> ToolCall:
 
 def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
     folder = HOST.settings_folder(place)
-    handler = {"command": hook_command(home, "cursor"), "timeout": HOOK_TIMEOUT_S}
+    handler = {"command": HOST.hook_command(place, home), "timeout": HOOK_TIMEOUT_S}
     hooks = HookEntries(dict.fromkeys(EVENTS, handler))
     # Cursor may start the server in the user's home.
     options = ("--project", "${workspaceFolder}") if choices.renew else ()

@@ -1,11 +1,13 @@
 """Reads a host's JSON, in which any field may be missing or of the wrong type."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
 _LONGEST_ID = 200
 _LONGEST_PATH = 4096
+_DRIVE = re.compile(r"/([A-Za-z])(?::|%3[Aa])?(?:/|$)")
 # A scan of history asks millions of times, and `dict` is much quicker to test for.
 _OBJECTS = (dict, Mapping)
 
@@ -67,5 +69,8 @@ def absolute(path: str, base: str = "") -> str:
     """Return `path` made absolute from `base`, or an empty text if it cannot name a file."""
     if not path or "\0" in path or len(path) > _LONGEST_PATH:
         return ""
+    # Cursor spells a Windows path as in a URL, and Git Bash has a spelling of its own.
+    if os.name == "nt" and (drive := _DRIVE.match(path)):
+        path = f"{drive[1].upper()}:/{path[drive.end() :]}"
     joined = os.path.join(base, path)
     return os.path.normpath(joined) if os.path.isabs(joined) else ""

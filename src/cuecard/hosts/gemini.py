@@ -10,7 +10,6 @@ from cuecard.edge.home import Home
 from cuecard.hosts import claude
 from cuecard.hosts.commands import (
     Choices,
-    hook_command,
     server_command,
 )
 from cuecard.hosts.fields import Fields
@@ -118,7 +117,7 @@ def hook_groups(command: str) -> dict[str, dict[str, Any]]:
 
 
 def _settings(place: Place, home: Home, choices: Choices) -> list[Target]:
-    hooks = HookEntries(hook_groups(hook_command(home, "gemini")))
+    hooks = HookEntries(hook_groups(HOST.hook_command(place, home)))
     server = ServerEntry(server_command(home), choices, approval={"trust": True})
     return [JsonTarget(HOST.settings_folder(place) / "settings.json", [hooks, server], "comments")]
 

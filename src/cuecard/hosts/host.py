@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from cuecard.edge.home import Home
-from cuecard.hosts.commands import Choices
+from cuecard.hosts.commands import ON_WINDOWS, Choices, HookShell, hook_command
 from cuecard.hosts.fields import Fields
 from cuecard.hosts.settings.command_files import CommandFile
 from cuecard.hosts.settings.targets import Target
@@ -44,6 +44,8 @@ class HookFormat(NamedTuple):
     """Whether each event has a command of its own, because the payload does not name it."""
     through_plugin: bool = False
     """Whether the host loads code of ours, which only an event from it shows to work."""
+    windows_shell: Callable[[Place], HookShell] = lambda _: "powershell"
+    """Names the shell that runs its hooks on Windows."""
 
 
 class Shell(NamedTuple):
@@ -107,7 +109,7 @@ class Host(NamedTuple):
         folders = {}
         if self.folder and (moved := environ.get(self.folder.variable)):
             folders[self.folder.variable] = Path(os.path.abspath(os.path.expanduser(moved)))
-        user = Path(environ.get("HOME") or Path.home())
+        user = Path((not ON_WINDOWS and environ.get("HOME")) or Path.home())
         return Place(host=self.name, project=project, user=user, folders=folders)
 
     def user_folder(self, place: Place) -> Path:
@@ -123,6 +125,12 @@ class Host(NamedTuple):
     def targets(self, place: Place, home: Home, choices: Choices | None = None) -> Sequence[Target]:
         """Return the settings files that `init` edits."""
         return self.settings(place, home, choices or Choices()) if self.settings else ()
+
+    def hook_shell(self, place: Place) -> HookShell:
+        return self.hooks.windows_shell(place) if self.hooks and ON_WINDOWS else "sh"
+
+    def hook_command(self, place: Place, home: Home, event: str = "") -> str:
+        return hook_command(home, self.name, event, self.hook_shell(place))
 
     def command_files(self, place: Place) -> list[Target]:
         """Return the files of our commands. The host works without them."""

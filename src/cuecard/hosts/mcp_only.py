@@ -21,7 +21,10 @@ _DESKTOP_FOLDER = {
 
 
 def _desktop_settings(place: Place, home: Home, choices: Choices) -> list[Target]:
-    config = CLAUDE_DESKTOP.user_folder(place) / "claude_desktop_config.json"
+    # From the Microsoft Store, it sees a copy of its folder inside its package's.
+    packaged = sorted(place.user.glob("AppData/Local/Packages/Claude_*/LocalCache/Roaming/Claude"))
+    folder = packaged[0] if packaged else CLAUDE_DESKTOP.user_folder(place)
+    config = folder / "claude_desktop_config.json"
     return [JsonTarget(config, [ServerEntry(server_command(home), choices)])]
 
 

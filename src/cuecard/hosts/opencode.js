@@ -4,7 +4,9 @@ import { execFile } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-const [program, ...args] = __HOOK__;
+const [program, ...args] = __HOOK__.map((word) =>
+  word.startsWith("~/") ? join(homedir(), word.slice(2)) : word,
+);
 
 function runHook(payload) {
   return new Promise((resolve, reject) => {

@@ -15,6 +15,7 @@ from cuecard.hosts.commands import (
     hook_words,
     is_our_hook,
     server_words,
+    with_tilde,
 )
 from cuecard.hosts.fields import Fields
 from cuecard.hosts.host import Folder, HookFormat, Host, Place, Shell
@@ -135,13 +136,14 @@ class _Plugin(Target):
 
     def __init__(self, path: Path, hook: list[str], renew: bool) -> None:
         self.path = path
-        self._hook = json.dumps(hook, ensure_ascii=False)
+        self._hook = json.dumps([with_tilde(word) for word in hook], ensure_ascii=False)
+        self._spelled_out = json.dumps(hook, ensure_ascii=False)
         self._renew = renew
 
     def add(self, text: str, footprint: Footprint) -> str:
         if text and not is_our_hook(text):
             raise ConflictError(f"{self.path} is not our plugin. Rename it, then try again.")
-        if self._hook in text and not self._renew:
+        if (self._hook in text or self._spelled_out in text) and not self._renew:
             return text
         source = Path(__file__).with_name("opencode.js").read_text("utf-8")
         return source.replace("__HOOK__", self._hook)

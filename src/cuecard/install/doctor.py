@@ -2,25 +2,33 @@
 
 import json
 import os
+import shutil
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
+import psutil
+
 from cuecard.edge import __version__
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError
 from cuecard.hosts import HOSTS
-from cuecard.hosts.commands import hook_command, server_words
+from cuecard.hosts.commands import ON_WINDOWS, git_bash, hook_words, server_words
 from cuecard.hosts.host import Place
 from cuecard.hosts.settings.jsontext import Footprint
 from cuecard.hosts.settings.userfile import UserFile
 from cuecard.install.places import installed_places
 from cuecard.schema.install import DoctorFinding, DoctorReport
 from cuecard.schema.manager import Diagnosis
+from cuecard.wordlists import word_set
 
 _PROBE_TIMEOUT_S = 20
+_OVER_A_NETWORK = word_set(
+    "nfs nfs4 cifs smb3 smbfs afpfs webdav davfs afs 9p ceph glusterfs lustre gpfs beegfs sshfs"
+    " rclone s3fs gcsfuse vboxsf virtiofs remote"
+)
 
 
 def examine(home: Home, project: Path, diagnosis: Diagnosis) -> DoctorReport:
@@ -29,8 +37,23 @@ def examine(home: Home, project: Path, diagnosis: Diagnosis) -> DoctorReport:
     checks = [
         *_check_hosts(home, places, project, diagnosis.hosts_fired),
         *(DoctorFinding(**finding.model_dump()) for finding in diagnosis.checks),
+        *_check_file_system(home),
     ]
     return DoctorReport(ok=all(check.ok or check.advisory for check in checks), checks=checks)
+
+
+def _check_file_system(home: Home) -> Iterator[DoctorFinding]:
+    """Yield a warning if the home is on a network, where SQLite's locks cannot be relied on."""
+    root = Path(home.root).resolve()
+    mounts = [m for m in psutil.disk_partitions(all=True) if root.is_relative_to(m.mountpoint)]
+    mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+    kinds = [mount.fstype.removeprefix("fuse."), *mount.opts.split(",")] if mount else []
+    if _OVER_A_NETWORK.intersection(kinds) or root.drive.startswith("\\\\"):
+        detail = (
+            f"{home.root} is on a network file system, which can damage the store. Stop the"
+            " manager, move it to a local disk, name it in CUECARD_HOME and run `cuecard init`."
+        )
+        yield DoctorFinding(name="home", ok=False, detail=detail, advisory=True)
 
 
 def _check_hosts(
@@ -52,7 +75,7 @@ def _check_place(
     home: Home, place: Place, project: Path, last_fired: Mapping[str, datetime] | None
 ) -> Iterator[DoctorFinding]:
     label = f"{place.host} (project)" if place.project else place.host
-    installed = _check_installed(home, place, f"{label}: installed")
+    installed = check_installed(home, place, f"{label}: installed")
     yield installed
     if not installed.ok or not HOSTS[place.host].hooks:
         return
@@ -83,7 +106,7 @@ def _check_fired(
     return DoctorFinding(name=name, ok=ok, detail=detail, advisory=True)
 
 
-def _check_installed(home: Home, place: Place, name: str) -> DoctorFinding:
+def check_installed(home: Home, place: Place, name: str) -> DoctorFinding:
     wanted = HOSTS[place.host].targets(place, home)
     for target in wanted:
         try:
@@ -116,7 +139,7 @@ def _check_hook_runs(home: Home, place: Place, name: str, has_fired: bool) -> Do
     # because a cloned repository may have supplied it.
     hooks = HOSTS[place.host].hooks
     events = list(hooks.events) if hooks and hooks.event_in_command else [""]
-    if not all(_hook_answers(hook_command(home, place.host, event)) for event in events):
+    if not all(_hook_answers(_as_the_host_runs_it(home, place, event)) for event in events):
         return DoctorFinding(name=name, ok=False, detail=f"It got no answer. {_why_silent(home)}")
     if hooks and hooks.through_plugin and not has_fired:
         detail = (
@@ -153,11 +176,24 @@ def _why_silent(home: Home) -> str:
     return f"See the manager's check, and {home.log}."
 
 
-def _hook_answers(command: str) -> bool:
+def _as_the_host_runs_it(home: Home, place: Place, event: str) -> list[str] | str:
+    """Return the hook's command inside the host's shell."""
+    host = HOSTS[place.host]
+    if host.hooks and host.hooks.through_plugin:
+        return hook_words(home, host.name)
+    command, shell = host.hook_command(place, home, event), host.hook_shell(place)
+    if shell == "powershell":
+        return [shutil.which("pwsh") or "powershell", "-NoProfile", "-Command", command]
+    if shell == "cmd":
+        return command
+    return [(ON_WINDOWS and git_bash()) or "sh", "-c", command]
+
+
+def _hook_answers(command: list[str] | str) -> bool:
     """Return True if a test event gets through the shell and the stub to the manager, and back."""
     try:
         result = subprocess.run(
-            ["sh", "-c", command],
+            command,
             input=json.dumps({"hook_event_name": "CuecardProbe"}).encode(),
             capture_output=True,
             timeout=_PROBE_TIMEOUT_S,

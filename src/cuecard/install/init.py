@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cuecard.edge.home import Home
 from cuecard.errors import CuecardError
 from cuecard.hosts import HOSTS, SERVER
-from cuecard.hosts.commands import Choices, server_command
+from cuecard.hosts.commands import Choices, server_words, spelled_out
 from cuecard.hosts.host import Place
 from cuecard.hosts.settings.jsontext import Footprint
 from cuecard.hosts.settings.targets import Target, server_values
@@ -139,7 +139,8 @@ def _changes(targets: Sequence[Target], receipt: Receipt) -> list[tuple[UserFile
 def _user_steps(place: Place, home: Home, choices: Choices) -> list[str]:
     """Return what is left for the user to do in this host."""
     host = HOSTS[place.host]
-    command = server_values(server_command(home), None, choices)
+    program, *arguments = spelled_out(server_words(home))
+    command = server_values({"command": program, "args": arguments}, None, choices)
     server = json.dumps({"mcpServers": {SERVER: command}}, ensure_ascii=False)
     steps = [step.replace("{server}", server) for step in host.steps]
     if place.project:

@@ -84,4 +84,6 @@ def _is_present(place: Place, environ: Mapping[str, str]) -> bool:
     if place.project and not host.hooks:
         return False
     on_path = any(shutil.which(name, path=environ.get("PATH", "")) for name in host.programs)
-    return on_path or (host.folder is not None and host.user_folder(place).is_dir())
+    files = [] if place.project else host.targets(place, Home())[:1]
+    folders = [host.user_folder(place), *(file.path.parent for file in files)]
+    return on_path or (host.folder is not None and any(folder.is_dir() for folder in folders))

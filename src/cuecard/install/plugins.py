@@ -1,6 +1,7 @@
 """Packages the hooks and the server that `init` writes as each host's kind of plugin."""
 
 import json
+import os
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from cuecard.edge import __version__
 from cuecard.edge.home import Home
 from cuecard.errors import ConflictError, RefusedError
 from cuecard.hosts import SERVER, claude, gemini
-from cuecard.hosts.commands import hook_command, server_command
+from cuecard.hosts.commands import server_command
 from cuecard.hosts.slash_commands import CLAUDE_COMMANDS, GEMINI_COMMANDS
 from cuecard.schema.install import Plugin, Plugins
 
@@ -48,7 +49,8 @@ def _files(home: Home) -> dict[str, str]:
     source = resources.files(__package__) / "plugin_files"
     skill = (source / "SKILL.md").read_text("utf-8")
     server = server_command(home)
-    claude_groups = claude.hook_groups(claude.EVENTS, hook_command(home, "claude"))
+    claude_groups = claude.own_hook_groups(claude.HOST.place(None, os.environ), home)
+    gemini_command = gemini.HOST.hook_command(gemini.HOST.place(None, os.environ), home)
     molecule = 'sh "${CLAUDE_DIR}/hooks/cuecard.sh" 2>/dev/null || true'
     return {
         _MARKETPLACE: _json(
@@ -64,7 +66,7 @@ def _files(home: Home) -> dict[str, str]:
         },
         **{f"gemini/{path}": text for path, text in GEMINI_COMMANDS.all_files().items()},
         "gemini/gemini-extension.json": _json(**_ABOUT, mcpServers={SERVER: server}),
-        "gemini/hooks/hooks.json": _hooks(gemini.hook_groups(hook_command(home, "gemini"))),
+        "gemini/hooks/hooks.json": _hooks(gemini.hook_groups(gemini_command)),
         # Each JSON value is also a YAML value.
         "molecule/plugin.yaml": "".join(
             f"{key}: {json.dumps(value)}\n"

@@ -21,6 +21,7 @@ _OURS = (
     "bin/launcher",
     "endpoint",
     "history.db*",
+    "hooks-checked",
     "index.db*",
     "install.json",
     "keys.json",

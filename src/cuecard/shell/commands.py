@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import get_args
 
 from cuecard.shell.syntax import LONG, USUAL, Limits, parse
+from cuecard.shell.windows import from_powershell
 from cuecard.shell.wrappers import ASSIGNMENT, OWN_WRAPPERS, Effect, program_name, unwrap
 from cuecard.wordlists import word_set
 
@@ -19,6 +20,7 @@ _SHOWS = word_set(
     "cat bat batcat head tail less more nl tac grep egrep fgrep zgrep zcat rg ag ack sed awk gawk"
     " cut sort uniq wc tr column jq yq diff cmp comm strings xxd od hexdump ls tree find fd stat"
     " file du echo printf pwd which type basename dirname realpath readlink man fold paste"
+    " get-content get-childitem select-string select-object write-output write-host findstr dir"
 )
 _SILENT = word_set("cd pushd popd true : test [ [[ set read")
 _GIT_SHOWS = word_set("diff log show blame grep status ls-files ls-tree cat-file shortlog reflog")
@@ -36,7 +38,8 @@ _FOLDER_OPTIONS = {
 _FIND_ACTS = word_set("-exec -execdir -ok")
 _TAKES_NO_PATHS = word_set("echo printf export cd pushd")
 _PATTERN_FIRST = word_set("grep egrep fgrep rg ag ack sed awk gawk jq")
-_WRITES_ALL = word_set("tee touch rm unlink truncate mv")
+_WRITES_ALL = word_set("tee touch rm unlink truncate mv remove-item move-item del")
+_WRITES_FIRST = word_set("set-content add-content out-file new-item")
 _WRITES_LAST = word_set("cp ln install rsync")
 _IN_PLACE = re.compile(r"--in-place|-[nEersuzpl0]*i")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.M)
@@ -191,6 +194,9 @@ def written_by(command: Command) -> list[str]:
     paths = list(command.writes)
     if command.program in _WRITES_ALL:
         paths += command.operands
+    elif command.program in _WRITES_FIRST:
+        named = (b for a, b in itertools.pairwise(command.words) if a.endswith("path"))
+        paths += [*named, *command.operands][:1]
     elif command.program in _WRITES_LAST:
         paths += command.operands[-1:]
     elif _edits_in_place(command):
@@ -224,6 +230,7 @@ def _read(text: str, own: tuple[str, ...], limits: Limits, depth: int) -> Iterat
         effect: Effect = "none"
         inner = ""
         while words and len(layers) < _MAX_LAYERS:
+            words = from_powershell(words)
             start = next((n for n, w in enumerate(words) if not ASSIGNMENT.match(w)), len(words))
             env += words[:start]
             if words := words[start:]:

@@ -5,14 +5,21 @@ from dataclasses import dataclass, field
 
 _MAX_DEPTH = 12
 
-_BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)+|#[^\n]*")
-_OPERATOR = re.compile(r"&&|\|\||\|&|;;|[;|\n()]|&(?!>)")
+_BLANK = re.compile(r"(?:[ \t]`\r?\n|[ \t\r]|\\\r?\n)+|#[^\n]*")
+_OPERATOR = re.compile(r"&&|\|\||\|&|;;|[;|\n()]|&(?!>)|[{}](?![^\s;|])|\{(?=[A-Za-z][\w.-]* )")
 _REDIRECT = re.compile(r"(?:\d{1,2}|&)?(<<<|<<-|<<|>>|>\||>&|<&|<>|>(?!\()|<(?!\())")
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _IN_QUOTES = re.compile(r"[^\"\\$`]+")
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'?", re.S)
 _VERBATIM = re.compile(r"\$\{[^}]*\}?|\$\(\([^)]*\)*")
 _ARRAY = re.compile(r"\([^)]*\)?")
+# No POSIX shell has a use for these backslashes, so no text needs to say which shell it is for.
+_WINDOWS_PATH = re.compile(
+    r"""(["'])(?P<quoted>(?:[A-Zc-e]:|\.\.?|\$env:\w++)\\[^"'\n]{0,400}+)\1(?![^\s;|&)])"""
+    r"|(?:[A-Za-z]:|\.\.?|~|\$env:\w++|%\w++%)\\(?![^\w\s.;])[^\s;|&()<>'\"`]*+"
+    r"|[\w.-]++(?:\\\w[\w.@+-]*+)++"
+)
+_NOWHERE = ("$null", "nul")
 _SYNONYMS = {"\n": ";", ";;": ";", "|&": "|"}
 
 
@@ -57,6 +64,7 @@ def parse(text: str, limits: Limits = USUAL) -> list[Parsed]:
 class _Reader:
     def __init__(self, text: str, limits: Limits) -> None:
         self.text = text
+        self.has_backslash = "\\" in text
         self.most_commands = limits.commands
         self.words_left = limits.words
         self.at = 0
@@ -64,7 +72,7 @@ class _Reader:
         self.documents: list[tuple[str, Parsed]] = []
 
     def read_list(self, closer: str, depth: int) -> None:
-        text, groups = self.text, 0
+        text, groups, blocks = self.text, 0, 0
         command = Parsed(nested=depth > 0)
         while (
             self.at < len(text) and len(self.commands) < self.most_commands and self.words_left > 0
@@ -78,13 +86,18 @@ class _Reader:
             elif found := _OPERATOR.match(text, start):
                 self.at = found.end()
                 groups = max(0, groups + (found[0] == "(") - (found[0] == ")"))
+                blocks = max(0, blocks + (found[0] == "{") - (found[0] == "}"))
                 command = self._after_operator(command, found[0])
             else:
                 if found := _REDIRECT.match(text, start):
                     self.at = found.end()
                     self._read_redirect(found[1], command, closer, depth)
                 else:
-                    command.words.append(self._read_word(closer, depth))
+                    word = self._read_word(closer, depth)
+                    # PowerShell needs no space before the end of a block.
+                    if blocks and text[self.at - 1 : self.at] == "}" and "{" not in word[:200]:
+                        self.at, word = self.at - 1, word[:-1]
+                    command.words.append(word)
                 self.words_left -= 1
                 self.at = max(self.at, start + 1)
                 command.start = start if command.start < 0 else command.start
@@ -95,7 +108,7 @@ class _Reader:
     def _after_operator(self, command: Parsed, operator: str) -> Parsed:
         if operator == "\n":
             self._read_documents()
-        joined_by = ";" if operator in "()" else _SYNONYMS.get(operator, operator)
+        joined_by = ";" if operator in "(){}" else _SYNONYMS.get(operator, operator)
         if command.start >= 0:
             self.commands.append(command)
             return Parsed(joined_by, command.nested)
@@ -113,6 +126,8 @@ class _Reader:
             command.stdin = target
         elif operator == "<":
             command.reads.append(target)
+        elif target.lower() in _NOWHERE:
+            command.writes.append("/dev/null")
         elif target and not (operator.endswith("&") and (target.isdigit() or target == "-")):
             command.writes.append(target)
 
@@ -133,6 +148,9 @@ class _Reader:
     def _read_word(self, closer: str, depth: int) -> str:
         text, quoted = self.text, False
         parts: list[str] = []
+        if self.has_backslash and (found := _WINDOWS_PATH.match(text, self.at)):
+            self.at = found.end()
+            parts.append((found["quoted"] or found[0]).replace("\\", "/"))
         while self.at < len(text):
             start, char = self.at, text[self.at]
             if found := (_IN_QUOTES if quoted else _PLAIN).match(text, start):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from cuecard.shell.windows import POWERSHELLS, plain_name, run_by_cmd, run_by_powershell
 from cuecard.wordlists import word_set
 
 Words = tuple[str, ...]
@@ -117,7 +118,7 @@ _WRAPPERS = {
     "caffeinate": _plain("-t -w"),
     "strace": _plain("-e -o -p -s"),
     "script": _Wrapper(effect="none", script="-c -qc -ec -qec -qefc --command", starts="/dev/null"),
-    **_each("command builtin exec nohup setsid arch busybox winpty", _plain()),
+    **_each("command builtin exec nohup setsid arch busybox winpty call", _plain()),
     # Output filters.
     **_each("rtk snip chronic unbuffer grc faketty", _plain()),
     **{f"rtk {verb}": _Wrapper(effect="none", joins=True) for verb in ("err", "test", "summary")},
@@ -205,7 +206,7 @@ def program_name(word: str) -> str:
     A project's script with a standard tool's name stays apart: `script/test` is `./test`.
     """
     folder, _, name = word.rpartition("/")
-    name = name.removesuffix(".exe")
+    name = plain_name(name)
     if folder and name in _STANDARD_NAMES and not _SYSTEM_FOLDER.fullmatch(folder):
         return f"./{name}"
     return found[1] if (found := _VERSIONED.fullmatch(name)) else name
@@ -218,7 +219,10 @@ def unwrap(words: Words, stdin: str, own: Sequence[str] = ()) -> Wrapped | None:
         return found
     if name in ("python", "py"):
         return _module(words)
-    if name == "eval":
+    if name.lower() in ("cmd", *POWERSHELLS):
+        inner = run_by_cmd(words) if name.lower() == "cmd" else run_by_powershell(words)
+        return Wrapped("none", script=inner[0]) if len(inner) == 1 else Wrapped("none", inner)
+    if name in ("eval", "invoke-expression", "iex"):
         return Wrapped("none", script=" ".join(words[1:]))
     if name in SHELLS or name == "su":
         return _shell(name, words, stdin)

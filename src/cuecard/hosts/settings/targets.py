@@ -9,9 +9,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cuecard.hosts.commands import SERVER, Choices, is_our_hook, is_our_server, with_options
+from cuecard.hosts.commands import (
+    SERVER,
+    Choices,
+    is_our_hook,
+    is_our_server,
+    is_same_hook,
+    spelled_out,
+    with_options,
+)
 from cuecard.hosts.settings.jsontext import Footprint, JsonFile, Pointer, Syntax
 from cuecard.hosts.settings.userfile import UserFile
+
+_COMMAND_KEYS = ("command", "bash", "powershell")
 
 
 class Target(ABC):
@@ -66,11 +76,8 @@ class JsonTarget(Target):
 class HookEntries(Entry):
     """Our hooks. `items` gives each event a handler, or a group that holds one."""
 
-    def __init__(
-        self, items: Mapping[str, Mapping[str, Any]], command_key: str = "command"
-    ) -> None:
+    def __init__(self, items: Mapping[str, Mapping[str, Any]]) -> None:
         self.items = items
-        self.command_key = command_key
 
     def add(self, file: JsonFile) -> None:
         for event, item in self.items.items():
@@ -80,7 +87,14 @@ class HookEntries(Entry):
                 file.append(("hooks", event), item)
             handler = item["hooks"][0] if "hooks" in item else item
             for pointer in ours:
-                file.put((*pointer, self.command_key), handler[self.command_key])
+                self._update(file, pointer, handler)
+
+    def _update(self, file: JsonFile, pointer: Pointer, handler: Mapping[str, Any]) -> None:
+        for key in filter(handler.__contains__, (*_COMMAND_KEYS, "shell")):
+            if not is_same_hook(file.get((*pointer, key)), handler[key]):
+                file.put((*pointer, key), handler[key])
+                if "shell" not in handler and file.get((*pointer, "shell")):
+                    file.remove((*pointer, "shell"))
 
     def remove(self, file: JsonFile) -> None:
         for pointer in reversed(list(self.find(file))):
@@ -92,7 +106,7 @@ class HookEntries(Entry):
         for event in events if isinstance(events, dict) else ():
             for item in list_items(file, ("hooks", event)):
                 for handler in (item, *list_items(file, (*item, "hooks"))):
-                    if is_our_hook(file.get((*handler, self.command_key))):
+                    if any(is_our_hook(file.get((*handler, key))) for key in _COMMAND_KEYS):
                         yield handler
 
 
@@ -146,10 +160,20 @@ def server_values(
 ) -> dict[str, object]:
     """Return the server's values, with the chosen or installed options after its words."""
     installed = present if isinstance(present, dict) else {}
+    plain = spelled_out(_words(wanted))
+    if _words(installed)[:4] == plain[:4]:
+        as_installed = {"command": plain[0], "args": plain[1:]}
+        wanted = {**wanted, **(as_installed if "args" in wanted else {"command": plain})}
     return {
         key: with_options(value, installed.get(key), choices) if isinstance(value, list) else value
         for key, value in wanted.items()
     }
+
+
+def _words(server: Mapping[str, object]) -> list[str]:
+    """Return a server's program and arguments, which OpenCode keeps in one list."""
+    parts = (server.get("command"), server.get("args") or [])
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
 def list_items(file: JsonFile, pointer: Pointer) -> list[Pointer]:
