@@ -7,12 +7,14 @@ import json
 import re
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from cuecard.errors import InvalidError
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
 BlockKind = Literal["heading", "paragraph", "item", "steps", "code", "table"]
@@ -27,6 +29,9 @@ _KINDS: dict[str, BlockKind] = {
 }
 _TYPED_BULLET = re.compile(r"^([ \t]*)•(?=\s)", re.M)
 _LONGEST_UNDERLINED_HEADING = 79
+_MOST_UNMARKED_LINES = 8
+# One that is never closed matches too, or else the search would start again at each later one.
+_COMMENT = re.compile(r"^[ \t]*<!--.*?(-->|\Z)", re.S | re.M)
 
 _HEADER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 _HEADER_START = re.compile(r"\A\s*---[ \t]*\n\s*[\w-]+:")
@@ -94,6 +99,11 @@ def without_fenced_code(text: str) -> str:
     return "\n".join(lines)
 
 
+def comments(text: str) -> list[tuple[int, int]]:
+    """Return the start and end of each HTML comment that begins a line."""
+    return [found.span() for found in _COMMENT.finditer(text) if found[1]]
+
+
 def split_front_matter(text: str) -> tuple[str, str]:
     """Return the unparsed header between a page's `---` lines, or "", and the body after it."""
     header = _HEADER.match(text)
@@ -151,8 +161,26 @@ def _parser() -> "MarkdownIt":
 
     parser = MarkdownIt("commonmark").enable("table")
     parser.disable(["code", "html_block", "reference", "inline"])
+    ends = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.at("blockquote", _quote, {"alt": ends})
     parser.parse("text")  # Its rules are compiled on first use, which two threads must not share.
     return parser
+
+
+def _quote(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    """Read a quote, but look only a few lines without `>` ahead.
+
+    The library looks as far as the next empty line for every quote, which takes quadratic time.
+    """
+    from markdown_it.rules_block import blockquote
+
+    def is_marked(line: int) -> bool:
+        return state.src.startswith(">", state.bMarks[line] + state.tShift[line])
+
+    if silent or not is_marked(start):
+        return is_marked(start)
+    unmarked = (line for line in range(start, end) if state.isEmpty(line) or not is_marked(line))
+    return blockquote(state, start, next(islice(unmarked, _MOST_UNMARKED_LINES, None), end), False)
 
 
 def _tokens(text: str) -> "list[Token]":

@@ -11,7 +11,6 @@ from cuecard import markdown
 PartKind = Literal["heading", "paragraph", "item", "numbered", "code", "open", "close"]
 
 _MARKER = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s*")
-_COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.S | re.M)
 _OPENING = re.compile(r"[ \t]*<([^\W\d][\w-]*)((?:\s[^<>]*)?)(?<!/)>")
 _CLOSING = re.compile(r"</([^\W\d][\w-]*)(?: [\w -]*)?>$")
 _LONGEST_LABEL_WORDS = 8
@@ -35,11 +34,11 @@ def without_comments(page: str) -> tuple[str, list[int]]:
     A comment in fenced code is part of the code.
     """
     lines, prose = page.split("\n"), markdown.without_fenced_code(page)
-    starts = []
-    for found in _COMMENT.finditer(prose):
-        first = prose.count("\n", 0, found.start())
-        last = first + found[0].count("\n")
-        after = prose[found.end() :].partition("\n")[0]
+    starts, last, position = [], 0, 0
+    for start, end in markdown.comments(prose):
+        first = last + prose.count("\n", position, start)
+        last, position = first + prose.count("\n", start, end), end
+        after = lines[last][end - prose.rfind("\n", 0, end) - 1 :]
         lines[first : last + 1] = [*[""] * (last - first), after]
         starts.append(first)
     return "\n".join(lines), starts

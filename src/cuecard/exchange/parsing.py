@@ -12,6 +12,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import re2
+
 from cuecard import markdown
 from cuecard.errors import InvalidError, UnavailableError
 from cuecard.exchange import values
@@ -19,7 +21,7 @@ from cuecard.exchange.reading import Fields, Skip, SourceReading
 from cuecard.files import FileStamp, file_stamp
 from cuecard.textfile import open_text, read_start, read_text
 
-_CONFLICT = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.S | re.M)
+_CONFLICT = re2.compile(rb"(?sm)^<{7} .*?^={7}$.*?^>{7} ")
 _MOST_PAGE_BYTES = 8 * 1024 * 1024
 
 _NO_OBJECT = 'It is not a JSON object. Write it as {"summary": "..."}.'
@@ -47,7 +49,7 @@ def read_page(file: Path) -> str:
 
 
 def has_conflict(text: str) -> bool:
-    return "\n=======\n" in text and _CONFLICT.search(text) is not None
+    return "\n=======\n" in text and bool(_CONFLICT.search(text.encode(errors="replace")))
 
 
 def changed_at(file: Path) -> datetime:

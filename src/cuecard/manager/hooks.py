@@ -11,6 +11,7 @@ from cuecard.edge.hook import MAX_EVENT_BYTES
 from cuecard.edge.shell_variables import unpack
 from cuecard.errors import InvalidError
 from cuecard.manager.asgi import Receive, Scope, Send, header, parse_json, query, read_body, respond
+from cuecard.manager.cutting import KEPT_BYTES, MOST_PARSED_BYTES, cut, cut_aside
 from cuecard.manager.state import Manager
 
 log = logging.getLogger(__name__)
@@ -26,12 +27,15 @@ class HookDoor:
     def __init__(self, manager: Manager) -> None:
         self._app = manager.app
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="hook")
+        self._for_large = ThreadPoolExecutor(1, thread_name_prefix="large-hook")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._app.core.pace.urgent():
             body = await read_body(receive, MAX_EVENT_BYTES)
             loop = asyncio.get_running_loop()
-            reply = await loop.run_in_executor(self._threads, self._reply, scope, body)
+            # Large events wait for each other, and so never take all the threads.
+            threads = self._for_large if len(body) > KEPT_BYTES else self._threads
+            reply = await loop.run_in_executor(threads, self._reply, scope, body)
             await respond(send, 200, reply.encode("utf-8", "replace"))
 
     def _reply(self, scope: Scope, body: bytes) -> str:
@@ -43,7 +47,7 @@ class HookDoor:
             return ""
 
     def _answer(self, host: str, scope: Scope, body: bytes) -> str:
-        payload = parse_json(body)
+        payload = _payload(body)
         if not isinstance(payload, dict):
             raise InvalidError(f"Its {len(body)} bytes are not a JSON object.")
         if payload.get("hook_event_name") == PROBE_EVENT:
@@ -57,6 +61,12 @@ class HookDoor:
         deadline = time.monotonic() + stub_deadline - time.time()
         parent = int(_number(header(scope, b"x-cuecard-parent")))
         return hosts.render(event, self._app.answer(event, deadline, parent))
+
+
+def _payload(body: bytes) -> object:
+    if len(body) > MOST_PARSED_BYTES:
+        return parse_json(cut_aside(body))
+    return cut(parse_json(body)) if len(body) > KEPT_BYTES else parse_json(body)
 
 
 def _number(text: str) -> float:

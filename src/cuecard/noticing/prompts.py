@@ -9,7 +9,6 @@ from cuecard.text import head_and_tail
 
 _LONG_PROMPT = 900
 _READ_OF_EACH_END = 1500
-_READ_OF_A_SENTENCE = 500
 _LONGEST_DRAFT = 200
 _MOST_DRAFTS = 2
 
@@ -38,7 +37,7 @@ def statements(typed: str) -> list[Statement]:
     is_long = len(typed) > _LONG_PROMPT
     found = []
     for sentence, following in zip(own, [*texts[1:], ""], strict=False):
-        signs = signs_in(sentence.text[:_READ_OF_A_SENTENCE])
+        signs = signs_in(sentence.text)
         asks = any(sign.asks for sign in signs)
         if is_long and not asks and sentence not in (*own[:2], *own[-2:]):
             continue

@@ -10,7 +10,7 @@ _QUOTED = re.compile(r"^(?:[ \t]*[>|]| {4}|\t).*", re.M)
 _BULLET = re.compile(r"^(?:[-*+•]|\d+[.)])\s+")
 _SPAN_OR_END = re.compile(
     r"`[^`\n]{1,200}`|\"[^\"\n]{1,400}\"|“[^”\n]{1,400}”"
-    r"|(?P<end>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?।؟]+\s+|[。！？]+)"
+    r"|(?P<end>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?।؟]{2})[.!?।؟]++\s+|[。！？]+)"
 )
 _UNFINISHED = re.compile(r"(?i)(?:,|n't|\b(?:never|not|no|ever|always|to|the|an?|and|or|of))$")
 _WRAPPED_LINE = 70

@@ -11,6 +11,7 @@ ENOUGH_POINTS = 3
 _LETTER = "[0-9a-z_ß-ɏа-ї]"  # Latin and Cyrillic. In other scripts a word may end anywhere.
 _NOT_INSIDE_A_WORD = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 _CODE_SPAN = re.compile(r"`([^`]+)`")
+_READ_OF_A_SENTENCE = 500
 _BARE_CONTRACTION = re.compile(r"\b(do|does|did|is|are|should|must|was|were)nt\b")
 
 
@@ -34,7 +35,9 @@ class Sign:
 
 
 def signs_in(sentence: str) -> list[Sign]:
-    text = _BARE_CONTRACTION.sub(r"\1n't", sentence.lower().replace("’", "'").replace("*", ""))
+    """Return the signs in a sentence's start. The patterns are too slow for a long text."""
+    start = sentence[:_READ_OF_A_SENTENCE]
+    text = _BARE_CONTRACTION.sub(r"\1n't", start.lower().replace("’", "'").replace("*", ""))
     text = _CODE_SPAN.sub(lambda span: span[1] if span[1].endswith(".md") else "code", text)
     return [
         sign

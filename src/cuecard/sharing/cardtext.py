@@ -5,11 +5,12 @@ edits of different fields, and an edit by hand is like any other.
 """
 
 import hashlib
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PureWindowsPath
 from typing import Any
+
+import re2
 
 from cuecard.cards import authoring
 from cuecard.cards.identity import derived_id
@@ -24,9 +25,9 @@ FIELDS = (*fields_marked(Mark.SYNCED), "guard")
 """What a file decides about its card."""
 
 _NOTE = "note"
-_CONFLICT = re.compile(
-    r"^<{7}(?: [^\n]*)?\n(.*?)(?:^\|{7}(?: [^\n]*)?\n.*?)?^={7}\n(.*?)^>{7}(?: [^\n]*)?(?:\n|\Z)",
-    re.S | re.M,
+_CONFLICT = re2.compile(
+    r"(?sm)^<{7}(?: [^\n]*)?\n(.*?)(?:^\|{7}(?: [^\n]*)?\n.*?)?"
+    r"^={7}\n(.*?)^>{7}(?: [^\n]*)?(?:\n|\z)"
 )
 
 

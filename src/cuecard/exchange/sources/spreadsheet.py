@@ -127,7 +127,8 @@ def _next_header(cells: list[str], header: _Header) -> _Header | None:
 
 def _names(cells: list[str]) -> list[str]:
     # A unit or a hint may follow the name, as in `Impact (0-1)`.
-    names = [field_name(re.sub(r"\s*[(\[].*[)\]]\s*$", "", cell)) for cell in cells]
+    bare = [re.split(r"[(\[]", c)[0] if c.rstrip().endswith((")", "]")) else c for c in cells]
+    names = [field_name(cell.rstrip()) for cell in bare]
     for field, others in _OTHER_COLUMNS.items():
         if field not in names and (column := next((n for n in others if n in names), None)):
             names[names.index(column)] = field

@@ -18,8 +18,9 @@ from cuecard.schema.base import Record
 Syntax = Literal["strict", "comments", "comments and trailing commas"]
 Pointer = tuple[str | int, ...]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)")
+# What is never closed matches too, or else the search would start again inside it.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)|/\*[\s\S]*")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[}}\]])")
 _SEPARATORS = re.compile(r"[\s,:]*")
 _SPACE = " \t\r\n"
