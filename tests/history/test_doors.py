@@ -44,7 +44,7 @@ def test_scan_search_and_forget(cuecard, session):
     [found] = cuecard("history", "search", "--file", "ci/release.yml")["results"]
     assert found.keys() >= {"session", "host", "at", "request", "answer", "files"}
 
-    assert cuecard("history", "forget", "--yes") == {"sessions": 1, "drafts": 1}
+    assert cuecard("history", "forget", "--yes") == {"sessions": 1, "drafts": 1, "fixes": 0}
     assert cuecard("history", "search", "signing")["results"] == []
 
 

@@ -127,3 +127,20 @@ def test_no_hook_pushes_history(sessions, new_session):
     session = new_session()
     delivered = session.start() + session.prompt("Releases have to be signed")
     assert "cosign" not in delivered + session.write("ci/release.yml")
+
+
+def test_a_cause_that_was_named_on_the_way_is_found_and_shown(history, past):
+    cause = "The replica lags behind the primary, so the table is not there yet."
+    past().prompt("Why is the test flaky?").say(cause).say("All tests pass now. " * 30)
+    history.scan()
+
+    assert history.search("replica lag").results[0].answer == cause
+    assert history.search("flaky test").results[0].answer.startswith("All tests pass")
+
+
+def test_words_that_stand_together_rank_first(history, past):
+    together = past(days_ago=2).turn("Rename the release branch, then tidy docs, logos and notes")
+    past(days_ago=1).turn("Rename the release notes, then tidy docs, logos and branch")
+    history.scan()
+
+    assert history.sessions("release branch")[0] == together.id

@@ -61,7 +61,8 @@ def forget(all: All = False, yes: Yes = False, as_json: Json = False) -> None:
     """Erase the digest and what you have not accepted of its lessons, and stop reading."""
     confirm(f"Erase the history of {'every' if all else 'this'} project from Cuecard?", yes)
     gone = client().history_forget(all=all)
-    erased = f"{_counted(gone.sessions, 'session')} and {_counted(gone.drafts, 'draft')}"
+    erased = f"{_counted(gone.sessions, 'session')}, {_counted(gone.drafts, 'draft')} and "
+    erased += f"{gone.fixes:,} {'fix' if gone.fixes == 1 else 'fixes'}"
     emit(gone, as_json, f"Erased {erased}. The hosts' own transcripts are untouched.")
 
 

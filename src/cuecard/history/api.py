@@ -54,6 +54,8 @@ def scan_history(call: Call, request: ScanHistory) -> Scanned:
     fixes = {lesson.id: lesson for lesson in result.fixes if lesson.id in kept}
     result.fixes = [lesson for lesson in fixes.values() if kept[lesson.id].status != "retired"]
     result.cards = len(result.fixes) + len(result.drafts)
+    if any(workspace.project == call.workspace.project for _, workspace in chosen):
+        result.commands = history.learner.command_lines(call.workspace)
     return result
 
 
@@ -100,12 +102,13 @@ def forget_history(call: Call, all: bool = False) -> HistoryForgotten:
     core, history = call.core, call.core.capability(HistoryCapability)
     with history.without_scans():
         if (digest := history.digest()) is None:
-            return HistoryForgotten(sessions=0, drafts=0)
+            return HistoryForgotten(sessions=0, drafts=0, fixes=0)
         projects = core.projects.ids() if all else [call.workspace.project]
         drafts = [card for project in projects for card in statements.waiting(core, project)]
+        fixes = [card for project in projects for card in history.learner.forget_history(project)]
         sessions = digest.forget(_project(call, all))
-        purging.purge_cards(core, drafts)
-    return HistoryForgotten(sessions=sessions, drafts=len(drafts))
+        purging.purge_cards(core, [*drafts, *fixes])
+    return HistoryForgotten(sessions=sessions, drafts=len(drafts), fixes=len(fixes))
 
 
 def _project(call: Call, all: bool) -> str:

@@ -74,7 +74,9 @@ class Digest:
 
     def save(self, source: Transcript, project: str, news: News) -> int:
         """Store a session's news in one transaction, and return how many turns are new."""
-        terms = [(terms_of(turn.request), terms_of(turn.answer)) for turn in news.turns]
+        terms = [
+            (terms_of(turn.request), terms_of(f"{turn.answer} {turn.notes}")) for turn in news.turns
+        ]
         with self.database.write() as connection:
             # The user may have had the project forgotten while this session was being read.
             if not self.is_agreed(project):
@@ -121,7 +123,8 @@ class Digest:
             "INSERT OR IGNORE INTO files VALUES (?, ?)", [(number, path) for path in paths]
         )
         connection.execute(
-            "INSERT OR REPLACE INTO texts VALUES (?, ?, ?)", (number, turn.request, turn.answer)
+            "INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)",
+            (number, turn.request, turn.answer, turn.notes),
         )
         connection.execute(
             "INSERT OR REPLACE INTO postings (rowid, request, answer, files) VALUES (?, ?, ?, ?)",
@@ -160,8 +163,9 @@ class Digest:
     def forget_text(self, is_purged: Callable[[str, str], bool]) -> None:
         """Erase the turns that hold a purged card's text."""
         rows = self.database.connection.execute(
-            "SELECT turn, project, request || char(10) || answer FROM (SELECT * FROM texts"
-            " UNION ALL SELECT turn, text, '' FROM statements) JOIN turns ON turns.number = turn"
+            "SELECT turn, project, text FROM (SELECT turn, text FROM statements UNION ALL"
+            " SELECT turn, request || char(10) || answer || char(10) || notes FROM texts)"
+            " JOIN turns ON turns.number = turn"
             " JOIN sessions ON sessions.number = session"
         )
         turns = list({turn for turn, project, text in rows if is_purged(text, project)})

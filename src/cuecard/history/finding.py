@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -63,9 +63,13 @@ class Finder:
                 except (OSError, InvalidError) as error:
                     skipped.append(unreadable(path, error))
         sessions: dict[tuple[str, str], PastSession] = {}
+        lineages: dict[str, str] = {}
         # A fork starts at its parent's time, and is usually the one that was written last.
-        for file in sorted(found, key=lambda each: (each[0].started, each[1].modified_ns)):
-            sessions.setdefault((file[0].host, file[0].session), PastSession()).files.append(file)
+        for file, stamp in sorted(found, key=lambda f: (f[0].started, f[1].modified_ns, f[0].path)):
+            lineage = lineages.get(file.lineage, file.lineage)
+            lineages.setdefault(file.session, lineage)
+            session = sessions.setdefault((file.host, file.session), PastSession())
+            session.files.append((replace(file, lineage=lineage), stamp))
         return list(sessions.values())
 
     def _describe(

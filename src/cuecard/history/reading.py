@@ -138,7 +138,7 @@ class SessionReading:
 
 
 def _begins_turn(event: Event) -> bool:
-    return event.moment == "prompt" and event.from_user
+    return event.moment == "prompt" and event.from_user and not event.agent
 
 
 def _still_holds(file: Transcript, bookmark: Bookmark) -> bool:

@@ -28,6 +28,10 @@ class Learner(Protocol):
 
     def learn_from(self, events: Iterable[Event], workspace: Workspace) -> list[Card]: ...
 
+    def command_lines(self, workspace: Workspace) -> list[str]: ...
+
+    def forget_history(self, project: str) -> list[Card]: ...
+
 
 class Scan:
     def __init__(self, core: Core, finder: Finder, give_way: Callable[[], None]) -> None:

@@ -5,9 +5,9 @@ import os
 import shlex
 import string
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from cuecard.clock import from_epoch
 from cuecard.context.text import visible
@@ -17,10 +17,12 @@ from cuecard.recall.terms import everyday_terms, terms_of
 from cuecard.schema.history import PastTurn
 
 _MOST_TERMS = 24
-# BM25's usual constants.
-_SATURATION, _LENGTH_SHARE = 1.2, 0.75
-_EVERYDAY_WEIGHT = 0.3
+# BM25's constants. Sessions differ greatly in length, and repeat what they are about.
+_SATURATION, _LENGTH_SHARE = 2, 0.9
+_EVERYDAY_WEIGHT = 0.6
+_PAIR_WEIGHT = 0.3
 _LEAST_COVERAGE = 0.36
+_ENOUGH_TERMS, _ENOUGH_SHARE = 3, 0.6
 _TURNS_OF_A_LARGE_HISTORY = 400
 _REQUEST_SHOWN, _ANSWER_SHOWN, _FILES_SHOWN = 300, 500, 10
 
@@ -33,6 +35,11 @@ _HOLDS = f"SELECT 1 FROM {_OCCURRENCES} LIMIT 1"
 _COUNTS = f"""
     SELECT doc, session, turns.length, sum(CASE col WHEN 'request' THEN 2 ELSE 1 END)
     FROM {_OCCURRENCES} GROUP BY doc
+"""
+_NEAR = """
+    SELECT turns.number, session, turns.length, 1 FROM postings
+    CROSS JOIN turns ON turns.number = postings.rowid
+    CROSS JOIN sessions ON sessions.number = session WHERE postings MATCH ? AND project = ?
 """
 _CHANGED = """
     SELECT DISTINCT turn, session FROM sessions JOIN turns ON session = sessions.number
@@ -50,6 +57,38 @@ class _Fit:
     session: int
     score: float = 0
     terms: set[str] = field(default_factory=set)
+
+
+class _Scores:
+    """Adds up BM25 for each turn and each session of one project."""
+
+    def __init__(self, digest: Digest, project: str) -> None:
+        rows = digest.database.rows(
+            "SELECT sessions.number, sessions.length, count(*) FROM sessions"
+            " JOIN turns ON session = sessions.number WHERE project = ? GROUP BY session",
+            (project,),
+        )
+        self._lengths = {session: length for session, length, _ in rows}
+        self._total = sum(self._lengths.values()) or 1
+        self.turn_count = sum(row[2] for row in rows)
+        self.sessions: dict[int, float] = defaultdict(float)
+        self.turns: dict[int, _Fit] = {}
+
+    def add(self, postings: Sequence[Sequence[int]], share: float, term: str = "") -> float:
+        """Score a term or a pair by its (turn, session, length, count) rows. Return its weight."""
+        weight = share * _rarity(max(len(postings), 1), self.turn_count)
+        counts: Counter[int] = Counter()
+        for turn, session, length, count in postings:
+            counts[session] += count
+            fit = self.turns.get(turn) or self.turns.setdefault(turn, _Fit(session))
+            fit.score += weight * _saturated(count, length * self.turn_count / self._total)
+            if term:
+                fit.terms.add(term)
+        in_sessions = share * _rarity(len(counts), len(self._lengths))
+        for session, count in counts.items():
+            relative_length = self._lengths.get(session, 0) * len(self._lengths) / self._total
+            self.sessions[session] += in_sessions * _saturated(count, relative_length)
+        return weight
 
 
 def search(
@@ -103,43 +142,29 @@ def _ranked(
     weights: dict[str, float],
 ) -> list[int]:
     """Return the best turn of each session, if it covers enough of the query. Fill `weights`."""
-    rows = digest.database.rows(
-        "SELECT sessions.number, sessions.length, count(*) FROM sessions"
-        " JOIN turns ON session = sessions.number WHERE project = ? GROUP BY session",
-        (project,),
-    )
-    lengths = {session: length for session, length, _ in rows}
-    total, turn_count = sum(lengths.values()), sum(row[2] for row in rows)
-    if not total:
-        return []
-    scores: dict[int, float] = defaultdict(float)
-    turns: dict[int, _Fit] = {}
+    scores = _Scores(digest, project)
     for term in list(dict.fromkeys(terms_of(query)))[:_MOST_TERMS]:
         postings = digest.database.rows(_COUNTS, (term, project))
         if not postings and not term.isalnum():
             continue  # A joined word such as `cross-date` is judged by its parts.
         share = _EVERYDAY_WEIGHT if term in everyday_terms() else 1
-        weights[term] = share * _rarity(max(len(postings), 1), turn_count)
+        weights[term] = scores.add(postings, share, term)
         if not postings:
             # A small history lacks many words. One that a large history lacks names a new subject.
-            weights[term] *= 1 + 2 * min(turn_count / _TURNS_OF_A_LARGE_HISTORY, 1)
-        counts: Counter[int] = Counter()
-        for turn, session, length, count in postings:
-            counts[session] += count
-            if among is None or turn in among:
-                fit = turns.get(turn) or turns.setdefault(turn, _Fit(session))
-                fit.score += weights[term] * _saturated(count, length * turn_count / total)
-                fit.terms.add(term)
-        weight = share * _rarity(len(counts), len(lengths))
-        for session, count in counts.items():
-            relative_length = lengths.get(session, 0) * len(lengths) / total
-            scores[session] += weight * _saturated(count, relative_length)
+            weights[term] *= 1 + 2 * min(scores.turn_count / _TURNS_OF_A_LARGE_HISTORY, 1)
+    for first, second in pairwise(weights):
+        near = f'NEAR("{first}" "{second}", 2)'
+        scores.add(digest.database.rows(_NEAR, (near, project)), _PAIR_WEIGHT)
     best: dict[int, tuple[float, int]] = {}
-    telling = weights.keys() - everyday_terms() or weights.keys()
+    telling = weights.keys() - everyday_terms() or set(weights)
     least = _LEAST_COVERAGE * sum(weights.values())
-    for turn, fit in turns.items():
-        if sum(map(weights.__getitem__, fit.terms)) >= least and not fit.terms.isdisjoint(telling):
-            ranked = (scores[fit.session] + fit.score, turn)
+    # One stray word of a long question must not outweigh all the others.
+    enough = max(_ENOUGH_TERMS, _ENOUGH_SHARE * len(telling))
+    for turn, fit in scores.turns.items():
+        held = len(fit.terms & telling)
+        fits = held >= enough or (held and sum(map(weights.__getitem__, fit.terms)) >= least)
+        if fits and (among is None or turn in among):
+            ranked = (scores.sessions[fit.session] + fit.score, turn)
             best[fit.session] = max(ranked, best.get(fit.session, ranked))
     return [turn for _, turn in sorted(best.values(), reverse=True)]
 
@@ -157,7 +182,7 @@ def _described(
     digest: Digest, turn: int, weights: Mapping[str, float], path: str
 ) -> PastTurn | None:
     row = digest.database.row(
-        "SELECT session, id, host, cwd, at, request, answer FROM texts JOIN turns"
+        "SELECT session, id, host, cwd, at, request, answer, notes FROM texts JOIN turns"
         " ON turns.number = turn JOIN sessions ON sessions.number = session WHERE turn = ?",
         (turn,),
     )
@@ -170,12 +195,16 @@ def _described(
     # Hosts look for a session only among those of the folder in which they are started.
     prefix = f"cd {shlex.quote(row['cwd'])} && " if os.path.isdir(row["cwd"]) else ""
     changed = sorted(digest.files_of(turn), key=lambda file: not path or path not in file)
+    # The notes are shown only if they are why the turn was found.
+    shown = weights.keys() & terms_of(f"{row['request']} {row['answer']}")
+    noted = (weights.keys() - shown) & set(terms_of(row["notes"]))
+    is_noted = sum(map(weights.__getitem__, noted)) > sum(map(weights.__getitem__, shown))
     return PastTurn(
         session=row["id"],
         host=row["host"],
         at=from_epoch(row["at"]),
         request=_passage(visible(row["request"]), weights, _REQUEST_SHOWN),
-        answer=_passage(visible(row["answer"]), weights, _ANSWER_SHOWN),
+        answer=_passage(visible(row["notes" if is_noted else "answer"]), weights, _ANSWER_SHOWN),
         files=[visible(file) for file in changed[:_FILES_SHOWN]],
         resume=prefix + shlex.join(words) if any(os.path.exists(f[0]) for f in files) else "",
     )

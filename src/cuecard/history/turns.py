@@ -12,11 +12,13 @@ from cuecard.schema.events import Event
 
 REQUEST_CHARS = 2000
 ANSWER_CHARS = 2000
+NOTES_CHARS = 3000
+_NOTE_CHARS = 600
 MOST_FILES = 50
 _PATH_CHARS = 300
 # A last message as short as "Done." needs the ones before it.
 _TELLING_ANSWER_CHARS = 400
-_LAST_MESSAGES = 5
+_MOST_MESSAGES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,8 @@ class Turn:
     at: datetime
     request: str
     answer: str
+    notes: str
+    """What the agent said on its way to the answer, which is where it names a cause."""
     files: list[str]
     statements: dict[str, bool]
     """The user's sentences that sound like a lasting rule, and whether each can stand alone."""
@@ -38,7 +42,7 @@ class OpenTurn:
     at: datetime
     request: str
     typed: str
-    messages: deque[str] = field(default_factory=lambda: deque(maxlen=_LAST_MESSAGES))
+    messages: deque[str] = field(default_factory=lambda: deque(maxlen=_MOST_MESSAGES))
     files: dict[str, None] = field(default_factory=dict)
 
     def add(self, event: Event, root: str) -> None:
@@ -49,14 +53,24 @@ class OpenTurn:
                 self.files[project_path(path, root)] = None
 
     def closed(self) -> Turn:
-        answer = ""
-        for message in reversed(self.messages):
+        answer, earlier = "", list(self.messages)
+        while earlier and len(answer) < _TELLING_ANSWER_CHARS:
             room = ANSWER_CHARS - len(answer) - 1
-            if len(answer) < _TELLING_ANSWER_CHARS:
-                answer = f"{excerpt(message, room)}\n{answer}".strip()
+            answer = f"{excerpt(earlier.pop(), room)}\n{answer}".strip()
         files = [excerpt(path, _PATH_CHARS) for path in self.files]
         request = excerpt(self.request, REQUEST_CHARS)
-        return Turn(self.key, self.at, request, answer, files, _stated_in(self.typed))
+        stated = _stated_in(self.typed)
+        return Turn(self.key, self.at, request, answer, _notes(earlier), files, stated)
+
+
+def _notes(messages: list[str]) -> str:
+    """Return the start of the longest messages, in order. Short ones only announce a step."""
+    kept, room = {}, NOTES_CHARS
+    for place, message in sorted(enumerate(messages), key=lambda each: -len(each[1])):
+        if min(len(message), _NOTE_CHARS) < room:
+            kept[place] = excerpt(message, _NOTE_CHARS)
+            room -= len(kept[place]) + 1
+    return "\n".join(kept[place] for place in sorted(kept))[:NOTES_CHARS]
 
 
 def _stated_in(typed: str) -> dict[str, bool]:

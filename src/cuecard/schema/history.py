@@ -86,3 +86,4 @@ class HistoryResults(Record):
 class HistoryForgotten(Record):
     sessions: int
     drafts: int
+    fixes: int
