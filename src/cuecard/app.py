@@ -27,7 +27,7 @@ from cuecard.errors import CuecardError, RefusedError, UnavailableError, invalid
 from cuecard.exchange.hooks import ExchangeCapability
 from cuecard.history.hooks import HistoryCapability
 from cuecard.learnings.hooks import LearningsCapability
-from cuecard.noticing.hooks import NoticingCapability
+from cuecard.noticing.hooks import NoticingCapability, while_paused
 from cuecard.projects.github import GitHub
 from cuecard.projects.programs import end_programs
 from cuecard.reactions.hooks import ReactionsCapability
@@ -171,10 +171,10 @@ class App:
     def _answer(self, event: Event, deadline: float, hook_parent: int) -> Reply:
         core = self.core
         if core.settings.get().paused:
-            return Reply()
+            return while_paused(event)
         everywhere = core.whereabouts.of_event(event)
         if core.whereabouts.is_paused(everywhere):
-            return Reply()
+            return while_paused(event)
         workspace = core.whereabouts.without_paused(everywhere)
         settings = core.settings.get(workspace.project)
         recent = self._duplicates.of(event.session)

@@ -33,7 +33,16 @@ from cuecard.schema.exchange import (
 )
 from cuecard.schema.history import HistoryForgotten, HistoryResults, Scanned, ScanProgress, Survey
 from cuecard.schema.knowledge import ConsolidationList, NewMemory, PlanFields, RoleKind
-from cuecard.schema.manager import Backup, Diagnosis, ManagerStatus, Setting, SettingList, Stats
+from cuecard.schema.manager import (
+    Backup,
+    CardId,
+    Diagnosis,
+    ManagerStatus,
+    Overview,
+    Setting,
+    SettingList,
+    Stats,
+)
 from cuecard.schema.projects import Project, ProjectList
 from cuecard.schema.reactions import (
     Audience,
@@ -130,12 +139,19 @@ class Client:
         kind: str | None = None,
         status: str = "active",
         role: str | None = None,
+        origin: str | None = None,
+        tags: Sequence[str] = (),
         limit: int = 50,
         offset: int = 0,
     ) -> CardList:
         """List the project's and the user's cards, or a role's. `status` may also be `all`."""
         filters = {"kind": kind, "status": status, "role": role, "limit": limit, "offset": offset}
+        filters |= {"origin": origin, "tags": "\n".join(tags) or None}
         return self._call(CardList, "GET", "/v1/card-list", None, **filters)
+
+    def card_id(self, start: str) -> str:
+        """Return the id of the one card here whose id starts so, or else what was given."""
+        return self._call(CardId, "GET", "/v1/card-id", start=start).id
 
     def show(self, card_id: str) -> Card:
         return self._call(Card, "GET", f"/v1/cards/{_segment(card_id)}")
@@ -199,11 +215,17 @@ class Client:
         body = {"prompt": prompt, "command": command, "file": file, "error": error, "role": role}
         return self._call(Previewed, "POST", "/v1/preview", body | {"adds": adds})
 
-    def why(self, *, session: str | None = None, limit: int = 20) -> DeliveryList:
-        return self._call(DeliveryList, "GET", "/v1/deliveries", of=session, limit=limit)
+    def why(
+        self, *, session: str | None = None, limit: int = 20, card: str | None = None
+    ) -> DeliveryList:
+        return self._call(DeliveryList, "GET", "/v1/deliveries", of=session, limit=limit, card=card)
 
     def sessions(self, *, limit: int = 100) -> SessionList:
         return self._call(SessionList, "GET", "/v1/sessions", limit=limit)
+
+    def overview(self) -> Overview:
+        """Return what `cuecard status` shows."""
+        return self._call(Overview, "GET", "/v1/overview")
 
     def stats(self) -> Stats:
         return self._call(Stats, "GET", "/v1/stats")
@@ -579,6 +601,9 @@ class Client:
     def config_set(self, key: str, value: Any, *, project: bool = False) -> Setting:
         body = {"value": value, "project": project}
         return self._call(Setting, "PUT", f"/v1/settings/{_segment(key)}", body)
+
+    def config_unset(self, key: str, *, project: bool = False) -> Setting:
+        return self._call(Setting, "DELETE", f"/v1/settings/{_segment(key)}", project=project)
 
     def config_list(self) -> SettingList:
         return self._call(SettingList, "GET", "/v1/settings")

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 Clock = Callable[[], datetime]
 
+_SPAN = r"(?:in |\+)?(\d{1,5}) ?(y|mo|w|d|h|min)(?:(?:ear|nth|eek|ay|our|ute)s?)?"
 _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("min", 60))
 
 
@@ -40,7 +41,7 @@ def typed_expiry(text: str | None) -> str | None:
     """
     written = (text or "").strip()
     with suppress(ValueError, OverflowError, OSError):
-        if span := re.fullmatch(r"(\d{1,5}) ?(y|mo|w|d|h|min)", written):
+        if span := re.fullmatch(_SPAN, written.lower()):
             seconds = int(span[1]) * dict(_UNITS, w=7 * 86400)[span[2]]
             return (system_clock() + timedelta(seconds=seconds)).isoformat()
         if len(written) <= len("2026-03-02"):

@@ -195,6 +195,10 @@ class Capability:
     def tidy(self) -> None:
         """Do its part of the hourly upkeep."""
 
+    def summarise(self, call: "Call") -> list[Finding]:
+        """Return lines for `cuecard status`, without waiting for anything."""
+        return []
+
     def diagnose(self, call: Call) -> list[Finding]:
         """Return its lines of the doctor's report."""
         return []

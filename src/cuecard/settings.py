@@ -84,6 +84,18 @@ class SettingsFile:
             self._validate(self._parse(text))
             write_atomically(self._path, text.encode())
 
+    def unset(self, key: str, project: str | None = None) -> None:
+        """Remove one value from the file, with the tables that it leaves empty."""
+        import tomlkit
+
+        with self._lock:
+            self.value(key, project)
+            document = tomlkit.parse(read_text(self._path) if self._path.exists() else "")
+            if _remove(document, (["projects", project] if project else []) + key.split(".")):
+                text = tomlkit.dumps(document)
+                self._validate(self._parse(text))
+                write_atomically(self._path, text.encode())
+
     def _refresh(self) -> None:
         stamp = file_stamp(self._path)
         if stamp == self._stamp and self._ever_read:
@@ -117,6 +129,16 @@ class SettingsFile:
             }
         except ValidationError as error:
             raise InvalidError(f"{self._path}: {invalid(error.errors())}") from None
+
+
+def _remove(table: Any, parts: list[str]) -> bool:
+    """Return True if the value was there."""
+    name, *inner = parts
+    if name not in table or (inner and not _remove(table[name], inner)):
+        return False
+    if not inner or not table[name]:
+        del table[name]
+    return True
 
 
 def _overlay(base: Any, own: Any) -> Any:

@@ -9,6 +9,7 @@ from cuecard.schema.activity import CardUse, Day, Delivery
 from cuecard.storage.database import IN_LIST, Database
 
 MOST_DELIVERIES = 5000
+_NAMES_CARD = "? IN (SELECT json_extract(value, '$.id') FROM json_each(body, '$.cards'))"
 
 
 class Deliveries:
@@ -49,12 +50,14 @@ class Deliveries:
         *,
         project: str | None = None,
         session: str | None = None,
+        card: str | None = None,
         silent: bool = False,
         before: int | None = None,
         limit: int = 20,
     ) -> list[Delivery]:
         """Return deliveries, newest first. `silent` includes cues that had only near misses."""
         filters = {"project = ?": project, "session = ?": session, "id < ?": before}
+        filters[_NAMES_CARD] = card
         wanted = {condition: value for condition, value in filters.items() if value is not None}
         rows = self._activity.rows(
             f"SELECT id, body FROM deliveries WHERE {' AND '.join(['bytes >= ?', *wanted])}"
@@ -75,6 +78,14 @@ class Deliveries:
         sql = f"SELECT * FROM card_uses WHERE card {IN_LIST}"
         rows = self._activity.rows(sql, (json.dumps(list(cards)),))
         return {card: CardUse(deliveries=n, last_at=from_epoch(at)) for card, n, at in rows}
+
+    def counts_by_card(self, project: str, limit: int) -> dict[str, int]:
+        """Return how often the project's kept deliveries hold each card, most often first."""
+        sql = (
+            "SELECT json_extract(value, '$.id'), count(*) FROM deliveries,"
+            " json_each(body, '$.cards') WHERE project = ? GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"
+        )
+        return {row[0]: row[1] for row in self._activity.rows(sql, (project, limit))}
 
     def expire(self, project: str, before: datetime) -> None:
         sql = "DELETE FROM deliveries WHERE project = ? AND at < ?"

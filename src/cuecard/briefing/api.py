@@ -17,9 +17,11 @@ from cuecard.roles.text import ROLE_HEADING
 from cuecard.schema.activity import Delivery, DeliveryList, Preview, SessionList
 from cuecard.schema.briefing import Previewed
 from cuecard.schema.events import Edit
-from cuecard.schema.manager import Stats
+from cuecard.schema.manager import Stats, UsedCard
 from cuecard.schema.projects import Workspace
 from cuecard.shell.wrappers import own_wrappers
+
+_CARDS_WEIGHED, _CARDS_SHOWN = 500, 10
 
 
 @operation("POST", "/v1/preview")
@@ -54,11 +56,13 @@ def preview(call: Call, request: Preview) -> Previewed:
 
 
 @operation("GET", "/v1/deliveries")
-def why(call: Call, of: str | None = None, limit: Limit = 20) -> DeliveryList:
+def why(
+    call: Call, of: str | None = None, limit: Limit = 20, card: str | None = None
+) -> DeliveryList:
     """List recent deliveries with their reasons. `of` names a session."""
     anywhere = of and call.origin == "user"
     project = None if anywhere else call.workspace.project
-    found = call.core.deliveries.recent(project=project, session=of, limit=limit)
+    found = call.core.deliveries.recent(project=project, session=of, card=card, limit=limit)
     if call.origin == "agent":
         found = [d for d in found if _is_open_to(call, d)]
     return DeliveryList(deliveries=found)
@@ -84,9 +88,21 @@ def stats(call: Call) -> Stats:
         cards_delivered=sum(day.cards for day in days),
         tokens=sum(day.tokens for day in days),
         days=days[-30:],
+        most_used=_most_used(call),
         reactions=call.core.capability(ReactionsCapability).history.spending(project),
         capture=call.core.capability(CaptureCapability).totals(project),
     )
+
+
+def _most_used(call: Call) -> list[UsedCard]:
+    counts = call.core.deliveries.counts_by_card(call.workspace.project, _CARDS_WEIGHED)
+    used = [
+        UsedCard(deliveries=counts[card.id], **card.model_dump(include=set(UsedCard.model_fields)))
+        for card in call.core.cards.get_many(counts).values()
+        if card.shelf in call.shelves and card.status == "active"
+    ]
+    used.sort(key=lambda card: (card.unhelpful - card.helpful, -card.deliveries))
+    return used[:_CARDS_SHOWN]
 
 
 def _is_open_to(call: Call, delivery: Delivery) -> bool:

@@ -14,7 +14,7 @@ from cuecard.cards.identity import fingerprint, fold
 from cuecard.clock import Clock
 from cuecard.errors import ConflictError, NotFoundError, UnavailableError, invalid
 from cuecard.masking import holds_secret, mask_all, mask_private
-from cuecard.schema.cards import Card, Kind, Status
+from cuecard.schema.cards import Card, Kind, Origin, Status
 from cuecard.storage.database import IN_LIST, Database
 
 AGENT_WRITES_A_MINUTE = 3000
@@ -107,6 +107,10 @@ class CardStore:
         found = self._select("id = ?", (card_id,))
         return found[0] if found else None
 
+    def with_id_prefix(self, shelves: Sequence[str], start: str, limit: int) -> list[Card]:
+        condition = f"id >= ? AND id < ? AND +shelf {IN_LIST} ORDER BY id LIMIT ?"
+        return self._select(condition, (start, f"{start}~", json.dumps(list(shelves)), limit))
+
     def require(self, card_id: str) -> Card:
         if card := self.get(card_id):
             return card
@@ -181,10 +185,12 @@ class CardStore:
         *,
         kind: Kind | None = None,
         status: Status | None = "active",
+        origin: Origin | None = None,
+        tags: Sequence[str] = (),
         limit: int = -1,
         offset: int = 0,
     ) -> list[Card]:
-        condition, parameters = _filter(shelves, kind, status)
+        condition, parameters = _filter(shelves, kind, status, origin, tags)
         # Sorting row ids from the index alone keeps a page quick in a large store.
         page = f"SELECT rowid FROM cards WHERE {condition} ORDER BY updated_at DESC, rowid DESC"
         return self._select(
@@ -227,10 +233,17 @@ class CardStore:
         return int(self.database.value(sql, (*given, *given, self.clock().timestamp())))
 
     def count(
-        self, shelves: Sequence[str], *, kind: Kind | None = None, status: Status | None = "active"
+        self,
+        shelves: Sequence[str],
+        *,
+        kind: Kind | None = None,
+        status: Status | None = "active",
+        origin: Origin | None = None,
+        tags: Sequence[str] = (),
     ) -> int:
-        condition, parameters = _filter(shelves, kind, status)
-        sql = f"SELECT total(cards) FROM card_counts WHERE {condition}"
+        condition, parameters = _filter(shelves, kind, status, origin, tags)
+        counted = "count(*) FROM cards" if origin or tags else "total(cards) FROM card_counts"
+        sql = f"SELECT {counted} WHERE {condition}"
         return int(self.database.value(sql, parameters))
 
     def count_learnings(self, shelves: Sequence[str]) -> int:
@@ -402,11 +415,21 @@ def validated(fields: dict[str, Any]) -> Card:
 
 
 def _filter(
-    shelves: Sequence[str], kind: Kind | None, status: Status | None
+    shelves: Sequence[str],
+    kind: Kind | None,
+    status: Status | None,
+    origin: Origin | None = None,
+    tags: Sequence[str] = (),
 ) -> tuple[str, list[str]]:
-    wanted = {name: value for name, value in (("status", status), ("kind", kind)) if value}
-    condition = " AND ".join([f"shelf {IN_LIST}", *(f"{name} = ?" for name in wanted)])
-    return condition, [json.dumps(list(shelves)), *wanted.values()]
+    wanted: dict[str, str] = {
+        name: value for name, value in (("status", status), ("kind", kind)) if value
+    }
+    if origin:
+        default = Card.model_fields["origin"].default
+        wanted[f"coalesce(json_extract(body, '$.origin'), '{default}')"] = origin
+    has_tag = "EXISTS (SELECT 1 FROM json_each(body, '$.tags') WHERE value = ? COLLATE NOCASE)"
+    conditions = [f"shelf {IN_LIST}", *(f"{name} = ?" for name in wanted), *[has_tag] * len(tags)]
+    return " AND ".join(conditions), [json.dumps(list(shelves)), *wanted.values(), *tags]
 
 
 def masked(card: Card) -> Card:

@@ -6,27 +6,44 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table
+from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table, whole_id
 from cuecard.clock import age, system_clock, typed_expiry
 from cuecard.errors import InvalidError
-from cuecard.schema.cards import Card, Kind, LearningType, Status
+from cuecard.schema.cards import Card, CardList, Kind, LearningType, Origin, Status
 
 commands = group()
 
-CardId = Annotated[str, typer.Argument(metavar="ID")]
+_ID = "A card's id, or just its start."
+CardId = Annotated[str, typer.Argument(metavar="ID", help=_ID, callback=whole_id)]
 Detail = Annotated[str | None, typer.Option(help="The longer explanation.")]
 Type = Annotated[LearningType | None, typer.Option("--type", help="The default is pattern.")]
 Impact = Annotated[float | None, typer.Option(help="From 0 to 1; the default is 0.5.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="A label. Repeatable.")]
-Scope = Annotated[Literal["project", "user"] | None, typer.Option(help="User: in every project.")]
+Scope = Annotated[
+    Literal["project", "user"] | None, typer.Option(help="With user, it applies in every project.")
+]
 OnCommand = Annotated[list[str] | None, typer.Option(help="Deliver it when these words are run.")]
-OnFile = Annotated[list[str] | None, typer.Option(help="Deliver it on a file that fits this glob.")]
+OnFile = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Deliver it on a file that fits this glob.")
+]
 OnError = Annotated[list[str] | None, typer.Option(help="Deliver it on output like this example.")]
 OnEdit = Annotated[
-    list[str] | None, typer.Option(help="Deliver it on an edit. JSON: files, adds, new_file.")
+    list[str] | None,
+    typer.Option(
+        metavar="JSON", help="Deliver it on an edit that meets `files`, `adds` and `new_file`."
+    ),
 ]
-Checks = Annotated[list[str] | None, typer.Option("--check", help="JSON: type, target, pattern.")]
-Expires = Annotated[str | None, typer.Option(help="A last day, a local time, or a span: 2w.")]
+Checks = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--check",
+        metavar="JSON",
+        help="What must still hold in the code: `type`, `target` and `pattern`.",
+    ),
+]
+Expires = Annotated[
+    str | None, typer.Option(metavar="WHEN", help="A last day, a local time, or a span such as 2w.")
+]
 _ALWAYS = "Put it in every briefing."
 _AS_TYPED = "Mask nothing in it, because it holds no secret."
 _EXAMPLES = {
@@ -37,7 +54,7 @@ _EXAMPLES = {
 
 @commands.command()
 def learn(
-    summary: str,
+    summary: Annotated[str, typer.Argument(help="The rule or fact, in a sentence.")],
     detail: Detail = None,
     kind: Type = None,
     impact: Impact = None,
@@ -52,11 +69,14 @@ def learn(
     guard: Annotated[bool, typer.Option("--guard", help="Stop a matching call once.")] = False,
     as_typed: Annotated[bool, typer.Option("--as-typed", help=_AS_TYPED)] = False,
     said: Annotated[str | None, typer.Option(help="For agents: the user's own sentence.")] = None,
-    supersedes: Annotated[str | None, typer.Option(help="The card that this replaces.")] = None,
+    supersedes: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The card that this replaces.", callback=whole_id),
+    ] = None,
     expires: Expires = None,
     as_json: Json = False,
 ) -> None:
-    """Save a learning."""
+    """Save a rule or a fact for later sessions."""
     learned = client().learn(
         summary, detail=detail, type=kind, impact=impact, tags=tags, scope=scope,
         on_command=on_command, on_file=on_file, on_error=on_error,
@@ -82,7 +102,11 @@ def learn(
 
 
 @commands.command()
-def recall(query: str, limit: Limit = 10, as_json: Json = False) -> None:
+def recall(
+    query: Annotated[str, typer.Argument(help="A question or a few words.")],
+    limit: Limit = 10,
+    as_json: Json = False,
+) -> None:
     """Search the cards, best first."""
     found = client().recall(query, limit=limit)
     rows = [
@@ -106,14 +130,28 @@ def list_cards(
     kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None,
     status: Annotated[Literal[Status, "all"], typer.Option(help="Only this status.")] = "active",
     role: Annotated[str | None, typer.Option(help="A role's cards instead.")] = None,
+    origin: Annotated[Origin | None, typer.Option(help="Only cards that came from there.")] = None,
+    tags: Annotated[
+        list[str] | None, typer.Option("--tag", help="Only cards with this tag.")
+    ] = None,
     limit: Limit = 50,
     offset: Annotated[int, typer.Option(min=0, help="Skip this many.")] = 0,
     as_json: Json = False,
 ) -> None:
     """List this project's cards and your own, newest first."""
-    found = client().list(kind=kind, status=status, role=role, limit=limit, offset=offset)
+    found = client().list(
+        kind=kind,
+        status=status,
+        role=role,
+        origin=origin,
+        tags=tags or (),
+        limit=limit,
+        offset=offset,
+    )
     rows = [(c.id, c.type or c.kind, c.status, _age(c), _title(c)) for c in found.cards]
     empty = 'No cards here. Save one with `cuecard learn "..."`.'
+    if kind or role or origin or tags or offset or status not in ("active", "all"):
+        empty = "No card fits these options."
     text = table(("id", "type", "status", "changed", "summary"), rows, empty)
     more = found.total - offset - len(found.cards)
     emit(found, as_json, text + (f"\n{more} more; raise --limit." if more > 0 else ""))
@@ -176,18 +214,22 @@ def edit(
 
 @commands.command()
 def forget(
-    card_id: CardId,
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help=_ID, callback=whole_id)],
     purge: Annotated[bool, typer.Option("--purge", help="Erase it, also from backups.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Retire a card, so that it is no longer delivered."""
-    card = client().forget(card_id, purge=purge)
-    undo = f"Retired [{card.id}]. `cuecard edit {card.id} --status active` brings it back."
-    emit(
-        card,
-        as_json,
-        f"Erased [{card.id}]." if purge else describe(card) if card.proposal else undo,
-    )
+    """Retire cards, so that they are no longer delivered."""
+    cuecard, unique = client(), list(dict.fromkeys(ids))
+    # A mistyped id stops the command before it has changed anything.
+    for card_id in unique if len(unique) > 1 else ():
+        cuecard.show(card_id)
+    cards = []
+    for card_id in unique:
+        cards.append(card := cuecard.forget(card_id, purge=purge))
+        undo = f"Retired [{card.id}]. `cuecard edit {card.id} --status active` brings it back."
+        done = f"Erased [{card.id}]." if purge else describe(card) if card.proposal else undo
+        emit(card, False, "" if as_json else done)
+    emit(CardList(cards=cards, total=len(cards)) if len(ids) > 1 else cards[0], as_json, "")
 
 
 def describe(card: Card, derived: Sequence[str] = ()) -> str:
@@ -211,7 +253,7 @@ def describe(card: Card, derived: Sequence[str] = ()) -> str:
         "guard": card.guard and "yes",
         "plan": card.plan and card.plan.status,
         "steps": card.plan and [f"{s.id} {s.title} ({s.status})" for s in card.plan.steps],
-        "expires": card.expires_at and card.expires_at.isoformat(),
+        "expires": card.expires_at and f"{card.expires_at.astimezone():%Y-%m-%d %H:%M %Z}",
         "revision": f"{card.revision}, {_age(card)}",
     }
     return "\n".join(filter(None, [f"[{card.id}] {card.summary}", card.detail, fields(about)]))

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import BaseModel
 
+from cuecard.cli.tree import Commands, Group
 from cuecard.client import Client
 from cuecard.context.text import visible
 from cuecard.hosts import agent_shell
@@ -20,13 +21,24 @@ Limit = Annotated[int, typer.Option(min=1, help="Show at most this many.")]
 
 
 def group(help: str | None = None) -> typer.Typer:
-    return typer.Typer(help=help, no_args_is_help=True)
+    return Commands(cls=Group, help=help, no_args_is_help=True)
 
 
 def client(session: str | None = None) -> Client:
     """Return a client. In an agent's shell it has the agent's rights and, by default, session."""
     shell = agent_shell(os.environ)
     return Client(session=session or (shell and shell[1]) or None, as_agent=shell is not None)
+
+
+def whole_id(context: typer.Context, given: Any) -> Any:
+    """Complete a parameter that holds the start of a card's id, or a list of those."""
+    if not given or context.resilient_parsing:
+        return given
+    return client().card_id(given) if isinstance(given, str) else [*map(client().card_id, given)]
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def emit(result: BaseModel | dict[str, Any], as_json: bool, text: str) -> None:

@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table
+from cuecard.cli.common import (
+    Json,
+    Limit,
+    client,
+    counted,
+    emit,
+    fields,
+    group,
+    note,
+    table,
+    whole_id,
+)
 from cuecard.cli.runs import describe_run
 from cuecard.clock import age, system_clock
 from cuecard.schema.activity import Choice, Delivery
@@ -52,34 +63,50 @@ def preview(
 
 @commands.command()
 def why(
+    card: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="Only deliveries of this card.", callback=whole_id),
+    ] = None,
     session: Annotated[str | None, typer.Option(help="Only this session.")] = None,
     limit: Limit = 20,
     as_json: Json = False,
 ) -> None:
     """Show recent deliveries, with the reason for each card."""
-    found = client().why(session=session, limit=limit)
-    text = "\n\n".join(map(_describe_delivery, found.deliveries))
-    emit(found, as_json, text or "Nothing has been delivered here yet.")
+    empty = "Nothing has been delivered here yet."
+    if card:
+        shown = client().show(card)
+        state = "has no recent delivery here" if shown.status == "active" else f"is {shown.status}"
+        empty = f"[{shown.id}] {state}. `cuecard preview` shows what a cue would get."
+    found = client().why(session=session, limit=limit, card=card)
+    text = "\n\n".join(_describe_delivery(delivery, card) for delivery in found.deliveries)
+    emit(found, as_json, text or empty)
 
 
 @commands.command()
 def stats(as_json: Json = False) -> None:
-    """Show this project's totals: cards, deliveries, tokens, and the fixes that were followed."""
+    """Show what was delivered here, what it cost, and which cards helped."""
     totals = client().stats()
-    lines: dict[str, object] = {}
-    for name, value in totals.model_dump(exclude={"days": True, "capture": {"followed"}}).items():
-        parts = (
-            {f"{name} {k}": v for k, v in value.items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
-        lines |= {label.replace("_", " "): str(number) for label, number in parts.items()}
-    header = ("fix", "given", "followed", "worked", "failures saved", "summary")
-    rows = [
+    fixes, reactions = totals.capture, totals.reactions
+    lines: dict[str, object] = {
+        "cards": f"{totals.cards:,}, and {counted(totals.drafts, 'draft')}",
+        "delivered": f"{counted(totals.cards_delivered, 'card')} on {totals.deliveries:,} of"
+        f" {counted(totals.cues, 'cue')}, for about {counted(totals.tokens, 'token')}",
+        "reactions": reactions.calls
+        and f"{counted(reactions.calls, 'call')} for {counted(reactions.tokens, 'token')}",
+    }
+    counts = fixes.model_dump(exclude={"followed", "tokens"})
+    lines |= {name.replace("_", " "): number for name, number in counts.items()}
+    used = [(c.id, c.deliveries, c.helpful, c.unhelpful, c.summary[:80]) for c in totals.most_used]
+    followed = [
         (fix.id, fix.delivered, fix.followed, fix.worked, fix.failures_saved, fix.summary)
-        for fix in totals.capture.followed
+        for fix in fixes.followed
     ]
-    emit(totals, as_json, fields(lines) + (f"\n\n{table(header, rows, '')}" if rows else ""))
+    parts = [
+        fields(lines),
+        table(("card", "given", "helpful", "unhelpful", "summary"), used, ""),
+        table(("fix", "given", "followed", "worked", "failures saved", "summary"), followed, ""),
+    ]
+    emit(totals, as_json, "\n\n".join(filter(None, parts)))
 
 
 @commands.command()
@@ -98,12 +125,13 @@ def _reason(verdict: str, choice: Choice) -> str:
     return f"{verdict}: [{choice.id}] {choice.why}{confidence}{outdated}: {choice.summary[:70]}"
 
 
-def _describe_delivery(delivery: Delivery) -> str:
+def _describe_delivery(delivery: Delivery, card: str | None) -> str:
     who = " ".join(filter(None, [delivery.host, delivery.session]))
     when = age(delivery.at, system_clock())
     lines = [f"{when}, {who or 'no session'}: {delivery.cue}, {delivery.tokens} tokens"]
     lines += [f"  Cue: {' '.join(delivery.excerpt.split())[:100]}"] if delivery.excerpt else []
-    return "\n".join([*lines, *(_reason("  Chosen", choice) for choice in delivery.cards)])
+    chosen = [choice for choice in delivery.cards if card in (None, choice.id)]
+    return "\n".join([*lines, *(_reason("  Chosen", choice) for choice in chosen)])
 
 
 def _describe_brief(result: Brief) -> str:

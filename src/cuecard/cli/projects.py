@@ -8,7 +8,7 @@ from cuecard.cli.common import Json, Yes, client, confirm, emit, fields, group, 
 from cuecard.schema.projects import Project
 
 commands = group()
-project = group("Which project this folder belongs to.")
+project = group("See and change which project this folder belongs to.")
 commands.add_typer(project, name="project")
 
 Everywhere = Annotated[bool, typer.Option("--all", help="In every project.")]

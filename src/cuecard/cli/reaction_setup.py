@@ -38,7 +38,9 @@ class ProviderName(StrEnum):
 
 Key = Annotated[
     str | None,
-    typer.Argument(help="A model provider's key, or - to be asked or to read standard input."),
+    typer.Argument(
+        help="Only for audience reactions: a model's key, or - to be asked or to pipe it in."
+    ),
 ]
 Provider = Annotated[
     ProviderName | None, typer.Option(help="Who runs the model for audience reactions.")

@@ -16,7 +16,7 @@ from cuecard.schema.reactions import PANEL_SIZE, Audience, Persona, Reaction
 from cuecard.textfile import decode, read_text
 
 commands = group()
-audience = group("The simulated readers that `ask` and the triggers use.")
+audience = group("Shape the simulated readers that `ask` and the triggers use.")
 commands.add_typer(audience, name="audience")
 
 Name = Annotated[str, typer.Argument(help="Such as users, contributors, or one of your own.")]

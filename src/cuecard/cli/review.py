@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli.common import Json, Limit, client, emit, fields, group
+from cuecard.cli.common import Json, Limit, client, emit, fields, group, whole_id
 from cuecard.client import Client
 from cuecard.context.text import visible
 from cuecard.errors import ConflictError, InvalidError, NotFoundError
@@ -24,10 +24,12 @@ _CHOICES: dict[ReviewKind, dict[str, str]] = {
 @commands.command()
 def review(
     accept: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Accept this card. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="ID", callback=whole_id, help="Accept this card. Repeatable."),
     ] = None,
     retire: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Retire this card. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="ID", callback=whole_id, help="Retire this card. Repeatable."),
     ] = None,
     summary: Annotated[str | None, typer.Option(help="Reword the card that is accepted.")] = None,
     kind: Annotated[ReviewKind | None, typer.Option(help="Only this kind.")] = None,

@@ -1,6 +1,7 @@
-"""`roles`, `role`, `bind`, `status`, `unbind`, `deliver`, `memory`, `plan` and `skill`."""
+"""`roles`, `role`, `bind`, `unbind`, `deliver`, `memory`, `plan` and `skill`."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,18 +19,22 @@ from cuecard.textfile import decode, read_text
 commands = group()
 role_commands = group("Add, change and remove roles.")
 commands.add_typer(role_commands, name="role")
-memory = group("A role's memories. `list --role R --kind memory` shows them.")
-plan = group("A role's plans. `list --role R --kind plan` shows them.")
-skill = group("A role's skills. `list --role R --kind skill` shows them.")
+memory = group(
+    "Keep a role's memories. For the project's own, use `learn` and `recall`. `list --role R --kind memory` shows them."
+)
+plan = group("Keep a role's plans. `list --role R --kind plan` shows them.")
+skill = group("Keep a role's skills. `list --role R --kind skill` shows them.")
 commands.add_typer(memory, name="memory")
 commands.add_typer(plan, name="plan")
 commands.add_typer(skill, name="skill")
 
-RoleId = Annotated[str, typer.Argument(metavar="ID")]
+RoleId = Annotated[str, typer.Argument(metavar="ID", help="The role's name.")]
 RoleName = Annotated[str, typer.Option("--role", help="The role; `cuecard roles` lists them.")]
 Session = Annotated[str, typer.Option(help="The exact id, from `sessions` or [cue:status].")]
 Revision = Annotated[int | None, typer.Option(help="Refuse if it has changed since.")]
-PersonaFile = Annotated[str, typer.Option(metavar="FILE", help="Its text; - for standard input.")]
+PersonaFile = Annotated[
+    str, typer.Option(metavar="FILE", help="A file with the persona, or - for standard input.")
+]
 Title = Annotated[str | None, typer.Option(help="One line; a cue that holds it calls the card up.")]
 Focus = Annotated[str | None, typer.Option(help="The one subject of the card, in one line.")]
 Keywords = Annotated[
@@ -55,7 +60,7 @@ def roles(as_json: Json = False) -> None:
 @role_commands.command()
 def add(role: RoleId, persona: PersonaFile, as_json: Json = False) -> None:
     """Add a role."""
-    added = client().role_add(role, _file_text(persona))
+    added = client().role_add(role, _persona_text(persona))
     emit(added, as_json, f"Added {added.id}. Type [cue:use {added.id}] in a host to use it.")
 
 
@@ -74,7 +79,7 @@ def edit(
     role: RoleId, persona: PersonaFile, revision: Revision = None, as_json: Json = False
 ) -> None:
     """Replace a role's persona. Bound sessions get it on their next cue."""
-    changed = client().role_edit(role, _file_text(persona), revision=revision)
+    changed = client().role_edit(role, _persona_text(persona), revision=revision)
     emit(changed, as_json, "\n".join(_remarks(changed)) or f"Changed the persona of {changed.id}.")
 
 
@@ -116,19 +121,13 @@ def remove(
 @commands.command()
 def bind(session: Session, role: RoleName, as_json: Json = False) -> None:
     """Bind a session to a role."""
-    _emit_binding(client().bind(session, role), as_json)
-
-
-@commands.command()
-def status(session: Session, as_json: Json = False) -> None:
-    """Show a session's role, and the required reads that it has not fetched."""
-    _emit_binding(client().binding(session), as_json)
+    emit_binding(client().bind(session, role), as_json)
 
 
 @commands.command()
 def unbind(session: Session, as_json: Json = False) -> None:
     """End a session's binding. No knowledge is removed."""
-    _emit_binding(client().unbind(session), as_json)
+    emit_binding(client().unbind(session), as_json)
 
 
 @commands.command()
@@ -143,7 +142,9 @@ def deliver(
 
 
 def _add_text_commands(parent: typer.Typer, kind: RoleKind) -> None:
-    @parent.command(help=f"Add a {kind} to a role.")
+    @parent.command(
+        help=f"Add a {kind} to a role. It needs --title, --focus, --keyword and --content."
+    )
     def add(
         role: RoleName,
         title: Title = None,
@@ -234,7 +235,10 @@ def add_plan(
     next_action: Next = None,
     as_json: Json = False,
 ) -> None:
-    """Add a plan to a role. With no --step, its one step is its title."""
+    """Add a plan to a role. It needs --title, --focus and --keyword.
+
+    With no --step, its one step is its title.
+    """
     listed = [{"title": step} for step in steps or []]
     if listed and status in ("in_progress", "paused"):
         listed[0]["status"] = "in_progress"
@@ -305,11 +309,17 @@ def _outcome(work: ConsolidationWork) -> str:
     return "\n".join(lines)
 
 
+def _persona_text(name: str) -> str:
+    if " " in name and not os.path.exists(name) and not os.path.splitext(name)[1][1:].isalpha():
+        raise InvalidError("--persona takes a file. Pipe the text in with `--persona -`.")
+    return _file_text(name)
+
+
 def _file_text(name: str) -> str:
     return decode(sys.stdin.buffer.read(), "The input") if name == "-" else read_text(Path(name))
 
 
-def _emit_binding(binding: Binding, as_json: bool) -> None:
+def emit_binding(binding: Binding, as_json: bool) -> None:
     about = {"session": binding.session, "role": binding.role or "none", "unread": binding.unread}
     emit(binding, as_json, fields(dict(about)))
 

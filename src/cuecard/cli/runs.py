@@ -6,20 +6,39 @@ import typer
 
 from cuecard.cli.common import Json, Limit, client, emit, fields, group, table
 from cuecard.clock import age, system_clock
+from cuecard.errors import ConflictError
 from cuecard.schema.runs import PHASES, RunState
 
 commands = group()
-run = group("Tasks in progress that survive compaction and move between hosts.")
+run = group("Track a task, so that it survives compaction and moves between hosts.")
 commands.add_typer(run, name="run")
 
+_RUNS_SEARCHED = 1000
+
+
+def _whole_id(context: typer.Context, start: str | None) -> str | None:
+    if not start or context.resilient_parsing:
+        return start
+    runs = client().run_list(limit=_RUNS_SEARCHED).runs
+    ids = [each.id for each in runs if each.id and each.id.startswith(start)]
+    if len(ids) > 1 and start not in ids:
+        raise ConflictError(
+            f"Several ids start with {start!r}: {', '.join(ids[:4])}. Type more of it."
+        )
+    return ids[0] if len(ids) == 1 else start
+
+
 Session = Annotated[str | None, typer.Option(help="Act for this session.")]
-RunId = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the current run.")]
+RunId = Annotated[
+    str | None,
+    typer.Argument(metavar="[ID]", callback=_whole_id, help="The default is the current run."),
+]
 Force = Annotated[bool, typer.Option("--force", help="Even if a live session has it.")]
 
 
 @run.command()
 def start(
-    task: str,
+    task: Annotated[str, typer.Argument(help="What is to be done, in a line.")],
     objective: Annotated[str, typer.Option(help="What done looks like.")] = "",
     session: Session = None,
     as_json: Json = False,
@@ -30,11 +49,13 @@ def start(
 
 @run.command()
 def checkpoint(
-    message: str,
+    message: Annotated[str, typer.Argument(help="What is done so far.")],
     phase: Annotated[str | None, typer.Option(help=", ".join(PHASES) + ".")] = None,
     next_step: Annotated[str, typer.Option("--next", help="The next step.")] = "",
     progress: Annotated[str, typer.Option(help='Such as "3 of 5".')] = "",
-    run_id: Annotated[str | None, typer.Option("--id", help="Default: the current run.")] = None,
+    run_id: Annotated[
+        str | None, typer.Option("--id", callback=_whole_id, help="The default is the current run.")
+    ] = None,
     session: Session = None,
     as_json: Json = False,
 ) -> None:
@@ -63,7 +84,9 @@ def list_runs(limit: Limit = 50, session: Session = None, as_json: Json = False)
 
 @run.command()
 def adopt(
-    run_id: Annotated[str, typer.Argument(metavar="ID", help="A run's id, or a trail's.")],
+    run_id: Annotated[
+        str, typer.Argument(metavar="ID", callback=_whole_id, help="A run's id, or a trail's.")
+    ],
     force: Force = False,
     session: Session = None,
     as_json: Json = False,

@@ -15,10 +15,14 @@ from cuecard.schema.manager import ManagerStatus, Setting
 
 ui_commands = group()
 commands = group()
-manager = group("The resident process. It starts by itself when it is needed.")
+manager = group(
+    "Start, stop and inspect the resident process. It starts by itself when it is needed."
+)
 config = group("Read and change settings.")
 commands.add_typer(manager, name="manager")
 commands.add_typer(config, name="config")
+
+Key = Annotated[str, typer.Argument(help="A setting's name; `config list` shows them all.")]
 
 
 @ui_commands.command()
@@ -56,7 +60,7 @@ def status(as_json: Json = False) -> None:
 
 
 @config.command()
-def get(key: str, as_json: Json = False) -> None:
+def get(key: Key, as_json: Json = False) -> None:
     """Show the value that applies in this project."""
     setting = client().config_get(key)
     emit(setting, as_json, _value(setting))
@@ -64,8 +68,8 @@ def get(key: str, as_json: Json = False) -> None:
 
 @config.command("set")
 def set_value(
-    key: str,
-    value: str,
+    key: Key,
+    value: Annotated[str, typer.Argument(help="Its new value. Commas separate a list.")],
     project: Annotated[bool, typer.Option("--project", help="Only in this project.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -75,6 +79,22 @@ def set_value(
     if not project and (own := client().config_get(key)).value != setting.value:
         note(f"This project keeps its own value, {_value(own)}. Add --project to change that.")
     record_account(key, project=project)
+    note(disclosure_after(key))
+
+
+@config.command()
+def unset(
+    key: Key,
+    project: Annotated[
+        bool, typer.Option("--project", help="Remove this project's own value instead.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Remove a value, so that the default applies again."""
+    setting = client().config_unset(key, project=project)
+    emit(setting, as_json, f"{setting.key} = {_value(setting)}")
+    if not project and (own := client().config_get(key)).value != setting.value:
+        note(f"This project keeps its own value, {_value(own)}. Add --project to remove that.")
     note(disclosure_after(key))
 
 
@@ -96,7 +116,11 @@ def backup(
 
 
 @commands.command()
-def restore(path: Path, yes: Yes = False, as_json: Json = False) -> None:
+def restore(
+    path: Annotated[Path, typer.Argument(help="The backup's file.")],
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
     """Replace the store with a backup. The present store is kept among the backups."""
     confirm(f"Replace all cards, runs and roles with those in {path}?", yes)
     restored = client().restore(path)

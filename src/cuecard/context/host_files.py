@@ -2,77 +2,111 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
+from cuecard import markdown
 from cuecard.cards.globs import Glob
 from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.context.cues import Cue
 from cuecard.errors import InvalidError
-from cuecard.files import file_stamp
+from cuecard.files import file_stamp, is_inside
 from cuecard.masking import mask
 from cuecard.schema.cards import Card
-from cuecard.textfile import read_text
+from cuecard.schema.events import Event, FileQuery, LoadedFile
+from cuecard.textfile import read_start
 
 _PAGES = (".md", ".mdc", ".cursorrules")
-_MOST_BYTES = 1024 * 1024
-_MEMORY_INDEX, _MEMORY_INDEX_LINES = "MEMORY.md", 200
-_CAN_INCLUDE = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+_COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->|\Z)", re.S | re.M)
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_INCLUDE = re.compile(r"(?<!\S)@(\S{1,500}\.md)\b")
+_MOST_HOPS = 4
+_MOST_INCLUDES = 20
+
+
+class _Page(NamedTuple):
+    words: str
+    is_source: bool
 
 
 def host_has_it(card: Card, cue: Cue) -> bool:
     """Return True if the host already loads this card's text from a file such as CLAUDE.md."""
     if not (cue.event and card.source and card.source.endswith(_PAGES)) or card.guard:
         return False
-    source = os.path.join(cue.workspace.root, card.source)
-    for file in _loaded(cue.event.traits.loads, cue.workspace.root, source):
-        for page in _pages(file):
-            # In its source a renamed heading is still the rule. Elsewhere it may be chance.
-            parts = card.summary.split(CONTEXT_MARK)[-1 if file == source else 0 :]
-            texts = _texts((*parts, card.detail))
-            if texts and all(text in page for text in texts):
-                return True
-    return False
+    opens_files = _opens_a_file_of(card, cue)
+    if (key := f"{opens_files} {card.source}") not in cue.host_pages:
+        cue.host_pages[key] = _pages(cue, cue.event, card.source, opens_files)
+    # In its source a renamed heading is still the rule. Elsewhere it may be chance.
+    parts = card.summary.split(CONTEXT_MARK)
+    return any(
+        texts and all(text in page.words for text in texts)
+        for page in cue.host_pages[key]
+        for texts in [_texts((*parts[-1 if page.is_source else 0 :], card.detail))]
+    )
 
 
-@lru_cache(maxsize=256)
-def _loaded(loads: tuple[str, ...], root: str, path: str) -> tuple[str, ...]:
-    """Return the source, if the host loads it, and the host's files beside it and at the root.
+def _opens_a_file_of(card: Card, cue: Cue) -> bool:
+    """Return True if the agent reads or edits a file that the card covers.
 
-    One rule often stands in both CLAUDE.md and AGENTS.md, but its card names only one source.
+    That is when a host loads the instructions of a subfolder. Creating a file loads none.
     """
-    names = [name for glob in loads if "*" not in (name := glob.removeprefix("**/"))]
-    files = [os.path.join(at, name) for at in (root, os.path.dirname(path)) for name in names]
-    if any(Glob(glob).matches(Path(path).as_posix().lstrip("/")) for glob in loads):
-        files.append(path)
-    return tuple(dict.fromkeys(files))
+    tool, root = cue.event and cue.event.tool, cue.workspace.root
+    if not tool or tool.kind not in ("read", "edit") or not card.on_file:
+        return False
+    if tool.kind == "edit" and not any(edit.old for edit in tool.edits):
+        return False
+    paths = [Path(path).relative_to(root) for path in cue.paths if is_inside(path, root)]
+    return any(Glob(glob).matches(path.as_posix()) for glob in card.on_file for path in paths)
 
 
-def _pages(path: str) -> list[str]:
-    words, included = _page(path)
-    return [words, *(_page(other)[0] for other in included)] if words else []
+def _pages(cue: Cue, event: Event, source: str, opens_files: bool) -> list[_Page]:
+    """Return what the host has loaded. One rule may stand in more files than its source."""
+    root, cwd = cue.workspace.root, os.path.realpath(event.cwd)
+    source = os.path.normpath(os.path.join(root, source))
+    files = list(event.traits.loaded_files(FileQuery(root, cwd, source, opens_files)))
+    if event.traits.cwd_follows_shell and cue.kind != "session_start" and cwd != root:
+        # A `cd` loads nothing, and the session may have started at the root.
+        at_root = set(event.traits.loaded_files(FileQuery(root, root, source, opens_files)))
+        files = [file for file in files if file in at_root]
+    seen: set[str] = set()
+    return [
+        _Page(words, path == source)
+        for file in files
+        for path, words in _with_includes(file, root, seen, _MOST_HOPS)
+    ]
 
 
-def _page(path: str) -> tuple[str, tuple[str, ...]]:
-    stamp = file_stamp(path)
-    if not stamp or not stamp.is_regular or stamp.size > _MOST_BYTES:
-        return "", ()
-    return _read(path, stamp)
+def _with_includes(
+    file: LoadedFile, root: str, seen: set[str], hops: int
+) -> Iterator[tuple[str, str]]:
+    stamp = file_stamp(file.path)
+    if not stamp or not stamp.is_regular or file.path in seen:
+        return
+    seen.add(file.path)
+    words, included = _read(file, stamp)
+    yield file.path, words
+    for path in included if hops else ():
+        # A host asks before a project's file may include one from outside it.
+        if is_inside(path, root) or not is_inside(file.path, root):
+            yield from _with_includes(LoadedFile(path, includes=True), root, seen, hops - 1)
 
 
 @lru_cache(maxsize=128)
-def _read(path: str, _state: object) -> tuple[str, tuple[str, ...]]:
-    """Return the file's words, and the files that it includes with `@path`."""
+def _read(file: LoadedFile, _stamp: object) -> tuple[str, tuple[str, ...]]:
+    """Return the words of the part that the host loads, and the files named with `@path`."""
     try:
-        text = read_text(Path(path))
+        text = read_start(Path(file.path), file.most_bytes)
     except InvalidError:
         return "", ()
-    folder, name = os.path.split(path)
-    if name == _MEMORY_INDEX:
-        text = "\n".join(text.split("\n")[:_MEMORY_INDEX_LINES])
-    named = re.findall(r"(?<!\S)@(\S+\.md)\b", text)[:20] if name in _CAN_INCLUDE else []
-    text = re.sub(r"(?ms)^[ \t]*<!--.*?-->", "", text)
-    return _words(mask(text)), tuple(os.path.join(folder, os.path.expanduser(n)) for n in named)
+    text = _COMMENT.sub("", "\n".join(text.split("\n")[: file.most_lines]))
+    names = []
+    if file.includes and _INCLUDE.search(text):
+        names = _INCLUDE.findall(_CODE_SPAN.sub("", markdown.without_fenced_code(text)))
+    folder = os.path.dirname(file.path)
+    paths = (os.path.join(folder, os.path.expanduser(name)) for name in names[:_MOST_INCLUDES])
+    return _words(mask(text)), tuple(map(os.path.normpath, paths))
 
 
 @lru_cache(maxsize=512)

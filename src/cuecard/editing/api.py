@@ -7,6 +7,7 @@ from cuecard.capture import review
 from cuecard.capture.hooks import CaptureCapability
 from cuecard.cards import authoring, folders
 from cuecard.cards.store import missing
+from cuecard.context.text import one_line
 from cuecard.core import Call, Limit, Offset, operation
 from cuecard.errors import ConflictError
 from cuecard.noticing.hooks import NoticingCapability
@@ -19,9 +20,13 @@ from cuecard.schema.cards import (
     CardList,
     History,
     Kind,
+    Origin,
     Status,
     role_shelf,
 )
+from cuecard.schema.manager import CardId
+
+_SHOWN_IDS = 4
 
 
 @operation("GET", "/v1/card-list")
@@ -31,18 +36,42 @@ def list_cards(
     kind: Kind | None = None,
     status: Literal[Status, "all"] = "active",
     role: str | None = None,
+    origin: Origin | None = None,
+    tags: str = "",
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> CardList:
+    """List cards, newest first. `tags` has one tag a line, and a card must have them all."""
     shelves = call.shelves
     if role:
         shelves = [role_shelf(_listed_role(call, role))]
     elif call.origin == "user" and status == "draft":
         # A role belongs to no project, so its drafts would otherwise wait unseen.
         shelves += [role_shelf(name) for name in roles_of(call).registry.ids()]
-    wanted = None if status == "all" else status
-    cards = call.core.cards.newest(shelves, kind=kind, status=wanted, limit=limit, offset=offset)
-    return CardList(cards=cards, total=call.core.cards.count(shelves, kind=kind, status=wanted))
+    wanted: dict[str, Any] = {"kind": kind, "status": None if status == "all" else status}
+    wanted |= {"origin": origin, "tags": [tag.strip() for tag in tags.splitlines() if tag.strip()]}
+    cards = call.core.cards.newest(shelves, limit=limit, offset=offset, **wanted)
+    return CardList(cards=cards, total=call.core.cards.count(shelves, **wanted))
+
+
+@operation("GET", "/v1/card-id")
+def whole_id(call: Call, start: str) -> CardId:
+    """Return the id of the one card here whose id starts so, or else what was given."""
+    cards, start = call.core.cards, start.strip().removeprefix("[").removesuffix("]")
+    if not start or cards.get(start) or cards.purged_among([start]):
+        return CardId(id=start)
+    # Row 1 of a spreadsheet is not short for row 12.
+    found = cards.with_id_prefix(_shelves_with_roles(call), start, _SHOWN_IDS)
+    found = [card for card in found if not card.id.isdigit()]
+    if len(found) > 1:
+        named = ", ".join(f"[{card.id}] {one_line(card.summary, 40)}" for card in found)
+        raise ConflictError(f"Several ids start with {start!r}: {named}. Type more of it.")
+    return CardId(id=found[0].id if found else start)
+
+
+def _shelves_with_roles(call: Call) -> list[str]:
+    roles = [shelf for shelf in call.core.cards.shelves() if shelf.startswith("role:")]
+    return call.shelves + (roles if call.origin == "user" else [])
 
 
 @operation("GET", "/v1/cards/{card_id}", needs_project=False)
@@ -144,9 +173,7 @@ def _listed_role(call: Call, name: str) -> str:
 def pending(call: Call, kind: ReviewKind | None = None, limit: Limit = 200) -> Review:
     """List the drafts, outdated cards and likely contradictions that wait for the user."""
     call.core.capability(CaptureCapability).tidy()
-    shelves = call.shelves
-    if call.origin == "user":
-        shelves += [shelf for shelf in call.core.cards.shelves() if shelf.startswith("role:")]
+    shelves = _shelves_with_roles(call)
     items = review.waiting(call.core.cards, shelves, call.workspace.project)
     items += [] if kind == "draft" else _doubts(call)
     items = [item for item in items if kind in (None, item.kind)]

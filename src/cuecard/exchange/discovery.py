@@ -1,7 +1,8 @@
-"""Finds other tools' memory at its usual places, by name only, without reading it."""
+"""Finds other tools' memory at its usual places, without importing it."""
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from cuecard.errors import InvalidError
 from cuecard.exchange import molecule, trw_places
 from cuecard.projects.git import find_checkout
 from cuecard.schema.exchange import KnownSource
-from cuecard.textfile import read_text
+from cuecard.textfile import read_start, read_text
 
+_POINTER = re.compile(r"(?:\w+:? ){0,2}@\S+")
+_POINTER_BYTES = 4000
 _PAGES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules", ".cursor/rules", ".claude/rules")
 
 
@@ -49,7 +52,18 @@ def _candidates(start: Path, environment: Mapping[str, str]) -> Iterator[tuple[s
     for file in molecule.locations(str(root)):
         yield "molecule", "Molecule's learnings", Path(file)
     for name in _PAGES:
-        yield "instructions", name, root / name
+        if not _only_includes(root / name):
+            yield "instructions", name, root / name
+
+
+def _only_includes(file: Path) -> bool:
+    """Return True for a page that only points to others, as `@AGENTS.md` does."""
+    try:
+        lines = read_start(file, _POINTER_BYTES).splitlines() if file.is_file() else []
+    except InvalidError:
+        return False
+    lines = [line for line in lines if line.strip() and not line.startswith("#")]
+    return bool(lines) and all(_POINTER.fullmatch(line.strip()) for line in lines)
 
 
 def _configured_memory_folders(claude: Path) -> list[str]:

@@ -86,7 +86,9 @@ def of_opencode(at: FileQuery) -> Iterator[LoadedFile]:
 
 
 def of_copilot(at: FileQuery) -> Iterator[LoadedFile]:
-    for folder in [at.root, *_down_to(at.cwd, at.root)[-1:], *_on_the_way(at)]:
+    if not is_inside(at.cwd, at.root):
+        return
+    for folder in [at.root, at.cwd, *_on_the_way(at)]:
         for file in _existing(folder, "AGENTS.md", "CLAUDE.md", "GEMINI.md"):
             yield LoadedFile(file, includes=True)
     yield LoadedFile(_join(at.root, ".github/copilot-instructions.md"))
@@ -101,6 +103,8 @@ def of_copilot(at: FileQuery) -> Iterator[LoadedFile]:
 
 def of_cursor(at: FileQuery) -> Iterator[LoadedFile]:
     """A rule with neither `alwaysApply` nor `globs` is loaded only when someone asks for it."""
+    if not is_inside(at.cwd, at.root):
+        return
     yield from map(LoadedFile, _existing(at.root, "CLAUDE.md", ".cursorrules"))
     for folder in [at.root, *_on_the_way(at)]:
         yield LoadedFile(_join(folder, "AGENTS.md"))

@@ -28,6 +28,7 @@ _MODULES = (
     "editing.api",
     "briefing.session_start",
     "briefing.api",
+    "briefing.overview",
     "runs.api",
     "roles.api",
     "exchange.api",

@@ -19,9 +19,19 @@ from cuecard.noticing.reminders import added_rules, reminder
 from cuecard.noticing.settling import Settling
 from cuecard.noticing.turns import Turn, Turns
 from cuecard.schema.cards import USER_SHELF, Card, project_shelf
-from cuecard.schema.events import Reply
+from cuecard.schema.events import Event, Reply
 
 _MOST_LISTED = 3
+
+
+def while_paused(event: Event) -> Reply:
+    """Tell the user that a note or a marker did nothing. Anything else gets no reply."""
+    if event.moment != "prompt" or not event.from_user:
+        return Reply()
+    is_note = remembered(event.prompt) is not None or typed_command(event.prompt)[0] == "remember"
+    if not (is_note or find_markers(event.prompt, CARD_ACTIONS)):
+        return Reply()
+    return Reply(notice="Cuecard is paused here, so nothing was saved. `cuecard resume` ends that.")
 
 
 class NoticingCapability(Capability):

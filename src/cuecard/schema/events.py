@@ -108,6 +108,8 @@ class Traits:
     """Globs of the instruction and memory files that the host may read by itself."""
     loaded_files: Callable[[FileQuery], Iterable[LoadedFile]] = lambda _: ()
     """Returns those that it surely reads in one place."""
+    cwd_follows_shell: bool = False
+    """An event's folder moves with the agent's `cd`, so it need not be where the session began."""
 
 
 @dataclass(frozen=True, slots=True)

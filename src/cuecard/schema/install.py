@@ -39,8 +39,7 @@ class Removal(Record):
 
 
 class DoctorFinding(Finding):
-    advisory: bool = False
-    """Expected to settle with normal use, so it does not fail the whole report."""
+    """A finding on a host, or one of the manager's own."""
 
 
 class DoctorReport(Record):

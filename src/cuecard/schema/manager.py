@@ -4,11 +4,12 @@ from typing import Any
 
 from pydantic import Field
 
-from cuecard.schema.activity import Day
+from cuecard.schema.activity import Day, Session
 from cuecard.schema.base import Record, Request, Time
 from cuecard.schema.capture import CaptureStats
 from cuecard.schema.reactions import Spending
 from cuecard.schema.recall import Embeddings
+from cuecard.schema.runs import RunState
 
 
 class ManagerStatus(Record):
@@ -27,6 +28,8 @@ class Finding(Record):
     name: str
     ok: bool
     detail: str
+    advisory: bool = False
+    """It is off by choice, or settles with normal use, so it does not fail the whole report."""
 
 
 class Diagnosis(Record):
@@ -49,6 +52,36 @@ class SetSetting(Request):
     project: bool = False
 
 
+class CardId(Record):
+    id: str
+
+
+class UsedCard(Record):
+    id: str
+    summary: str
+    deliveries: int
+    helpful: int = 0
+    unhelpful: int = 0
+
+
+class Overview(Record):
+    """One project at a glance."""
+
+    project: str
+    name: str
+    root: str
+    paused: bool
+    cards: int
+    rules: int
+    guards: int
+    to_review: int
+    last_session: Session | None = None
+    last_delivery_at: Time | None = None
+    run: RunState
+    sharing: list[Finding] = Field(default_factory=list)
+    """The shared folders, and the team's server."""
+
+
 class Stats(Record):
     """One project's totals. Tokens are estimated at four bytes each."""
 
@@ -61,6 +94,8 @@ class Stats(Record):
     days: list[Day]
     reactions: Spending = Field(default_factory=Spending)
     capture: CaptureStats = Field(default_factory=CaptureStats)
+    most_used: list[UsedCard] = Field(default_factory=list)
+    """The cards that were called helpful, and then those delivered most often."""
 
 
 class Backup(Record):

@@ -68,6 +68,9 @@ class SharingCapability(Capability):
         self.forget_project(source)
 
     def diagnose(self, call: Call) -> list[Finding]:
+        return self.summarise(call)
+
+    def summarise(self, call: Call) -> list[Finding]:
         findings = []
         for copy in self.service.copies(call.place):
             path = copy.listing.folder
@@ -80,7 +83,7 @@ class SharingCapability(Capability):
             findings.append(Finding(name="share", ok=not problems, detail=detail))
         if call.place and (folder := self._unagreed_folder(call.place)):
             detail = f"The cards in {folder} are not used. `cuecard share` takes them."
-            findings.append(Finding(name="share", ok=True, detail=detail))
+            findings.append(Finding(name="share", ok=False, detail=detail, advisory=True))
         return findings
 
     def _news(self, copy: Copy, workspace: Workspace) -> str:

@@ -61,7 +61,10 @@ class TeamCapability(Capability):
         if (workspace := call.place) is None:
             return []
         self.service.probe(workspace)
-        state = self.service.status(workspace.project)
+        return self.summarise(call)
+
+    def summarise(self, call: Call) -> list[Finding]:
+        state = self.service.status(call.workspace.project)
         if state.status == "not_configured":
             return []
         parts = [

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.core import PAUSED, Call, operation
-from cuecard.errors import ConflictError
+from cuecard.errors import ConflictError, InvalidError
 from cuecard.schema.manager import Backup, Diagnosis, Finding, SetSetting, Setting, SettingList
 from cuecard.storage.backups import automatic_backups, copy_database
 from cuecard.storage.opening import damaged_stores, mark_suspect
@@ -21,6 +21,8 @@ def get_setting(call: Call, key: str) -> Setting:
 
 @operation("GET", "/v1/settings")
 def list_settings(call: Call) -> SettingList:
+    if problem := call.core.settings.problem:
+        raise InvalidError(problem)
     values = call.settings.model_dump(mode="json")
     return SettingList(settings=list(_flattened("", values)))
 
@@ -33,6 +35,16 @@ def set_setting(call: Call, key: str, request: SetSetting) -> Setting:
     call.core.settings.set(key, request.value, project)
     call.core.settings_changed()
     return Setting(key=key, value=call.core.settings.value(key, project))
+
+
+@operation("DELETE", "/v1/settings/{key}")
+def unset_setting(call: Call, key: str, *, project: bool = False) -> Setting:
+    """Remove the user's value or the project's own, and return the value that takes its place."""
+    call.require_user("change settings")
+    owner = call.workspace.project if project else None
+    call.core.settings.unset(key, owner)
+    call.core.settings_changed()
+    return Setting(key=key, value=call.core.settings.value(key, owner))
 
 
 def _flattened(prefix: str, values: dict[str, Any]) -> Iterator[Setting]:
@@ -80,7 +92,11 @@ def diagnose(call: Call) -> Diagnosis:
         checks.append(Finding(name="port", ok=False, detail=detail))
     if call.place:
         detail = PAUSED if call.is_paused else call.place.root
-        checks.append(Finding(name="project", ok=True, detail=detail))
+        is_on = not call.is_paused
+        checks.append(Finding(name="project", ok=is_on, detail=detail, advisory=not is_on))
+    if not call.settings.capture.enabled:
+        detail = "Guards and learning from sessions are off, because capture.enabled is false."
+        checks.append(Finding(name="capture", ok=False, detail=detail, advisory=True))
     for capability in call.core.capabilities:
         checks += capability.diagnose(call)
     return Diagnosis(checks=checks, hosts_fired=call.core.sessions.hosts_fired())
@@ -109,7 +125,9 @@ def _store(call: Call) -> Finding:
 
 
 def _embeddings(call: Call) -> Finding:
-    """Report on the model. This never fails, because recall works on keywords alone too."""
+    """Report on the model. A problem is only advisory, because recall works on keywords too."""
     state = call.core.recall.embeddings()
     detail = state.problem or f"{state.model}, {state.pending} cards to index"
-    return Finding(name="embeddings", ok=True, detail=detail)
+    return Finding(
+        name="embeddings", ok=not state.problem, detail=detail, advisory=bool(state.problem)
+    )
