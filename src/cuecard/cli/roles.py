@@ -20,7 +20,8 @@ commands = group()
 role_commands = group("Add, change and remove roles.")
 commands.add_typer(role_commands, name="role")
 memory = group(
-    "Keep a role's memories. For the project's own, use `learn` and `recall`. `list --role R --kind memory` shows them."
+    "Keep a role's memories. For the project's own, use `learn` and `recall`."
+    " `list --role R --kind memory` shows them."
 )
 plan = group("Keep a role's plans. `list --role R --kind plan` shows them.")
 skill = group("Keep a role's skills. `list --role R --kind skill` shows them.")
