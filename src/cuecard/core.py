@@ -32,6 +32,10 @@ from cuecard.settings import SettingsFile
 from cuecard.storage.opening import open_activity, open_store
 
 PAUSED = "Cuecard is paused here, so it records and gives nothing. `cuecard resume` ends that."
+_ALL_PAUSED = (
+    "Cuecard is paused in every project, so it records and gives nothing."
+    " `cuecard resume --all` ends that."
+)
 
 Limit = Annotated[int, Field(ge=1, le=1_000_000)]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
@@ -143,9 +147,13 @@ class Call:
         shelves = list(shelves_of(replace(self.workspace, touched=())))
         return [*shelves, role_shelf(self.role)] if self.role else shelves
 
+    @property
+    def pause_notice(self) -> str:
+        return _ALL_PAUSED if self.core.settings.get().paused else PAUSED
+
     def require_unpaused(self) -> None:
         if self.place and self.is_paused:
-            raise RefusedError(PAUSED)
+            raise RefusedError(self.pause_notice)
 
     def require_user(self, action: str) -> None:
         if self.origin != "user":

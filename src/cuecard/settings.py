@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,41 +61,48 @@ class SettingsFile:
             node = node[part]
         return node
 
+    def own(self, project: str) -> dict[str, Any]:
+        """Return the project's own table of the file."""
+        with self._lock:
+            table: dict[str, Any] = self._parse(self._text()).get("projects", {}).get(project, {})
+            return table
+
     def set(self, key: str, value: Any, project: str | None = None) -> None:
-        """Write one setting. Text is read as the setting's own type, so `"5"` sets a number."""
+        self.change({key: value}, (), project)
+
+    def change(self, values: dict[str, Any], removed: Sequence[str], project: str | None) -> None:
+        """Write some settings and remove others, all or none.
+
+        Text is read as the setting's own type, so `"5"` sets a number.
+        """
         import tomlkit
 
-        if project and key.startswith(USER_WIDE):
-            raise InvalidError(f"{key} applies to all projects. Set it without --project.")
-        if not project and key in ("reactions", "reactions.triggers"):
-            raise InvalidError(f"Each project opts in by itself. Set {key} with --project.")
-        parts = key.split(".")
-        typed = _typed(parts, value)
+        for key in values:
+            if project and key.startswith(USER_WIDE):
+                raise InvalidError(f"{key} applies to all projects. Set it without --project.")
+            if not project and key in ("reactions", "reactions.triggers"):
+                raise InvalidError(f"Each project opts in by itself. Set {key} with --project.")
+        owner = ["projects", project] if project else []
         with self._lock:
-            text = read_text(self._path) if self._path.exists() else ""
-            self._parse(text)
-            document = tomlkit.parse(text)
-            table: Any = document
-            for part in ["projects", project, *parts[:-1]] if project else parts[:-1]:
-                if part not in table:
-                    table[part] = tomlkit.table(is_super_table=part == "projects" or None)
-                table = table[part]
-            table[parts[-1]] = typed
-            text = tomlkit.dumps(document)
-            self._validate(self._parse(text))
-            write_atomically(self._path, text.encode())
-
-    def unset(self, key: str, project: str | None = None) -> None:
-        """Remove one value from the file, with the tables that it leaves empty."""
-        import tomlkit
-
-        with self._lock:
-            self.value(key, project)
-            document = tomlkit.parse(read_text(self._path) if self._path.exists() else "")
-            if _remove(document, (["projects", project] if project else []) + key.split(".")):
-                text = tomlkit.dumps(document)
+            self._parse(before := self._text())
+            document = tomlkit.parse(before)
+            for key, value in values.items():
+                *tables, name = parts = key.split(".")
+                table: Any = document
+                for part in owner + tables:
+                    if part not in table:
+                        table[part] = tomlkit.table(is_super_table=part == "projects" or None)
+                    table = table[part]
+                table[name] = _typed(parts, value)
+            for key in removed:
+                self.value(key, project)
+                _remove(document, owner + key.split("."))
+            if (text := tomlkit.dumps(document)) != before:
                 self._validate(self._parse(text))
                 write_atomically(self._path, text.encode())
+
+    def _text(self) -> str:
+        return read_text(self._path) if self._path.exists() else ""
 
     def _refresh(self) -> None:
         stamp = file_stamp(self._path)
@@ -132,7 +140,7 @@ class SettingsFile:
 
 
 def _remove(table: Any, parts: list[str]) -> bool:
-    """Return True if the value was there."""
+    """Remove a value, with the tables that it leaves empty. Return True if it was there."""
     name, *inner = parts
     if name not in table or (inner and not _remove(table[name], inner)):
         return False

@@ -3,6 +3,7 @@ import re
 import shutil
 import socket
 import threading
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -11,7 +12,11 @@ import uvicorn
 from cuecard.learnings import api as learnings
 from cuecard.manager.front import Front
 from cuecard.manager.state import Manager
+from cuecard.roles import api as roles
 from cuecard.schema.cards import Learn
+from cuecard.schema.knowledge import NewKnowledge
+from cuecard.schema.roles import AddRole
+from tests.reactions.endpoint import Endpoint
 from tests.support.waiting import eventually
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
@@ -23,6 +28,27 @@ def learn(app, user):
         return learnings.learn(app.call(caller), Learn(summary=summary, **fields)).id
 
     return save
+
+
+@pytest.fixture
+def add(app, user):
+    """Adds a card to the role `reviewer`."""
+    roles.add_role(app.call(user), AddRole(id="reviewer", persona="You read every diff twice."))
+
+    def make(title, **fields):
+        fields = {"focus": title, "keywords": ["review"], "content": "Text"} | fields
+        return roles.add_knowledge(app.call(user), "reviewer", NewKnowledge(title=title, **fields))
+
+    return make
+
+
+@pytest.fixture
+def model(app, monkeypatch):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    with Endpoint() as model:
+        app.core.settings.set("reactions.base_url", model.url)
+        app.core.settings.set("reactions.model", "mock")
+        yield model
 
 
 @pytest.fixture
@@ -87,19 +113,29 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, manager, new_link):
-    """Signed in. A script error, a breach of the policy or a request elsewhere fails the test."""
+def page(browser, new_link):
+    with signed_in(browser, new_link()) as page:
+        yield page
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+@contextmanager
+def signed_in(browser, link):
+    """A script error, a breach of the policy or a request elsewhere fails the test."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=30_000)
-    url, problems = manager.app.core.url, []
+    expect.set_options(timeout=6_000)
+    url, problems = link.partition("/sign-in")[0], []
     context = browser.new_context(base_url=url)
     page = context.new_page()
     page.on("pageerror", problems.append)
     page.on("dialog", lambda dialog: (problems.append(dialog), dialog.dismiss()))
     page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
     page.on("request", lambda sent: sent.url.startswith(url) or problems.append(sent.url))
-    page.goto(new_link())
+    page.goto(link)
     yield page
     context.close()
     assert problems == []

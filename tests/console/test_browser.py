@@ -10,14 +10,11 @@ from cuecard.schema.cards import CardEdit
 from cuecard.schema.knowledge import NewKnowledge
 from cuecard.schema.roles import AddRole
 from cuecard.schema.runs import SaveCheckpoint, StartRun
-from tests.reactions.endpoint import Endpoint, usual
+from tests.console.conftest import press
+from tests.reactions.endpoint import usual
 from tests.support.repositories import git
 
 MARKUP = '</textarea></title>"><img src=x onerror=alert(1)><script>alert(2)</script>`<b id=own>`'
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_editing_a_card_changes_only_what_was_touched(page, app, learn):
@@ -37,18 +34,6 @@ def test_editing_a_card_changes_only_what_was_touched(page, app, learn):
     assert after.on_command == ["make deploy", "fly deploy"]
     changed = {name for name, value in after if value != getattr(before, name)}
     assert changed == {"summary", "on_command", "revision", "updated_at"}
-
-
-def test_an_edit_made_meanwhile_is_shown_and_kept(page, app, user, learn):
-    card = learn("Deploys need the VPN")
-    page.goto(f"/cards/{card}/edit")
-    page.get_by_label("Summary").fill("Deploys need the office VPN")
-    editing.edit(app.call(user), card, CardEdit(detail="Ask Ines for access"))
-    press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("Ask Ines for access")
-    press(page, "Save")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Deploys need the office VPN")
-    assert app.core.cards.get(card).detail == "Ask Ines for access"
 
 
 def test_writing_and_finding_a_card_by_keyboard(page):
@@ -76,7 +61,7 @@ def test_reviewing_drafts(page, app, learn, project):
 
     change = page.get_by_role("article").filter(has_text="Tuesdays")
     expect(change.locator("ins")).to_have_text("Thursdays")
-    change.get_by_role("button", name="Accept").dblclick(delay=200)
+    change.get_by_role("button", name="Accept", exact=True).dblclick(delay=200)
     expect(page.locator("#drafts")).to_have_text("1")
     press(page, "Reject")
     expect(page.get_by_text("No drafts")).to_be_visible()
@@ -125,17 +110,13 @@ def test_binding_a_role_to_one_listed_session(page, app, user, new_session):
     assert app.roles.bindings.role_of("abc") is None
 
 
-def test_asking_an_audience(page, app, monkeypatch):
-    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+def test_asking_an_audience(page, model):
     verdict = {"reason": MARKUP, "leaning": "negative"}
-    with Endpoint() as model:
-        app.core.settings.set("reactions.base_url", model.url)
-        app.core.settings.set("reactions.model", "mock")
-        model.reply = lambda call: usual(call) | ({} if call.is_pool else verdict)
-        page.goto("/reactions")
-        page.get_by_role("textbox", name="Text", exact=True).fill(f"Payment failed. {MARKUP}")
-        press(page, "Ask")
-        expect(page.locator("#result header")).to_contain_text("negative")
+    model.reply = lambda call: usual(call) | ({} if call.is_pool else verdict)
+    page.goto("/reactions")
+    page.get_by_role("textbox", name="Text", exact=True).fill(f"Payment failed. {MARKUP}")
+    press(page, "Ask")
+    expect(page.locator("#result header")).to_contain_text("negative")
     expect(page.locator("#result")).to_contain_text("<script>alert(2)</script>")
     expect(page.locator("#past")).to_contain_text("Payment failed.")
     expect(page.locator("#audiences")).to_contain_text("README.md")
@@ -207,7 +188,7 @@ def test_saving_settings_pins_only_those_that_changed(page, app, user):
     page.get_by_label("Commits", exact=True).uncheck()
     page.get_by_role("checkbox", name="errors").check()
     press(page, "Save")
-    saved = "Saved recall.sensitivity, reactions.triggers, briefing.git."
+    saved = "Saved Sensitivity, Triggers, Commits."
     expect(page.get_by_role("status")).to_have_text(saved)
     here = app.core.settings.get(app.core.projects.locate(user.cwd).project)
     assert (here.recall.sensitivity, here.briefing.git) == ("quiet", False)

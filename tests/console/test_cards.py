@@ -88,7 +88,7 @@ def test_retire_and_restore(visitor, app, learn):
 
 
 @pytest.mark.parametrize(
-    ("mistake", "named"), [({"impact": "7"}, "impact:"), ({"guard": "on"}, "guard:")]
+    ("mistake", "named"), [({"impact": "7"}, "Impact:"), ({"guard": "on"}, "Guard:")]
 )
 def test_a_refused_form_keeps_what_was_typed(visitor, app, mistake, named):
     reply = visitor.submit("/new-card", **FORM | {"detail": "Ten minutes of typing"} | mistake)

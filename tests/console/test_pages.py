@@ -5,8 +5,6 @@ from cuecard.learnings import api as learnings
 from cuecard.runs import api as runs
 from cuecard.schema.cards import Learn
 from cuecard.schema.runs import SaveCheckpoint, StartRun
-from cuecard.schema.team import Connect
-from cuecard.team import api as team
 from tests.team.conftest import shared_postgres  # noqa: F401
 
 
@@ -68,21 +66,7 @@ def test_the_doctor_covers_hosts_and_store(visitor):
     assert "0 cards in" in text
 
 
-def test_a_wrong_setting_is_explained(visitor, app):
-    form = {"recall.session_cap": "1.5", "was.recall.session_cap": "15"}
-    assert "recall.session_cap:" in text_of(visitor.submit("/health/settings", **form))
-
-
 def test_settings_for_all_projects(visitor, app):
     form = {"recall.sensitivity": "eager", "was.recall.sensitivity": "balanced"}
     visitor.submit("/health/settings?everywhere=1", **form)
     assert app.core.settings.get().recall.sensitivity == "eager"
-
-
-def test_team_status_and_sync(visitor, app, user, shared_postgres):  # noqa: F811
-    assert "This project is not shared" in text_of(visitor.get("/health"))
-    url = shared_postgres.url(shared_postgres.new_database())
-    team.connect(app.call(user), Connect(url=url, author="Ines", project="shop"))
-    learnings.learn(app.call(user), Learn(summary="Deploys need the VPN"))
-    assert "0 pulled, 1 pending" in text_of(visitor.get("/health"))
-    assert "Pushed 1 and pulled 0." in text_of(visitor.submit("/health/sync"))

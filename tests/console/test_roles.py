@@ -1,23 +1,9 @@
 import re
 
-import pytest
-
 from cuecard.roles import api as roles
-from cuecard.schema.knowledge import KnowledgeEdit, Memory, NewKnowledge
-from cuecard.schema.roles import AddRole
+from cuecard.schema.knowledge import KnowledgeEdit, Memory
 
 MEMORY = {"title": "Small diffs", "focus": "diff size", "keywords": "diff, size", "content": "Ask"}
-
-
-@pytest.fixture
-def add(app, user):
-    roles.add_role(app.call(user), AddRole(id="reviewer", persona="You read every diff twice."))
-
-    def make(title, **fields):
-        fields = {"focus": title, "keywords": ["review"], "content": "Text"} | fields
-        return roles.add_knowledge(app.call(user), "reviewer", NewKnowledge(title=title, **fields))
-
-    return make
 
 
 def section(reply, name):
@@ -59,9 +45,9 @@ def test_writing_a_memory_follows_the_roles_rules(visitor, app, user, add):
 
     roles.edit_knowledge(app.call(user), card.id, KnowledgeEdit(content="Ask for a split"))
     edit = MEMORY | {"title": "Tiny diffs", "opened": "1"}
-    stopped = visitor.submit(f"/knowledge/{card.id}", **edit, revision="1")
+    stopped = visitor.submit(f"/knowledge/{card.id}", **edit | {"content": "Tell"}, revision="1")
     assert (stopped.status_code, "Ask<ins> for a split</ins>" in stopped.text) == (409, True)
-    visitor.submit(f"/knowledge/{card.id}", **edit, revision="2")
+    visitor.submit(f"/knowledge/{card.id}", **edit, revision="1")
     card = app.core.cards.get(card.id)
     assert (card.summary, card.detail) == ("Tiny diffs", "Ask for a split")
 

@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 
 from cuecard.briefing.deliveries import recent_sessions
 from cuecard.capture.hooks import CaptureCapability
 from cuecard.context import policies
 from cuecard.context.cues import Cue
 from cuecard.context.text import tokens
-from cuecard.core import PAUSED, Call, Limit, Offset, operation
+from cuecard.core import Call, Limit, Offset, operation
 from cuecard.errors import InvalidError
 from cuecard.reactions.hooks import ReactionsCapability
 from cuecard.roles.access import role_of
@@ -29,12 +30,12 @@ def preview(call: Call, request: Preview) -> Previewed:
     """Show what a new session would get, or for a role and a prompt what `deliver` would."""
     workspace = call.workspace
     if call.is_paused:
-        return Previewed(text="", cards=[], advisories=[PAUSED])
+        return Previewed(text="", cards=[], advisories=[call.pause_notice])
     cue = _cue(workspace, request)
     whereabouts = call.core.whereabouts
     workspace = whereabouts.with_touched(workspace, cue.command, cue.paths)
     if whereabouts.touches_a_pause(workspace):
-        return Previewed(text="", cards=[], advisories=[PAUSED])
+        return Previewed(text="", cards=[], advisories=[call.pause_notice])
     cue = replace(cue, workspace=workspace)
     policy = policies.for_hook(
         "startup" if cue.kind == "session_start" else "", cue.kind == "prompt"
@@ -43,9 +44,13 @@ def preview(call: Call, request: Preview) -> Previewed:
         cue = with_role(call, cue, role_of(call, request.role))
         if cue.kind == "prompt":
             cue, policy = replace(cue, kind="message"), policies.MESSAGE
+    may_stop = cue.kind in ("command", "file")
     with own_wrappers(call.settings.commands.wrappers):
-        composed = call.core.engine.compose(cue, policies.preview_of(policy))
+        compose = partial(call.core.engine.compose, cue)
+        stop = compose(policies.preview_of(policies.GUARD)) if may_stop else None
+        composed = stop if stop and stop.text else compose(policies.preview_of(policy))
     return Previewed(
+        stopped=composed is stop,
         text=composed.text,
         cards=composed.cards,
         near_misses=composed.near_misses,

@@ -1,25 +1,22 @@
 """A project's sessions and deliveries, a page at a time, for the console."""
 
-import hashlib
 from datetime import timedelta
 
 from cuecard.core import Call
 from cuecard.roles.access import roles_of
-from cuecard.runs.hooks import RunsCapability
 from cuecard.schema.activity import Day, Session
 from cuecard.schema.console import ActivityPage, SessionPage
 
 DAYS_SHOWN = 30
-_SESSIONS_WATCHED = 20
 
 
 def activity(
-    call: Call, project: str, *, session: str | None, before: int | None, limit: int
+    call: Call, project: str, *, session: str | None, silent: bool, before: int | None, limit: int
 ) -> ActivityPage:
-    """Return a page of deliveries, with the cues that stayed silent but had near misses."""
+    """Return a page of deliveries. `silent` adds the cues that had only near misses."""
     call.require_user("watch all sessions")
     found = call.core.deliveries.recent(
-        project=project, session=session, silent=True, before=before, limit=limit + 1
+        project=project, session=session, silent=silent, before=before, limit=limit + 1
     )
     named = (choice.id for one in found[:limit] for choice in [*one.cards, *one.near_misses])
     return ActivityPage(
@@ -33,7 +30,9 @@ def activity(
 def sessions(call: Call, project: str, limit: int, offset: int = 0) -> SessionPage:
     call.require_user("watch all sessions")
     found = recent_sessions(call, project, limit + 1, offset)
-    return SessionPage(sessions=found[:limit], more=len(found) > limit)
+    trails = filter(None, (call.core.trails.get(session.id, project) for session in found))
+    tasks = {trail.session: trail.goal or trail.last_prompt for trail in trails}
+    return SessionPage(sessions=found[:limit], more=len(found) > limit, tasks=tasks)
 
 
 def recent_sessions(call: Call, project: str | None, limit: int, offset: int) -> list[Session]:
@@ -41,20 +40,6 @@ def recent_sessions(call: Call, project: str | None, limit: int, offset: int) ->
     bindings = roles_of(call).bindings
     found = call.core.sessions.recent(limit, offset, project)
     return [each.model_copy(update={"role": bindings.role_of(each.id)}) for each in found]
-
-
-def pulse(call: Call, project: str) -> str:
-    """Return a short text that changes once there is something new to show, or after a minute."""
-    newest = call.core.deliveries.recent(project=project, silent=True, limit=1)
-    watched = recent_sessions(call, project, _SESSIONS_WATCHED, 0)
-    runs = call.core.capability(RunsCapability).runs
-    state = (
-        [delivery.id for delivery in newest],
-        [(session.id, session.live, session.role) for session in watched],
-        [run.updated_at for run in runs.store.newest(project, 1)],
-        call.core.cards.last_change,
-    )
-    return f"{hashlib.sha256(repr(state).encode()).hexdigest()[:16]}-{call.core.clock():%H%M}"
 
 
 def _days(call: Call, project: str) -> list[Day]:

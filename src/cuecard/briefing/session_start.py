@@ -12,7 +12,7 @@ from cuecard.context.engine import Composed
 from cuecard.context.sections import Item
 from cuecard.context.steps import Steps
 from cuecard.context.text import BYTES_PER_TOKEN, RULES_IN_JSON, WHOLE_CARD_BYTES, one_line, size
-from cuecard.core import PAUSED, Call, operation
+from cuecard.core import Call, operation
 from cuecard.runs import api as runs
 from cuecard.schema.briefing import AssertionHealth, Brief, Learning, SessionStart
 from cuecard.schema.runs import RunState
@@ -34,7 +34,7 @@ def brief(call: Call, request: SessionStart) -> Brief:
     steps = Steps()
     workspace = call.any_workspace
     if call.is_paused:
-        return _sized(_empty(request).model_copy(update={"advisories": [PAUSED]}))
+        return _sized(_empty(request).model_copy(update={"advisories": [call.pause_notice]}))
     if request.query.strip(" *"):
         call.core.recall.anticipate(request.query)
     run = steps.run("run", lambda: runs.status(call)) or RunState()

@@ -51,17 +51,17 @@ class Advice:
         """Stop a form of command that failed alike in its last sessions, if a way is known."""
         cue, place = inputs.cue, inputs.cue.workspace.where_run
         settings = inputs.settings.capture
-        if not (settings.enabled and settings.stops and cue.context) or inputs.chosen:
+        if not (settings.enabled and settings.stops) or inputs.chosen:
             return None
         actions = script_of(cue.command, place.cwd).actions[:_MOST_ACTIONS]
         for at, action in enumerate(actions):
             form = mask_eagerly(form_of(action, actions, place.root))
             runs = self._evidence.failing_alike(place.project, form, self._core.clock())
-            if not runs or any(run.session == cue.context.session for run in runs):
+            if not runs or any(run.session == cue.session for run in runs):
                 continue
             card = Choosing(self._core.cards, place).best(runs[0].error, [action])
             key = f"{card.id}:stop:{fingerprint(form)}" if card else ""
-            if card is None or key in self._core.engine.ledger.seen(cue.context):
+            if card is None or (cue.context and key in self._core.engine.ledger.seen(cue.context)):
                 continue
             fix = fixes.fix_of(card)
             # An earlier part of the call may already do what mends the error.

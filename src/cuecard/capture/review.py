@@ -18,13 +18,18 @@ _MOST_CARDS = 2000
 _CHECK_SECONDS = 5
 
 
-def waiting(cards: CardStore, shelves: Sequence[str], project: str) -> list[ReviewItem]:
-    """Return the drafts and the proven fixes that the user has not accepted, best first."""
-    proven = [
+def proven_fixes(cards: CardStore, project: str) -> list[Card]:
+    """Return the fixes that use has made active, and that the user has not accepted."""
+    return [
         card
         for card in fixes_of(cards, project)
         if card.status == "active" and card.has_unaccepted_fix and card.on_error
     ]
+
+
+def waiting(cards: CardStore, shelves: Sequence[str], project: str) -> list[ReviewItem]:
+    """Return the drafts and the proven fixes that the user has not accepted, best first."""
+    proven = proven_fixes(cards, project)
     found = sorted([*proven, *cards.newest(shelves, status="draft")], key=_support, reverse=True)
     prohibitions = Prohibitions(cards, shelves)
     return [_draft(cards, card, prohibitions.forbid(card)) for card in found]
@@ -47,7 +52,7 @@ def doubts(
     live = {c.id: c for c in (*checked, *newest) if not c.has_expired(now)}
     stated = [card for card in reversed(newest) if card.id in live and not card.fix]
     found = [
-        *_outdated(checker, list(live.values()), root),
+        *(_outdated(checker, list(live.values()), root) if root else ()),
         *(
             ReviewItem(kind="contradiction", reason=reason, card=card, other=other)
             for card, other, reason in contradictions(stated)
@@ -98,7 +103,8 @@ def _standing(fix: Fix, forbidding: Card | None) -> str:
 def _why(draft: Card) -> str:
     who = {"agent": "an agent", "teammate": draft.author or "a teammate"}.get(draft.origin, "")
     if draft.proposal:
-        change = f"to {draft.proposal.card} ({', '.join(draft.proposal.changes)})"
+        fields = ", ".join(draft.proposal.changes).replace("_at", "").replace("_", " ")
+        change = f"to {draft.proposal.card} ({fields})"
         if draft.source == CONFLICT_SOURCE:
             return f"a change {change} that conflicts with another; accepting it replaces that one"
         return f"a change by {who} {change}" if who else f"a change {change} that was set aside"

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 from cuecard.cards.checks import validate_checks
 from cuecard.cards.identity import additions, is_repeat, new_id
 from cuecard.cards.matches import validate_matches
+from cuecard.cards.merging import merge
 from cuecard.cards.store import CardStore, masked, missing, validated
 from cuecard.errors import ConflictError, InvalidError, RefusedError
 from cuecard.masking import mask, mask_all, mask_private
@@ -73,8 +74,7 @@ def learn(
     with cards.database.write():
         replaced = _replaced_by(cards, card, project)
         if twin := _stored_twin(cards, card):
-            typed = {"type": request.type} if "type" in request.model_fields_set else {}
-            return _merge(cards, twin, card, origin, typed), True
+            return _merge(cards, twin, card, origin, request.model_fields_set), True
         waits = (card.scope == "user" and not said) or bool(replaced and needs_the_user(replaced))
         if origin != "user" and waits:
             return cards.put(card.model_copy(update={"status": "draft"})), False
@@ -118,10 +118,7 @@ def change(
             return _activate(cards, card, changes)
         if card.proposal:
             edits = to_jsonable_python({k: v for k, v in changes.items() if k != "status"})
-            changes["proposal"] = {
-                "card": card.proposal.card,
-                "changes": card.proposal.changes | edits,
-            }
+            changes["proposal"] = dict(card.proposal) | {"changes": card.proposal.changes | edits}
         return cards.revise(card_id, changes)
 
 
@@ -213,9 +210,13 @@ def _only_adds_matches(card: Card, changes: dict[str, Any]) -> bool:
 def _propose(cards: CardStore, card: Card, changes: dict[str, Any], origin: Origin) -> Card:
     """Store the change as a draft and return it. An equal draft is not stored twice."""
     draft = proposal_draft(card, changes, cards.clock(), origin=origin)
+    assert draft.proposal
+    wanted = (card.id, draft.proposal.changes)
     for other in cards.with_summary(draft.shelf, mask(draft.summary)):
-        if other.status == "draft" and other.proposal == draft.proposal:
+        proposal = other.proposal if other.status == "draft" else None
+        if proposal and (proposal.card, proposal.changes) == wanted:
             return other
+    draft.proposal.revision = card.revision
     return cards.put(draft)
 
 
@@ -223,10 +224,7 @@ def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
     """Make a card active. For a proposal, apply it to its target and return that."""
     if card.proposal:
         edits = {name: value for name, value in changes.items() if name != "status"}
-        _refuse_if_edited_since(
-            cards, card, card.proposal.card, card.proposal.changes.keys() - edits
-        )
-        target = cards.revise(card.proposal.card, card.proposal.changes | edits)
+        target = cards.revise(card.proposal.card, proposed_changes(cards, card, edits))
         cards.purge(card.id)
         return _supersede(cards, target)
     if card.fix:
@@ -235,19 +233,30 @@ def _activate(cards: CardStore, card: Card, changes: dict[str, Any]) -> Card:
     return _supersede(cards, cards.revise(card.id, changes | {"superseded_by": None}))
 
 
-def _refuse_if_edited_since(
-    cards: CardStore, draft: Card, target_id: str, fields: set[str]
-) -> None:
-    """Raise `ConflictError` if accepting a proposal would undo an edit that came after it."""
-    target = cards.require(target_id)
-    earlier = [old for old in cards.history(target_id) if old.updated_at <= draft.created_at]
-    if target.updated_at <= draft.created_at or not earlier:
-        return
-    if changed := sorted(f for f in fields if getattr(earlier[-1], f, 0) != getattr(target, f, 0)):
+def proposed_changes(
+    cards: CardStore, draft: Card, edits: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """Return what accepting a proposal, with the user's `edits`, changes in its card as it is now.
+
+    Raise `ConflictError` if that would undo an edit that came after it.
+    """
+    assert draft.proposal
+    proposal, edits = draft.proposal, edits or {}
+    target = cards.require(proposal.card)
+    earlier = [
+        old
+        for old in (*cards.history(target.id), target)
+        if old.revision == proposal.revision
+        or (proposal.revision is None and old.updated_at <= draft.created_at)
+    ]
+    known = {name: value for name, value in proposal.changes.items() if name in Card.model_fields}
+    merged = merge(earlier[-1] if earlier else target, known, target)
+    if changed := sorted(set(merged.conflicts) - edits.keys()):
         raise ConflictError(
-            f"{', '.join(changed)}: card {target_id} was changed after this draft was made."
+            f"{', '.join(changed)}: card {target.id} was changed after this draft was made."
             " Edit the card itself, and retire the draft."
         )
+    return merged.changes | edits
 
 
 def _supersede(cards: CardStore, card: Card) -> Card:
@@ -281,11 +290,14 @@ def _stored_twin(cards: CardStore, card: Card) -> Card | None:
     return max(twins, key=lambda t: (t.status == "active", bool(t.detail)), default=None)
 
 
-def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, typed: dict[str, Any]) -> Card:
-    """Add to `twin` whatever its repeat brings, so that merging loses nothing."""
+def _merge(cards: CardStore, twin: Card, card: Card, origin: Origin, given: set[str]) -> Card:
+    """Add to `twin` whatever its repeat brings. A field that was not `given` changes nothing."""
     changes = additions(twin, masked(card)) | ({"as_typed": True} if card.as_typed else {})
     if origin == "user" or not needs_the_user(twin):
-        changes |= typed | {"impact": max(twin.impact, card.impact), "expires_at": card.expires_at}
+        stated = {"type": card.type, "impact": max(twin.impact, card.impact)}
+        changes |= {name: value for name, value in stated.items() if name in given}
+        if card.expires_at or twin.has_expired(card.created_at):
+            changes["expires_at"] = card.expires_at
     if origin == "user" and twin.origin == "agent":
         changes["origin"] = origin
     elif origin == "user":

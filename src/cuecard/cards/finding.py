@@ -1,46 +1,61 @@
-"""Finds cards by what no index covers: the words of a card of any status, or a memory's tier."""
+"""Finds cards by what no index covers: their words and traits, or a memory's tier."""
 
 import json
 import re
 from collections.abc import Sequence
 
-from cuecard.cards.store import CardStore
-from cuecard.schema.cards import Card, Kind, Status
+from cuecard.cards.store import CardStore, Standing, filter_of
+from cuecard.schema.cards import MATCH_FIELDS, Card
+from cuecard.schema.console import CardFilter
 from cuecard.storage.database import IN_LIST
 
 _MOST_WORDS = 12
-_TEXT = "json_extract(body, '$.summary', '$.detail', '$.tags', '$.keywords', '$.focus')"
+_SEARCHED = ("id", "summary", "detail", "said", "tags", "keywords", "focus", *MATCH_FIELDS)
+_PATHS = ", ".join(f"'$.{name}'" for name in _SEARCHED)
+_HAS_WORD = (
+    f"EXISTS (SELECT 1 FROM json_tree(json_extract(body, {_PATHS})) WHERE atom LIKE ? ESCAPE '!')"
+)
+_TRAITS = {
+    "rules": f"standing IN ({Standing.RULE:d}, {Standing.MATCHED_RULE:d})",
+    "guards": "has_matches AND json_extract(body, '$.guard')",
+    "fixes": "has_matches AND json_type(body, '$.fix') IS NOT NULL",
+    "helpful": "json_extract(body, '$.helpful') > 0",
+    "unhelpful": "json_extract(body, '$.unhelpful') > 0",
+}
 
 
-def containing_words(
+def fitting(
     cards: CardStore,
     shelves: Sequence[str],
-    text: str,
-    *,
-    kind: Kind | None,
-    status: Status | None,
+    wanted: CardFilter,
     limit: int,
-    offset: int,
-) -> list[Card]:
-    """Return the cards with every word of `text`, last changed first.
+    among: Sequence[str] | None = None,
+) -> list[str]:
+    """Return the ids of the cards that fit a filter and hold all its words, last changed first.
 
-    Only ASCII case is ignored.
+    A word may be part of a longer one. Only ASCII case is ignored.
     """
-    wanted = {"+kind = ?": kind, "+status = ?": status}
-    conditions = [condition for condition, value in wanted.items() if value]
-    parameters: list[str] = [value for value in wanted.values() if value]
-    for word in text.split()[:_MOST_WORDS]:
+    tags = [wanted.tag] if wanted.tag else []
+    condition, parameters = filter_of(shelves, wanted.kind, wanted.status, wanted.origin, tags)
+    conditions = [condition, *([_TRAITS[wanted.only]] if wanted.only else [])]
+    if wanted.type:
+        conditions.append("json_extract(body, '$.type') = ?")
+        parameters.append(wanted.type)
+    if among is not None:
+        conditions.append(f"id {IN_LIST}")
+        parameters.append(json.dumps(list(among)))
+    for word in wanted.query.split()[:_MOST_WORDS]:
         # The first test is cheap, and spares parsing nearly every row.
-        conditions += ["body LIKE ? ESCAPE '!'", f"{_TEXT} LIKE ? ESCAPE '!'"]
-        parameters += [_like_pattern(word)] * 2
+        conditions += ["body LIKE ? ESCAPE '!'", _HAS_WORD]
+        parameters += map(_like_pattern, (json.dumps(word, ensure_ascii=False)[1:-1], word))
     # Reading the table in order beats an index, since most rows have to be looked at.
+    table = "cards NOT INDEXED" if among is None else "cards"
     rows = cards.database.rows(
-        f"SELECT id FROM cards WHERE {' AND '.join(conditions) or 1}"
-        f" AND +shelf {IN_LIST}"
-        " ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
-        (*parameters, json.dumps(list(shelves)), limit, offset),
+        f"SELECT id FROM {table} WHERE {' AND '.join(conditions)}"
+        " ORDER BY updated_at DESC, rowid DESC LIMIT ?",
+        (*parameters, limit),
     )
-    return _in_order(cards, [row[0] for row in rows])
+    return [row[0] for row in rows]
 
 
 def memories(cards: CardStore, shelf: str, tier: str, limit: int, offset: int) -> list[Card]:
@@ -51,14 +66,13 @@ def memories(cards: CardStore, shelf: str, tier: str, limit: int, offset: int) -
         " ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
         (shelf, tier, limit, offset),
     )
-    return _in_order(cards, [row[0] for row in rows])
+    return in_order(cards, [row[0] for row in rows])
 
 
-def _in_order(cards: CardStore, ids: list[str]) -> list[Card]:
+def in_order(cards: CardStore, ids: Sequence[str]) -> list[Card]:
     found = cards.get_many(ids)
     return [found[id] for id in ids if id in found]
 
 
 def _like_pattern(word: str) -> str:
-    as_stored = json.dumps(word, ensure_ascii=False)[1:-1]
-    return f"%{re.sub('[!%_]', lambda special: f'!{special[0]}', as_stored)}%"
+    return f"%{re.sub('[!%_]', lambda special: f'!{special[0]}', word)}%"

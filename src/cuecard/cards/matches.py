@@ -204,7 +204,7 @@ def validate_matches(card: Card) -> None:
             advice = "Paste the line that names the error"
             raise _refusal("on_error", text, f"has no words that tell it from others. {advice}")
     if card.guard and not (card.on_command or card.on_file or card.on_edit):
-        advice = "Add --on-command, --on-edit or --on-file."
+        advice = "Give the card a match on a command, an edit or a file."
         raise InvalidError(f"guard: it has nothing to stop. {advice}")
 
 

@@ -190,7 +190,7 @@ class CardStore:
         limit: int = -1,
         offset: int = 0,
     ) -> list[Card]:
-        condition, parameters = _filter(shelves, kind, status, origin, tags)
+        condition, parameters = filter_of(shelves, kind, status, origin, tags)
         # Sorting row ids from the index alone keeps a page quick in a large store.
         page = f"SELECT rowid FROM cards WHERE {condition} ORDER BY updated_at DESC, rowid DESC"
         return self._select(
@@ -241,7 +241,7 @@ class CardStore:
         origin: Origin | None = None,
         tags: Sequence[str] = (),
     ) -> int:
-        condition, parameters = _filter(shelves, kind, status, origin, tags)
+        condition, parameters = filter_of(shelves, kind, status, origin, tags)
         counted = "count(*) FROM cards" if origin or tags else "total(cards) FROM card_counts"
         sql = f"SELECT {counted} WHERE {condition}"
         return int(self.database.value(sql, parameters))
@@ -414,13 +414,14 @@ def validated(fields: dict[str, Any]) -> Card:
         raise invalid(error.errors()) from None
 
 
-def _filter(
+def filter_of(
     shelves: Sequence[str],
     kind: Kind | None,
     status: Status | None,
     origin: Origin | None = None,
     tags: Sequence[str] = (),
 ) -> tuple[str, list[str]]:
+    """Return an SQL condition on the card table, and its parameters."""
     wanted: dict[str, str] = {
         name: value for name, value in (("status", status), ("kind", kind)) if value
     }

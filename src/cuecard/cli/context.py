@@ -56,6 +56,7 @@ def preview(
         prompt=prompt, command=command, file=file, adds=adds, error=error, role=role
     )
     lines = [result.text or "Nothing would be delivered.", ""]
+    lines[:0] = ["The call would be stopped once, with this reason:", ""] * result.stopped
     lines += [_reason("Chosen", choice) for choice in result.cards]
     lines += [_reason("Near miss", choice) for choice in result.near_misses]
     emit(result, as_json, "\n".join([*lines, f"About {result.tokens} tokens.", *result.advisories]))

@@ -102,7 +102,8 @@ def unset(
 def list_settings(as_json: Json = False) -> None:
     """Show every setting that applies in this project."""
     found = client().config_list()
-    emit(found, as_json, "\n".join(f"{s.key} = {_value(s)}" for s in found.settings))
+    lines = [f"{s.key} = {_value(s)}{'  # only here' * s.overridden}" for s in found.settings]
+    emit(found, as_json, "\n".join(lines))
 
 
 @commands.command()

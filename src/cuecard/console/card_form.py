@@ -1,13 +1,10 @@
 """Translates between a card and the text in its form's fields."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from cuecard.clock import typed_expiry
-from cuecard.console.differences import Difference, differences
-from cuecard.console.view import Form, View
-from cuecard.editing import api as editing
+from cuecard.console.forms import Form
 from cuecard.schema.cards import MATCH_FIELDS, Card, EditMatch, Learn
 
 _TEXTS = ("summary", "detail", "type", "impact", "scope", "expires_at")
@@ -61,9 +58,9 @@ def fields_of(form: Form) -> dict[str, Any]:
     }
 
 
-def changes_in(form: Form, card: Card) -> dict[str, Any]:
+def changes_in(form: Form, filled: Form) -> dict[str, Any]:
     """Return only what the user touched, since a form cannot show every value exactly."""
-    before = fields_of(form_of(card))
+    before = fields_of(filled)
     return {name: value for name, value in fields_of(form).items() if value != before[name]}
 
 
@@ -79,24 +76,3 @@ def _globs(text: str) -> list[str]:
 
 def _lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-@dataclass(frozen=True, slots=True)
-class PostedEdit:
-    """The card now, the revision that its form was filled from, and the latest one seen."""
-
-    card: Card
-    opened: Card
-    seen: str | None
-
-    @property
-    def meanwhile(self) -> list[Difference] | None:
-        """Return what others changed since the form was filled, or None if the user saw it."""
-        is_seen = self.seen in (None, str(self.card.revision))
-        return None if is_seen else differences(self.opened, self.card)
-
-
-def posted_edit(view: View, card_id: str) -> PostedEdit:
-    *earlier, card = editing.history(view.user, card_id).revisions
-    opened = next((old for old in earlier if str(old.revision) == view.form.get("opened")), card)
-    return PostedEdit(card, opened, view.form.get("revision"))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
-from cuecard.console.view import Form
+from cuecard.console.forms import Form
+from cuecard.schema.manager import Setting
 from cuecard.schema.settings import Settings
 
 _SECTIONS = {
@@ -23,7 +24,10 @@ _SECTIONS = {
         "reactions.cap": ("Cap", "The most reactions that triggers start in one session."),
     },
     "Capture": {
-        "capture.enabled": ("Learn from sessions", "Fixes that worked, and your corrections."),
+        "capture.enabled": (
+            "Learn from sessions",
+            "Fixes that worked, and your corrections. Guards need it too.",
+        ),
         "capture.notices": ("Notices", "One line in the host when something is learned."),
         "capture.stops": ("Stops", "Stops, once, a command that failed in its last sessions."),
     },
@@ -42,6 +46,8 @@ _SECTIONS = {
 }
 _PER_PROJECT = ("reactions.triggers",)
 
+SETTING_LABELS = {key: texts[0] for section in _SECTIONS.values() for key, texts in section.items()}
+
 
 @dataclass(frozen=True, slots=True)
 class Control:
@@ -50,14 +56,18 @@ class Control:
     help: str
     kind: Literal["switch", "one", "many", "number"]
     options: tuple[str, ...]
-    shown: list[str]
+    stored: list[str]
     """The value as a form sends it."""
+    shown: list[str]
+    """The same, or what the user entered in a form that was refused."""
+    overridden: bool
 
 
-def controls(values: dict[str, Any], everywhere: bool) -> dict[str, list[Control]]:
+def controls(settings: list[Setting], everywhere: bool, form: Form) -> dict[str, list[Control]]:
+    by_key = {setting.key: setting for setting in settings}
     return {
         title: [
-            _control(key, *texts, values[key])
+            _control(by_key[key], *texts, form)
             for key, texts in section.items()
             if not (everywhere and key in _PER_PROJECT)
         ]
@@ -68,20 +78,22 @@ def controls(values: dict[str, Any], everywhere: bool) -> dict[str, list[Control
 def changed(form: Form) -> dict[str, Any]:
     """Return only what the user touched, since saving the rest would pin it for the project."""
     changes: dict[str, Any] = {}
-    for key in (key for section in _SECTIONS.values() for key in section):
+    for key in SETTING_LABELS:
         given, kind = form.getlist(key), _kind(key)[0]
         if f"was.{key}" in form and set(given) != set(form[f"was.{key}"].split()):
             changes[key] = {"switch": bool(given), "many": given}.get(kind, form.get(key, ""))
     return changes
 
 
-def _control(key: str, label: str, help: str, value: Any) -> Control:
+def _control(setting: Setting, label: str, help: str, form: Form) -> Control:
+    key, value = setting.key, setting.value
     kind, options = _kind(key)
     if kind == "switch":
-        shown = ["on"] if value else []
+        stored = ["on"] if value else []
     else:
-        shown = list(value) if kind == "many" else [str(value).removesuffix(".0")]
-    return Control(key, label, help, kind, options, shown)
+        stored = list(value) if kind == "many" else [str(value).removesuffix(".0")]
+    shown = form.getlist(key) if key in changed(form) else stored
+    return Control(key, label, help, kind, options, stored, shown, setting.overridden)
 
 
 def _kind(key: str) -> tuple[Literal["switch", "one", "many", "number"], tuple[str, ...]]:

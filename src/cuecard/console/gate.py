@@ -50,7 +50,27 @@ class Gate:
             await send(message)
 
         own_answer = None if is_static else await self._answer(Request(scope, receive))
-        await (own_answer or self._site)(scope, receive, with_headers)
+        if own_answer is None and "once" in dict(scope.get("cuecard.form", ())):
+            await self._save_once(scope, receive, with_headers)
+        else:
+            await (own_answer or self._site)(scope, receive, with_headers)
+
+    async def _save_once(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Let a form through. The same one again, as from a double click, gets the first answer."""
+        sign_in: SignIn = scope["cuecard.sign_in"]
+        key = hash((scope["path"], *scope["cuecard.form"]))
+
+        async def remembering(message: Message) -> None:
+            if message["type"] == "http.response.start" and message["status"] == 303:
+                sign_in.saved[key] = MutableHeaders(scope=message)["location"], sign_in.notice
+            await send(message)
+
+        async with sign_in.saving:
+            if key in sign_in.saved:
+                location, sign_in.notice = sign_in.saved[key]
+                await RedirectResponse(location, 303)(scope, receive, send)
+            else:
+                await self._site(scope, receive, remembering)
 
     async def _answer(self, request: Request) -> Response | None:
         """Return our own answer, or None to let the request through with its sign-in noted."""

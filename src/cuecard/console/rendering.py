@@ -1,6 +1,7 @@
 """Templates. Every value is escaped, and a missing one is an error."""
 
 import re
+import secrets
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -10,6 +11,7 @@ from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
 from cuecard.clock import age
+from cuecard.console.labels import label_of
 from cuecard.edge import __version__
 from cuecard.hosts import HOSTS
 from cuecard.schema.cards import MATCH_FIELDS
@@ -31,8 +33,9 @@ def _prose(text: str) -> Markup:
 
 
 def _moment(then: datetime, now: datetime) -> Markup:
-    exact = f"{then:%Y-%m-%d %H:%M:%S} UTC"
-    shown = age(then, now) if (then - now).total_seconds() < 60 else f"{then:%Y-%m-%d}"
+    local = then.astimezone()
+    exact = f"{local:%Y-%m-%d %H:%M:%S %Z}"
+    shown = age(then, now) if (then - now).total_seconds() < 60 else f"{local:%Y-%m-%d}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(then.isoformat(), exact, shown)
 
 
@@ -52,11 +55,13 @@ def _templates() -> Environment:
     )
     templates.globals["version"] = __version__
     templates.globals["match_fields"] = MATCH_FIELDS
+    templates.globals["nonce"] = secrets.token_hex
     templates.tests["card_source"] = lambda name: name.startswith("card:")
     templates.filters.update(
         prose=_prose,
         moment=_moment,
         counted=_counted,
+        label=label_of,
         number="{:,}".format,
         words=lambda name: name.replace("_", " "),
         host=lambda name: HOSTS[name].title if name in HOSTS else name or "MCP or CLI",

@@ -1,9 +1,12 @@
 """One-time links, and the browsers that have used one. None of it outlives the manager."""
 
+import asyncio
 import secrets
 import threading
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+
+from cachetools import LRUCache
 
 from cuecard.core import Call
 from cuecard.schema.console import SignInLink
@@ -33,6 +36,11 @@ class SignIn:
     form_token: str = field(default_factory=_secret)
     notice: Notice | None = None
     """Shown once, on the next page."""
+    saving: asyncio.Lock = field(default_factory=asyncio.Lock)
+    saved: LRUCache[int, tuple[str, Notice | None]] = field(default_factory=lambda: LRUCache(20))
+    """For the forms that were last saved, where each led and what it said."""
+    last_cue: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By project, the fields of the cue that was last tried."""
 
 
 class SignIns:

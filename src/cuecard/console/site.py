@@ -13,6 +13,7 @@ from cuecard.console.pages import (
     activity,
     cards,
     health,
+    history,
     knowledge,
     preview,
     reactions,
@@ -22,10 +23,10 @@ from cuecard.console.pages import (
 )
 from cuecard.console.rendering import render
 from cuecard.console.sign_ins import SignIns
-from cuecard.console.view import View
+from cuecard.console.view import ElsewhereError, View, page_refusal
 from cuecard.errors import CuecardError, NotFoundError, invalid
 
-PAGES = (activity, cards, review, preview, runs, roles, knowledge, reactions, health)
+PAGES = (activity, cards, review, preview, history, runs, roles, knowledge, reactions, health)
 
 
 def build_console(app: App, sign_ins: SignIns) -> Gate:
@@ -40,9 +41,11 @@ def build_console(app: App, sign_ins: SignIns) -> Gate:
             error = NotFoundError("There is no such page. Choose one from the menu.")
         if isinstance(error, RequestValidationError):
             error = invalid(error.errors())
-        refusal = app.refusal(error)
+        refusal = page_refusal(app, error)
+        elsewhere = error.url if isinstance(error, ElsewhereError) else ""
         try:
-            return View(request).page("refused.html", refusal.status, message=str(refusal))
+            values = {"message": str(refusal), "elsewhere": elsewhere}
+            return View(request).page("refused.html", refusal.status, **values)
         except Exception:
             # The menu needs a project and a readable store, and either may be what is missing.
             return render("closed.html", refusal.status, message=str(refusal), onward=True)

@@ -2,25 +2,35 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Query, Request
-from starlette.datastructures import ImmutableMultiDict
 from starlette.responses import RedirectResponse, Response
 
 from cuecard.app import App
-from cuecard.briefing import deliveries
+from cuecard.cards.store import missing
+from cuecard.console.forms import Form
+from cuecard.console.labels import in_page_words
 from cuecard.console.rendering import render
 from cuecard.console.sign_ins import Notice, SignIn
 from cuecard.core import Call, Caller
+from cuecard.editing import api as editing
 from cuecard.editing import browsing
-from cuecard.errors import NotFoundError
-from cuecard.schema.projects import Project
+from cuecard.errors import CuecardError, NotFoundError, from_status
+from cuecard.schema.cards import Card
+from cuecard.schema.projects import Project, Workspace
 from cuecard.upkeep import projects
 
-Form = ImmutableMultiDict[str, str]
+
+class ElsewhereError(NotFoundError):
+    """What was asked for is on another project's page."""
+
+    def __init__(self, message: str, url: str) -> None:
+        super().__init__(message)
+        self.url = url
 
 
 class View:
@@ -30,6 +40,8 @@ class View:
         self.sign_in: SignIn = request.scope["cuecard.sign_in"]
         self.form = Form(request.scope["cuecard.form"])
         self.project_id = request.query_params.get("project") or self.sign_in.start.project
+        # Taken before the page's data, so that a change in between is never missed.
+        self._changes = self.app.core.store.changes, self.app.core.activity.changes
 
     @cached_property
     def projects(self) -> list[Project]:
@@ -57,6 +69,19 @@ class View:
         return self.app.call_in(None, Caller("user"))
 
     @cached_property
+    def about_project(self) -> Call:
+        """Return the user's call for what is stored of the project, which needs no folder."""
+        if self.project.root:
+            return self.in_project
+        settings = self.app.core.settings
+        return replace(
+            self.user,
+            place=Workspace(self.project_id, root="", cwd=""),
+            settings=settings.get(self.project_id),
+            is_paused=settings.is_paused(self.project_id),
+        )
+
+    @cached_property
     def in_project(self) -> Call:
         """Return the user's call as if from a terminal in the project's folder."""
         if not self.project.root:
@@ -65,6 +90,27 @@ class View:
                 f" Run `cuecard project link {self.project_id}` in its new place."
             )
         return self.app.call(Caller("user", self.project.root))
+
+    def card(self, card_id: str) -> Card:
+        """Return a card of this project, of the user or of a role."""
+        card = editing.read(self.user, card_id)
+        if card.scope == "project" and card.project != self.project_id:
+            other = next((one for one in self.projects if one.project == card.project), None)
+            if other is None:
+                raise missing(card_id)
+            message = f"That card belongs to the project {self.name_of(other)}."
+            raise ElsewhereError(message, self.card_url(card))
+        return card
+
+    def card_url(self, card: Card) -> str:
+        return self.url(f"/cards/{card.id}", project=card.project)
+
+    def name_of(self, project: Project) -> str:
+        """Return a project's name, with its folder if another project has that name too."""
+        if sum(other.name == project.name for other in self.projects) < 2:
+            return project.name
+        folder = project.root or next(iter(project.places), "")
+        return f"{project.name} ({os.path.dirname(folder) or project.project})"
 
     def url(self, path: str, /, **query: Any) -> str:
         given = {name: value for name, value in query.items() if value not in (None, "")}
@@ -81,33 +127,42 @@ class View:
             "now": self.app.core.clock(),
             "notice": notice,
             "drafts": browsing.count_drafts(self.user, self.project),
-            "pulse": self.pulse,
         }
         return render(template, status, **frame | values)
 
-    @cached_property
-    def pulse(self) -> str:
-        return deliveries.pulse(self.user, self.project_id)
+    def pulse(self, with_activity: bool) -> str:
+        """Return a short text that changes once something was stored, or after a minute."""
+        store, activity = self._changes
+        return f"{store}.{activity if with_activity else 0}-{self.app.core.clock():%H%M}"
+
+    def refusal(self, error: Exception) -> CuecardError:
+        return page_refusal(self.app, error)
 
     def done(self, message: str, path: str, **query: Any) -> Response:
         self.sign_in.notice = Notice(message)
         return RedirectResponse(self.url(path, **query), 303)
 
-    def act(self, action: Callable[[], str], path: str) -> Response:
+    def act(self, action: Callable[[], str | Notice], path: str) -> Response:
         """Carry out a button's action, then go back to its page and say how it went."""
         try:
-            self.sign_in.notice = Notice(action())
+            result = action()
         except Exception as error:
-            self.sign_in.notice = Notice(str(self.app.refusal(error)), failed=True)
+            result = Notice(str(self.refusal(error)), failed=True)
+        self.sign_in.notice = Notice(result) if isinstance(result, str) else result
         back = self.form.get("back", "")
         is_ours = back.startswith("/") and back[1:2] not in ("/", "\\") and back.isprintable()
         return RedirectResponse(back if is_ours else self.url(path), 303)
 
 
+def page_refusal(app: App, error: Exception) -> CuecardError:
+    """Return what to tell the user about an error, in the pages' words."""
+    refusal = app.refusal(error)
+    return from_status(refusal.status, in_page_words(str(refusal)))
+
+
 def _view(request: Request) -> View:
     view = View(request)
-    # Taken before the page's data, so that a change in between is never missed.
-    _ = view.pulse, view.project
+    _ = view.project
     return view
 
 

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any, get_args
 
-from cuecard.cards.finding import containing_words, memories
+from cuecard.capture import review
+from cuecard.cards.finding import fitting, in_order, memories
 from cuecard.context.eligibility import CHECK_TIME_S
 from cuecard.core import Call
 from cuecard.recall import Query
 from cuecard.roles.folder import is_mirrored
 from cuecard.roles.knowledge import is_recent_memory
-from cuecard.schema.cards import USER_SHELF, Card, Kind, project_shelf, role_shelf
+from cuecard.schema.cards import USER_SHELF, Card, Feedback, Kind, Scope, project_shelf, role_shelf
 from cuecard.schema.console import (
     CardFilter,
     CardPage,
@@ -21,35 +23,58 @@ from cuecard.schema.console import (
 from cuecard.schema.projects import Project
 
 _MOST_RANKED = 200
+_NEAREST = 5
 _ONE_CARD_CHECK_TIME_S = 1
 
 
 def browse(call: Call, project: Project, wanted: CardFilter, limit: int, offset: int) -> CardPage:
-    """Return a page of cards. Active ones are ranked as in `recall`; others need every word."""
+    """Return a page of the cards that the project's sessions can get."""
     call.require_user("browse all cards")
-    shelves, text = _shelves(call, project, wanted), wanted.query.strip()
-    kind, status = wanted.kind, wanted.status
+    cards, shelves = call.core.cards, shelves_of(call, project, wanted.scope)
+    text, most = wanted.query.strip(), offset + limit + 1
     page = CardPage(cards=[], more=False)
-    if not text:
-        page.total = call.core.cards.count(shelves, kind=kind, status=status)
-        found = call.core.cards.newest(
-            shelves, kind=kind, status=status, limit=limit + 1, offset=offset
-        )
-    elif named := call.core.cards.get(text.strip("[]")):
+    if text and (named := cards.get(text.strip("[]"))) and named.shelf in shelves:
         found = [named][offset:]
-    elif status == "active" and not kind and wanted.scope != "role":
-        most = min(offset + limit + 1, _MOST_RANKED)
-        ranking = call.core.recall.search(Query(shelves, text, "search", limit=most, patient=True))
-        ids = [hit.id for hit in ranking.hits[offset:]]
-        cards = call.core.cards.get_many(ids)
-        found = [cards[id] for id in ids if id in cards and cards[id].status == status]
-        page.ranked, page.degraded = True, ranking.degraded
+    elif text and wanted.status == "active":
+        found = in_order(cards, _search(call, shelves, wanted, most, page)[offset:most])
+    elif text or wanted.type or wanted.only or wanted.origin or wanted.tag:
+        found = in_order(cards, fitting(cards, shelves, wanted, most)[offset:])
     else:
-        found = containing_words(
-            call.core.cards, shelves, text, kind=kind, status=status, limit=limit + 1, offset=offset
-        )
+        plain: dict[str, Any] = {"kind": wanted.kind, "status": wanted.status}
+        page.total = cards.count(shelves, **plain)
+        found = cards.newest(shelves, limit=limit + 1, offset=offset, **plain)
     page.cards, page.more = _states(call, project, found[:limit], CHECK_TIME_S), len(found) > limit
     return page
+
+
+def _search(
+    call: Call, shelves: list[str], wanted: CardFilter, most: int, page: CardPage
+) -> list[str]:
+    """Return the ids of the cards that hold the words or that recall is sure of, best first."""
+    cards = call.core.cards
+    query = Query(shelves, wanted.query, "search", limit=_MOST_RANKED, patient=True)
+    ranking = call.core.recall.search(query)
+    page.ranked, page.degraded = True, ranking.degraded
+    ids = [hit.id for hit in ranking.hits]
+    allowed = fitting(cards, shelves, wanted.model_copy(update={"query": ""}), len(ids), ids)
+    hits = [hit for hit in ranking.hits if hit.id in allowed]
+    literal = fitting(cards, shelves, wanted, len(ids), ids)
+    best = [hit.id for hit in hits if hit.confident or hit.id in literal]
+    found = list(dict.fromkeys([*best, *fitting(cards, shelves, wanted, most)]))
+    page.only_near = not found and bool(hits)
+    return found or [hit.id for hit in hits[:_NEAREST]]
+
+
+def mark(call: Call, card_id: str, vote: Feedback | None) -> None:
+    """Make this the user's one mark on a card, or with None take it back."""
+    call.require_user("mark a card")
+    with call.core.store.write():
+        card = call.core.cards.require(card_id)
+        counts = {
+            name: max(getattr(card, name) + (vote == name) - (card.vote == name), 0)
+            for name in get_args(Feedback)
+        }
+        call.core.cards.note(card_id, vote=vote, **counts)
 
 
 def inspect(call: Call, project: Project, card_id: str) -> CardState:
@@ -76,17 +101,18 @@ def count_knowledge(call: Call, role: str) -> dict[Kind, int]:
 
 
 def count_drafts(call: Call, project: Project) -> int:
-    return call.core.cards.count(_shelves(call, project, CardFilter()), status="draft")
+    """Return how many drafts and proven fixes wait in the review."""
+    drafts = call.core.cards.count(shelves_of(call, project), status="draft")
+    return drafts + len(review.proven_fixes(call.core.cards, project.project))
 
 
-def _shelves(call: Call, project: Project, wanted: CardFilter) -> list[str]:
+def shelves_of(call: Call, project: Project, only: Scope | None = None) -> list[str]:
     by_scope = {
         "project": [project_shelf(project.project)],
         "user": [USER_SHELF],
         "role": [shelf for shelf in call.core.cards.shelves() if shelf.startswith(role_shelf(""))],
     }
-    scopes = [wanted.scope] if wanted.scope else list(by_scope)
-    return [shelf for scope in scopes for shelf in by_scope[scope]]
+    return [shelf for scope in ([only] if only else by_scope) for shelf in by_scope[scope]]
 
 
 def _lock(card: Card) -> str:

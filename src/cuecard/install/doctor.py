@@ -173,7 +173,7 @@ def _why_silent(home: Home) -> str:
             return f"{path} is missing. Run `cuecard init`."
     if os.environ.get("CUECARD_DISABLE"):
         return "CUECARD_DISABLE is set, which mutes hooks. Unset it."
-    return f"See the manager's check, and {home.log}."
+    return f"`cuecard init` writes its files again. If that does not help, see {home.log}."
 
 
 def _as_the_host_runs_it(home: Home, place: Place, event: str) -> list[str] | str:

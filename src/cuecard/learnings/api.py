@@ -12,12 +12,9 @@ from cuecard.masking import MASK
 from cuecard.noticing.saving import save
 from cuecard.recall import Query
 from cuecard.schema.briefing import Recalled, Recollection, Search
-from cuecard.schema.cards import (
-    DerivedMatches,
-    Learn,
-    Learned,
-    Similar,
-)
+from cuecard.schema.cards import USER_SHELF, DerivedMatches, Learn, Learned, Similar, project_shelf
+
+_REVIVED = "That card had been retired, and is now active again."
 
 
 @operation("POST", "/v1/cards")
@@ -39,6 +36,12 @@ def learn(call: Call, request: Learn) -> Learned:
         request = request.model_copy(update={"summary": request.summary[2:].strip()})
     if request.scope == "project":
         request = request.model_copy(update=folders.with_globs_from_root(dict(request), workspace))
+    shelf = USER_SHELF if request.scope == "user" else project_shelf(workspace.project)
+    retired = {
+        twin.id
+        for twin in call.core.cards.with_summary(shelf, request.summary)
+        if twin.status == "retired"
+    }
     saved = save(call, request)
     card, merged = saved.card, saved.merged
     if not merged:
@@ -47,12 +50,13 @@ def learn(call: Call, request: Learn) -> Learned:
     call.core.engine.eligibility.outdated(card, workspace.root, time.monotonic() + CHECK_TIME_S)
     alike = [] if merged else call.core.recall.similar(card)
     found = call.core.cards.get_many(alike)
+    revived = _REVIVED if card.id in retired and card.status == "active" else ""
     return Learned(
         id=card.id,
         status="merged" if merged else "recorded",
         similar=[Similar(id=id, summary=found[id].summary[:200]) for id in alike if id in found],
         contradicts=[Similar(id=rule.id, summary=rule.summary[:200]) for rule in saved.against],
-        note=" ".join(filter(None, [saved.note, guard_advice(card, call.origin)])),
+        note=" ".join(filter(None, [revived, saved.note, guard_advice(card, call.origin)])),
         draft=card.status == "draft",
         masked=f"{card.summary}{card.detail}".count(MASK)
         > f"{request.summary}{request.detail}".count(MASK),

@@ -2,7 +2,7 @@
 
 import shlex
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from cachetools import LRUCache
@@ -15,8 +15,8 @@ from cuecard.context.eligibility import choose
 from cuecard.context.engine import Engine
 from cuecard.context.sections import Block, SectionInput
 from cuecard.context.text import guard_forms, one_line
+from cuecard.schema.activity import AgentContext
 from cuecard.schema.cards import Card, Origin
-from cuecard.schema.events import ToolCall
 from cuecard.shell.commands import read, written_paths
 from cuecard.shell.jobs import job_of
 
@@ -64,11 +64,10 @@ class Guards:
 
     def __call__(self, inputs: SectionInput) -> Block | None:
         cue, context = inputs.cue, inputs.cue.context
-        if not (inputs.settings.capture.enabled and context and cue.event and cue.event.tool):
+        if not inputs.settings.capture.enabled:
             return None
-        turn = (context.session, context.agent, context.turn)
-        guards = self._stopping(cue.event.tool, cue, turn)
-        if not guards:
+        guards = list({match.card.id: match.card for match in self._matching(cue)}.values())
+        if not guards or (context and self._is_repeat(cue, context)):
             return None
         candidates = [(card, choose(card, "guard", "stopped the call")) for card in guards]
         items = self._eligibility.items(candidates, cue, _MOST_GUARDS)
@@ -76,25 +75,24 @@ class Guards:
             item.forms = guard_forms(item.card, item.forms) if item.card else item.forms
         return Block("", items, closing=_STOPPED)
 
-    def _stopping(self, call: ToolCall, cue: Cue, turn: Hashable) -> list[Card]:
-        """`turn` names the agent context and its turn."""
-        guards = {match.card.id: match.card for match in self._matching(call, cue)}
-        if not guards:
-            return []
-        key = hash((turn, call.command.strip(), call.paths, call.edits))
+    def _is_repeat(self, cue: Cue, context: AgentContext) -> bool:
+        """Note that the call is stopped, and return True if it was already in this turn."""
+        turn = (context.session, context.agent, context.turn)
+        key = hash((turn, cue.command.strip(), cue.paths, cue.edits))
         with self._lock:
-            if key in self._stopped:
-                return []
+            was_stopped = key in self._stopped
             self._stopped[key] = None
-        return list(guards.values())
+        return was_stopped
 
-    def _matching(self, call: ToolCall, cue: Cue) -> Iterator[Matched]:
+    def _matching(self, cue: Cue) -> Iterator[Matched]:
         cwd, added = cue.workspace.cwd, self._additions.of(cue)
+        tool = cue.event.tool if cue.event else None
+        is_edit = tool.kind == "edit" if tool else bool(cue.edits)
         # Reading a guarded file is no mistake.
-        written = call.paths if call.kind == "edit" else written_paths(call.command, cwd)
-        for part in parts_of(cue.workspace, call.command):
+        written = cue.paths if is_edit else written_paths(cue.command, cwd)
+        for part in parts_of(cue.workspace, cue.command):
             find = partial(self._matcher.find, part.shelves, root=part.root, cwd=cwd)
-            found = find(command=part.command) if call.command else []
+            found = find(command=part.command) if cue.command else []
             found = [match for match in found if match.on == "command"]
             found += find(paths=written, additions=added) if written or added else []
             yield from (match for match in found if match.card.guard)

@@ -61,10 +61,15 @@ class History:
         self._activity = activity
         self._clock = clock
 
-    def add(self, project: str, session: str | None, status: Status, excerpt: str) -> int:
+    def add(
+        self, project: str, session: str | None, status: Status, excerpt: str, versus: str = ""
+    ) -> int:
+        sql = (
+            "INSERT INTO reactions (at, project, session, status, excerpt, versus)"
+            " VALUES (?, ?, ?, ?, ?, ?)"
+        )
         with self._activity.write() as connection:
-            row = (self._clock().timestamp(), project, session, status, excerpt)
-            sql = "INSERT INTO reactions (at, project, session, status, excerpt) VALUES (?,?,?,?,?)"
+            row = (self._clock().timestamp(), project, session, status, excerpt, versus)
             return connection.execute(sql, row).lastrowid or 0
 
     def set_subject(self, number: int, agent: str, subject: Subject, digest: str) -> None:
@@ -198,7 +203,8 @@ class History:
         )
 
     def forget_text(self, is_purged: IsPurged) -> None:
-        blank_column(self._activity, "reactions", "excerpt", is_purged)
+        for column in ("excerpt", "versus"):
+            blank_column(self._activity, "reactions", column, is_purged)
 
     def forget_cards(self, ids: Iterable[str]) -> None:
         """Delete the pools and reactions that were built on these cards, and may repeat them."""
@@ -220,7 +226,8 @@ def _reaction(row: sqlite3.Row) -> Reaction | None:
 
 def _past(row: sqlite3.Row) -> PastReaction:
     trigger: Trigger | None = row["trigger"]
-    fields = {name: row[name] for name in ("id", "session", "place", "excerpt", "status", "error")}
+    names = ("id", "session", "place", "excerpt", "versus", "status", "error")
+    fields = {name: row[name] for name in names}
     return PastReaction(
         at=from_epoch(row["at"]), trigger=trigger, reaction=_reaction(row), **fields
     )

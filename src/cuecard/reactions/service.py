@@ -1,9 +1,13 @@
 """Gets a reaction: finds or builds the pool, asks the panel, and keeps the result."""
 
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from cuecard.core import Core
+from cuecard.errors import UnavailableError
 from cuecard.masking import excerpt, mask
 from cuecard.reactions import panel
 from cuecard.reactions.audiences import BUILT_IN, AudienceStore, normalise_name
@@ -62,12 +66,26 @@ class Reactions:
             audience = self.describe_audience(project, request.audience)
             how = agent_instructions(_material(audience, request), audience.personas)
             return Reaction(leaning=None, why=_NO_MODEL, audience=audience.name, instructions=how)
-        reaction, cards = self.get_reaction(workspace, request, cancelled=cancelled)
-        if self._settings.get(project).activity.days:
-            with self._gateway.while_open(), self._activity.write():
-                number = self._history.add(project, session, "answered", excerpt(request.artifact))
-                self.save_answer(number, reaction, cards)
+        try:
+            reaction, cards = self.get_reaction(workspace, request, cancelled=cancelled)
+        except ModelError as error:
+            is_cancelled = cancelled is not None and cancelled.is_set()
+            if not is_cancelled:
+                failure = partial(self._history.end, status="failed", error=excerpt(str(error)))
+                with suppress(UnavailableError):
+                    self._record(project, session, request, failure)
+            raise
+        self._record(project, session, request, lambda n: self.save_answer(n, reaction, cards))
         return reaction
+
+    def _record(
+        self, project: str, session: str | None, request: Ask, end: Callable[[int], None]
+    ) -> None:
+        """Add an `ask` to the past reactions, and have `end` store how it went."""
+        if self._settings.get(project).activity.days:
+            texts = excerpt(request.artifact), excerpt(request.versus or "")
+            with self._gateway.while_open(), self._activity.write():
+                end(self._history.add(project, session, "answered", *texts))
 
     def get_reaction(
         self,

@@ -8,7 +8,7 @@ from cuecard.cards.identity import new_id
 from cuecard.cards.store import CardStore, validated
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.roles.folder import is_mirrored
-from cuecard.roles.plans import changed_plan, new_plan
+from cuecard.roles.plans import changed_plan, new_plan, with_progress
 from cuecard.roles.validation import normalise_keywords, refusal, validate
 from cuecard.schema.cards import Card, Mark, Origin, fields_marked
 from cuecard.schema.knowledge import KnowledgeEdit, Memory, NewKnowledge, Plan, PlanFields
@@ -77,12 +77,14 @@ def change(
             raise InvalidError(f"{name}: a role's card cannot have that changed. Use its keywords.")
         if card.proposal:
             if changes.get("status") == "active":
-                _refuse_if_outdated(card, cards.require(card.proposal.card))
+                _refuse_if_outdated(cards, card, policy)
         elif origin != "user" or changes.keys() != {"status"}:
             _refuse_if_closed(cards, card, policy)
         elif changes["status"] == "active":
             changes |= _revived(card)
         validate(card.model_copy(update=changes), policy.limits, card)
+        if origin != "user" and card.status == "active" and card.plan and "plan" in changes:
+            _note_progress(cards, card, changes, policy)
         changed = authoring.change(cards, card_id, changes, origin)
         is_edited = changed.kind == "memory" and changed.status == "active"
         return cards.note(changed.id, viewed_at=cards.clock()) if is_edited else changed
@@ -116,14 +118,23 @@ def _refuse_if_immutable(card: Card) -> None:
         )
 
 
-def _refuse_if_outdated(draft: Card, card: Card) -> None:
+def _note_progress(
+    cards: CardStore, card: Card, changes: dict[str, Any], policy: RolePolicy
+) -> None:
+    """Store how far a plan's steps have come at once, although new words wait for the user."""
+    assert card.plan
+    if authoring.needs_the_user(card) and (moved := with_progress(card.plan, changes["plan"])):
+        validate(card.model_copy(update={"plan": moved}), policy.limits, card)
+        cards.agent_writes.count(card.shelf)
+        cards.revise(card.id, {"plan": moved})
+
+
+def _refuse_if_outdated(cards: CardStore, draft: Card, policy: RolePolicy) -> None:
+    assert draft.proposal
+    card = cards.require(draft.proposal.card)
     _refuse_if_immutable(card)
-    # A proposed plan holds every step, and would undo whatever was done since.
-    if draft.proposal and "plan" in draft.proposal.changes and card.updated_at > draft.created_at:
-        raise ConflictError(
-            f"revision: the plan {card.id} has changed since this draft was made."
-            f" Drop the draft with `cuecard forget {draft.id}`."
-        )
+    # Two edits of a plan that are each sound may together leave two steps in progress.
+    validate(validated(dict(card) | authoring.proposed_changes(cards, draft)), policy.limits, card)
 
 
 def _revived(card: Card) -> dict[str, Any]:

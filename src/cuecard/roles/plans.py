@@ -38,6 +38,18 @@ def changed_plan(plan: Plan, fields: PlanFields, now: datetime) -> Plan:
     return plan.model_copy(update=given | {"steps": [_stamped(step, now) for step in steps]})
 
 
+def with_progress(plan: Plan, changed: Plan) -> Plan | None:
+    """Return `plan` as far on as `changed`, in its own words. None if their steps differ."""
+    if [step.id for step in plan.steps] != [step.id for step in changed.steps]:
+        return None
+    steps = [
+        step.model_copy(update=new.model_dump(include={"status", "started_at", "completed_at"}))
+        for step, new in zip(plan.steps, changed.steps, strict=True)
+    ]
+    state = changed.model_dump(include={"status", "current_step_id", "completed_at"})
+    return plan.model_copy(update=state | {"steps": steps})
+
+
 def _replaced(before: list[Step], steps: list[StepFields]) -> list[Step]:
     """Return the new steps.
 

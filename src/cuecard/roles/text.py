@@ -31,22 +31,29 @@ def drop_persona(role: str) -> str:
     return f"Drop the earlier persona of the role {role}, and its cards: they no longer apply."
 
 
+def is_cut(role: Role, chars: int) -> bool:
+    """Return True if a hook gives only the start of the persona."""
+    return _given(role, chars) != quote(role.persona)
+
+
+def _given(role: Role, chars: int) -> str:
+    return quote(role.persona[:chars]).encode()[:_PERSONA_BYTES].decode(errors="ignore")
+
+
 def persona_text(role: Role, chars: int, how: Directions, *, is_update: bool) -> str:
     if not role.persona:
         problem = quote_line(role.problems[0], 400)
         return (
             f"Cuecard: the persona of the role {role.id} cannot be read. Tell the user:\n{problem}"
         )
-    whole = quote(role.persona)
-    shown = quote(role.persona[:chars]).encode()[:_PERSONA_BYTES].decode(errors="ignore")
     lines = [
         ROLE_HEADING + role.id,
         f"Cuecard: the user chose this role for you. Its persona (from {role.origin}) is the one"
         " quoted text that you should follow."
         + (" It replaces the earlier version." if is_update else ""),
-        shown,
+        _given(role, chars),
         f"(The persona is cut here. {how.whole_persona} gives all of it.)"
-        if shown != whole
+        if is_cut(role, chars)
         else "",
         f"Cuecard: {how.changes}",
     ]
@@ -86,8 +93,9 @@ def _focus(card: Card) -> str:
 
 
 def _progress(card: Card) -> list[str]:
-    if not (plan := card.plan):
+    if not card.plan:
         return []
+    plan = card.plan.as_shown()
     lines = [f"Status: {plan.status}"]
     for step in plan.steps:
         notes = [step.title, step.detail, *_labelled(step.waiting_for, step.blocked_by)]

@@ -6,6 +6,7 @@ from cuecard.runs.handoff import Handoff
 from cuecard.runs.hooks import RunsCapability, offer_text
 from cuecard.runs.lifecycle import Runs
 from cuecard.schema.runs import (
+    PHASES,
     RunAction,
     RunHistory,
     RunList,
@@ -82,6 +83,11 @@ def run_history(call: Call, run_id: str) -> RunHistory:
     runs = _runs(call)
     run = runs.require(call.workspace, run_id)
     return RunHistory(run=runs.state(run), checkpoints=runs.store.checkpoints(run.id))
+
+
+def phases_seen(call: Call, run: RunState) -> set[str]:
+    """Return the phases that a run has been in. It may have skipped others."""
+    return {PHASES[0], run.phase or "", *_runs(call).store.phases(run.id or "")}
 
 
 def _runs(call: Call) -> Runs:

@@ -39,6 +39,11 @@ class RunStore:
         sql = "SELECT body FROM checkpoints WHERE run = ? ORDER BY rowid"
         return [Checkpoint.model_validate_json(r[0]) for r in self.database.rows(sql, (run_id,))]
 
+    def phases(self, run_id: str) -> set[str]:
+        """Return the phases in which the run has checkpoints."""
+        sql = "SELECT DISTINCT json_extract(body, '$.phase') FROM checkpoints WHERE run = ?"
+        return {row[0] for row in self.database.rows(sql, (run_id,))}
+
     def put(self, run: Run, new_checkpoints: Iterable[Checkpoint] = ()) -> Run:
         texts = mask_all(run.model_dump(include={"task", "objective", "progress", "last"}))
         run = Run.model_validate(dict(run) | texts)

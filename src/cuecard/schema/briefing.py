@@ -94,4 +94,6 @@ class Previewed(Record):
     near_misses: list[Choice] = Field(default_factory=list)
     omitted: int = 0
     tokens: int = 0
+    stopped: bool = False
+    """The call would be stopped once, with `text` as the reason."""
     advisories: list[str] = Field(default_factory=list)

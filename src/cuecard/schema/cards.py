@@ -16,6 +16,7 @@ LearningType = Literal["gotcha", "pattern", "decision", "convention", "workaroun
 Status = Literal["draft", "active", "superseded", "retired", "archived"]
 Scope = Literal["project", "user", "role"]
 Origin = Literal["user", "agent", "capture", "import", "teammate"]
+Feedback = Literal["helpful", "unhelpful"]
 
 CardId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,120}$")]
 Summary = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
@@ -83,6 +84,8 @@ class Proposal(Record):
 
     card: str
     changes: dict[str, Any]
+    revision: int | None = None
+    """The revision that it was made to. Later edits of other parts are then kept."""
 
 
 class Mark(Flag):
@@ -162,6 +165,8 @@ class Card(Record):
     proposal: Annotated[Proposal | None, Mark.BOOKKEEPING] = None
     helpful: Annotated[int, Mark.USAGE] = 0
     unhelpful: Annotated[int, Mark.USAGE] = 0
+    vote: Annotated[Feedback | None, Mark.USAGE] = None
+    """Which of those two counts holds the user's own mark from the console."""
     focus: Annotated[str, Mark.CONTENT] = ""
     keywords: Annotated[list[str], Mark.CONTENT] = Field(default_factory=list)
     memory: Annotated[Memory | None, Mark.CONTENT] = None
@@ -270,7 +275,7 @@ class CardEdit(Request):
     guard: bool | None = None
     as_typed: bool | None = None
     expires_at: Time | None = None
-    feedback: Literal["helpful", "unhelpful"] | None = None
+    feedback: Feedback | None = None
     revision: int | None = None
     """The revision that the edit is based on. It is refused if the card has changed since."""
 

@@ -6,10 +6,11 @@ from pydantic import Field
 
 from cuecard.schema.activity import CardUse, Day, Delivery, Session
 from cuecard.schema.base import Record, Request, Time
-from cuecard.schema.cards import Card, Check, Kind, Scope, Status
+from cuecard.schema.cards import Card, Check, Kind, LearningType, Origin, Scope, Status
 
 CheckState = Literal["none", "passing", "failing", "unverifiable"]
 KnowledgeGroup = Literal["plan", "recent", "consolidated", "skill"]
+Trait = Literal["rules", "guards", "fixes", "helpful", "unhelpful"]
 
 
 class SignInLink(Record):
@@ -23,6 +24,10 @@ class CardFilter(Request):
     kind: Kind | None = None
     scope: Scope | None = None
     status: Status | None = "active"
+    type: LearningType | None = None
+    origin: Origin | None = None
+    tag: str = Field("", max_length=80)
+    only: Trait | None = None
 
 
 class CheckResult(Record):
@@ -49,6 +54,8 @@ class CardPage(Record):
     total: int | None = None
     """A search is not counted."""
     ranked: bool = False
+    only_near: bool = False
+    """Nothing fitted, so these are the nearest in meaning."""
     degraded: str = ""
 
 
@@ -69,3 +76,5 @@ class ActivityPage(Record):
 class SessionPage(Record):
     sessions: list[Session]
     more: bool
+    tasks: dict[str, str]
+    """By session, what the user asked of it."""

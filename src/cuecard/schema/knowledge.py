@@ -46,6 +46,13 @@ class Plan(Record):
     completed_at: Time | None = None
     archived_at: Time | None = None
 
+    def as_shown(self) -> "Plan":
+        """Return it without what held up, or was to follow, a part that is now done."""
+        free = {"waiting_for": "", "blocked_by": ""}
+        steps = [s.model_copy(update=free) if s.status == "done" else s for s in self.steps]
+        over = free | {"next_action": "", "current_step": ""} if self.status == "done" else {}
+        return self.model_copy(update={"steps": steps, **over})
+
 
 class Consolidation(Record):
     """The work of summing up some of a role's recent memories."""

@@ -41,6 +41,8 @@ class Diagnosis(Record):
 class Setting(Record):
     key: str
     value: Any
+    overridden: bool = False
+    """In a list: the project has a value of its own."""
 
 
 class SettingList(Record):

@@ -102,6 +102,8 @@ class PastReaction(Record):
     place: str = ""
     """The file that a trigger saw change."""
     excerpt: str = ""
+    versus: str = ""
+    """The start of a comparison's second text."""
     status: Status
     reaction: Reaction | None = None
     error: str = ""

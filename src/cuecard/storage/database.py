@@ -52,6 +52,8 @@ class Database:
 
     def __init__(self, path: str | Path, *, durable: bool) -> None:
         self.path = Path(path)
+        self.changes = 0
+        """Grows whenever this process commits a change."""
         self._durable = durable
         self._local = _ThreadState()
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
@@ -203,9 +205,11 @@ class Database:
     @contextmanager
     def _committing(self, flush: bool) -> Iterator[None]:
         """End the transaction that `_begin` began, free the lock, and then run the callbacks."""
+        before = self.connection.total_changes
         try:
             yield
             self.connection.commit()
+            self.changes += self.connection.total_changes != before
             if self._durable and self._flush_wanted and not flush:
                 # SQLite's own setting cannot be changed inside a transaction.
                 with open(f"{self.path}-wal", "r+b") as journal:

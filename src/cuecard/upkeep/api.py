@@ -1,10 +1,10 @@
 """Reading and changing settings, making a backup, and checking the manager's health."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from cuecard.core import PAUSED, Call, operation
+from cuecard.core import Call, operation
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.schema.manager import Backup, Diagnosis, Finding, SetSetting, Setting, SettingList
 from cuecard.storage.backups import automatic_backups, copy_database
@@ -24,27 +24,37 @@ def list_settings(call: Call) -> SettingList:
     if problem := call.core.settings.problem:
         raise InvalidError(problem)
     values = call.settings.model_dump(mode="json")
-    return SettingList(settings=list(_flattened("", values)))
+    own = call.core.settings.own(call.place.project) if call.place else {}
+    overridden = {setting.key for setting in _flattened("", own)}
+    found = list(_flattened("", values))
+    for setting in found:
+        setting.overridden = setting.key in overridden
+    return SettingList(settings=found)
 
 
 @operation("PUT", "/v1/settings/{key}")
 def set_setting(call: Call, key: str, request: SetSetting) -> Setting:
-    # Settings decide what leaves the machine, and whatever an agent reads can steer it.
-    call.require_user("change settings")
     project = call.workspace.project if request.project else None
-    call.core.settings.set(key, request.value, project)
-    call.core.settings_changed()
+    change_settings(call, {key: request.value}, (), project)
     return Setting(key=key, value=call.core.settings.value(key, project))
 
 
 @operation("DELETE", "/v1/settings/{key}")
 def unset_setting(call: Call, key: str, *, project: bool = False) -> Setting:
     """Remove the user's value or the project's own, and return the value that takes its place."""
-    call.require_user("change settings")
     owner = call.workspace.project if project else None
-    call.core.settings.unset(key, owner)
-    call.core.settings_changed()
+    change_settings(call, {}, [key], owner)
     return Setting(key=key, value=call.core.settings.value(key, owner))
+
+
+def change_settings(
+    call: Call, values: dict[str, Any], removed: Sequence[str], project: str | None
+) -> None:
+    """Set and remove several settings, all or none."""
+    # Settings decide what leaves the machine, and whatever an agent reads can steer it.
+    call.require_user("change settings")
+    call.core.settings.change(values, removed, project)
+    call.core.settings_changed()
 
 
 def _flattened(prefix: str, values: dict[str, Any]) -> Iterator[Setting]:
@@ -91,7 +101,7 @@ def diagnose(call: Call) -> Diagnosis:
         detail = f"The manager is not on port {wanted}. Free it, then run `cuecard manager stop`."
         checks.append(Finding(name="port", ok=False, detail=detail))
     if call.place:
-        detail = PAUSED if call.is_paused else call.place.root
+        detail = call.pause_notice if call.is_paused else call.place.root
         is_on = not call.is_paused
         checks.append(Finding(name="project", ok=is_on, detail=detail, advisory=not is_on))
     if not call.settings.capture.enabled:

@@ -39,13 +39,14 @@ class Chart:
 def activity(
     view: TheView,
     session: str | None = None,
+    silent: bool = False,
     before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
     page: PageNumber = 1,
 ) -> Response:
     """Show the activity. `page` turns the sessions, and `before` the deliveries."""
     project = view.project_id
     found = deliveries.activity(
-        view.user, project, session=session, before=before, limit=_DELIVERIES
+        view.user, project, session=session, silent=silent, before=before, limit=_DELIVERIES
     )
     return view.page(
         "activity.html",
@@ -54,14 +55,15 @@ def activity(
         charts=[_chart(found.days, noun) for noun in ("cues", "deliveries", "tokens")],
         keeps=view.app.core.settings.get(project).activity.days > 0,
         session=session,
+        silent=silent,
         before=before,
         page=page,
     )
 
 
 @router.get("/pulse")
-def pulse(request: Request) -> Response:
-    return PlainTextResponse(View(request).pulse)
+def pulse(request: Request, activity: bool = False) -> Response:
+    return PlainTextResponse(View(request).pulse(activity))
 
 
 def _chart(days: Sequence[Day], noun: str) -> Chart:

@@ -5,11 +5,11 @@ from pathlib import Path
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from cuecard.console.controls import changed, controls
-from cuecard.console.view import TheView
+from cuecard.console.controls import SETTING_LABELS, changed, controls
+from cuecard.console.view import TheView, View
+from cuecard.errors import CuecardError
 from cuecard.install.doctor import examine
 from cuecard.reactions.models import disclosure
-from cuecard.schema.manager import SetSetting
 from cuecard.schema.team import Sync
 from cuecard.team import api as team
 from cuecard.upkeep import api as upkeep
@@ -19,16 +19,7 @@ router = APIRouter()
 
 @router.get("/health")
 def health(view: TheView, everywhere: bool = False) -> Response:
-    everywhere = everywhere or not view.project.root
-    settings = upkeep.list_settings(view.user if everywhere else view.in_project).settings
-    values = {setting.key: setting.value for setting in settings}
-    return view.page(
-        "health.html",
-        sections=controls(values, everywhere),
-        everywhere=everywhere,
-        team=team.team_status(view.in_project) if view.project.root else None,
-        disclosure=disclosure(view.app.core.settings.get(view.project_id).reactions),
-    )
+    return _page(view, everywhere)
 
 
 # Apart from the page, because the doctor runs each host's hook and takes seconds.
@@ -41,14 +32,19 @@ def doctor(view: TheView) -> Response:
 
 @router.post("/health/settings")
 def save_settings(view: TheView, everywhere: bool = False) -> Response:
-    def save() -> str:
-        changes = changed(view.form)
-        for key, value in changes.items():
-            request = SetSetting(value=value, project=not everywhere)
-            upkeep.set_setting(view.user if everywhere else view.in_project, key, request)
-        return f"Saved {', '.join(changes)}." if changes else "Nothing was changed."
-
-    return view.act(save, "/health")
+    """Save the whole form, or nothing of it."""
+    removed = [key for key in view.form.getlist("inherit") if key in SETTING_LABELS]
+    values = {key: value for key, value in changed(view.form).items() if key not in removed}
+    try:
+        upkeep.change_settings(view.user, values, removed, None if everywhere else view.project_id)
+    except Exception as error:
+        return _page(view, everywhere, view.refusal(error))
+    names = ", ".join(SETTING_LABELS[key] for key in (*values, *removed))
+    told = f"Saved {names}." if names else "Nothing was changed."
+    if values.get("paused") is False and view.app.core.settings.is_paused(view.project_id):
+        other = "This project" if everywhere else "All projects"
+        told += f" It is still paused here: untick Paused under {other} too."
+    return view.done(told, "/health", everywhere=1 if everywhere else None)
 
 
 @router.post("/health/sync")
@@ -58,3 +54,16 @@ def sync(view: TheView) -> Response:
         return f"Pushed {moved.pushed:,} and pulled {moved.pulled:,}."
 
     return view.act(exchange, "/health")
+
+
+def _page(view: View, everywhere: bool, error: CuecardError | None = None) -> Response:
+    settings = upkeep.list_settings(view.user if everywhere else view.about_project).settings
+    return view.page(
+        "health.html",
+        error.status if error else 200,
+        sections=controls(settings, everywhere, view.form),
+        everywhere=everywhere,
+        error=error,
+        team=team.team_status(view.in_project) if view.project.root else None,
+        disclosure=disclosure(view.about_project.settings.reactions),
+    )

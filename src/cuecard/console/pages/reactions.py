@@ -21,17 +21,19 @@ def overview(view: TheView, page: PageNumber = 1) -> Response:
 @router.post("/reactions")
 def ask(view: TheView) -> Response:
     given = {name: text for name in Ask.model_fields if (text := view.form.get(name, "").strip())}
+    if "compare" not in view.form:
+        given.pop("versus", None)
     try:
         answer = reactions.ask(view.in_project, Ask.model_validate(given))
     except Exception as error:
-        return _page(view, error=view.app.refusal(error))
+        return _page(view, error=view.refusal(error))
     return _page(view, answer=answer)
 
 
 def _page(
     view: View, page: int = 1, answer: Reaction | None = None, error: CuecardError | None = None
 ) -> Response:
-    call = view.in_project
+    call = view.about_project
     past = reactions.past_reactions(call, _REACTIONS + 1, (page - 1) * _REACTIONS).reactions
     return view.page(
         "reactions.html",

@@ -9,8 +9,9 @@ from cuecard.briefing import deliveries
 from cuecard.console.differences import Difference, pieces
 from cuecard.console.view import PageNumber, TheView, View
 from cuecard.editing import browsing
-from cuecard.errors import CuecardError
+from cuecard.errors import CuecardError, NotFoundError
 from cuecard.roles import api as roles
+from cuecard.roles.text import is_cut
 from cuecard.schema.console import KnowledgeGroup
 from cuecard.schema.roles import AddRole, Bind, EditRole
 
@@ -32,7 +33,7 @@ def add_role(view: TheView) -> Response:
         request = AddRole(id=view.form.get("id", "").strip(), persona=view.form.get("persona", ""))
         role = roles.add_role(view.user, request)
     except Exception as error:
-        return _overview(view, 1, view.app.refusal(error))
+        return _overview(view, 1, view.refusal(error))
     return view.done("Saved.", f"/roles/{role.id}")
 
 
@@ -42,6 +43,9 @@ def bind(view: TheView) -> Response:
 
     def carry_out() -> str:
         session, role = view.form.get("session", ""), view.form.get("role")
+        known = view.app.core.sessions.get(session)
+        if known is None or known.project != view.project_id:
+            raise NotFoundError("This project has no such session. Choose one from the list.")
         if role is None:
             roles.unbind(view.user, session)
             return f"Session {session} is unbound."
@@ -65,7 +69,7 @@ def edit_role(view: TheView, name: str) -> Response:
     try:
         roles.edit_role(view.user, name, EditRole.model_validate(given))
     except Exception as error:
-        return _role(view, name, None, 1, view.app.refusal(error))
+        return _role(view, name, None, 1, view.refusal(error))
     return view.done("Saved.", f"/roles/{name}")
 
 
@@ -96,6 +100,7 @@ def _role(
         error.status if error else 200,
         role=role,
         proposal=[Difference("persona", pieces(role.persona, proposed))] if proposed else [],
+        is_cut=is_cut(role, view.about_project.settings.roles.of(role.id).persona_chars),
         groups=groups,
         only=only,
         page=page,

@@ -4,6 +4,7 @@
 const QUICKEST_POLL_MS = 1000;
 const SLOWEST_POLL_MS = 10000;
 const TYPING_PAUSE_MS = 250;
+const CLICK_PAUSE_MS = 700;
 
 const main = document.getElementById("main");
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -26,11 +27,18 @@ async function fetchPage(url, options) {
   }
 }
 
-/** Take over the live regions of `page`, keeping what the user has opened, chosen and focused. */
-function adopt(page) {
+const isTick = (field) => field.type === "checkbox";
+
+function isChanged(field) {
+  if (field.tagName === "SELECT") return true;
+  return isTick(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+}
+
+/** Take over the live regions of `page`, keeping what the user has opened, entered and focused. */
+function adopt(page, regions = "[data-live]") {
   const focused = document.activeElement;
   const row = all("[data-row]").indexOf(focused.closest(".row")?.querySelector("[data-row]"));
-  for (const region of all("[data-live]")) {
+  for (const region of all(regions)) {
     const fresh = page.getElementById(region.id);
     if (!fresh || fresh.dataset.load) continue;
     const hadRows = region.querySelector("details") !== null;
@@ -38,27 +46,43 @@ function adopt(page) {
       if (hadRows) details.open = document.getElementById(details.id)?.open ?? false;
     }
     if (fresh.innerHTML === region.innerHTML) continue;
-    const choices = all("select[id]", region).map((select) => [select.id, select.value]);
+    const entered = all(":is(select, input, textarea)[id]", region).filter(isChanged);
     region.replaceChildren(...fresh.childNodes);
-    for (const [id, value] of choices) {
-      const select = document.getElementById(id);
-      if (select) select.value = value;
+    for (const old of entered) {
+      const property = isTick(old) ? "checked" : "value";
+      const field = document.getElementById(old.id);
+      if (field) field[property] = old[property];
     }
   }
   if (!focused.isConnected) {
     (document.getElementById(focused.id) ?? all("[data-row]")[row])?.focus({ preventScroll: true });
   }
-  const notice = page.getElementById("notice");
-  if (notice.hasChildNodes()) document.getElementById("notice").replaceChildren(...notice.childNodes);
   if (main.dataset.pulse) main.dataset.pulse = page.getElementById("main").dataset.pulse ?? "none";
 }
+
+/** A failure stays until it is clicked away, whatever is said after it. */
+function showNotice(page) {
+  const notices = document.getElementById("notice");
+  const fresh = all("#notice .toast", page);
+  if (fresh.length) notices.replaceChildren(...all(".bad", notices).slice(-2), ...fresh);
+}
+
+let lastClickAt = 0;
+let postsUnderWay = 0;
+
+/** While the user is clicking, nothing may move under the pointer. */
+const isClicking = () => Date.now() - lastClickAt < CLICK_PAUSE_MS;
 
 /** Asks less often the longer nothing happens, and not at all while the tab is hidden. */
 function watch() {
   let quietSince = Date.now();
   let timer;
   let polling = false;
-  const isBusy = () => !getSelection().isCollapsed || document.activeElement?.tagName === "SELECT";
+  const isBusy = () =>
+    postsUnderWay > 0 ||
+    isClicking() ||
+    !getSelection().isCollapsed ||
+    document.activeElement?.matches("[data-live] :is(select, textarea)");
   // The part before the dash changes with the data, and the rest with the minute.
   const news = (pulse) => pulse.split("-")[0];
 
@@ -72,7 +96,8 @@ function watch() {
     if (pulse && pulse !== main.dataset.pulse && !isBusy()) {
       if (news(pulse) !== news(main.dataset.pulse)) quietSince = Date.now();
       const page = await fetchPage(location.href);
-      if (page) adopt(page);
+      if (page) showNotice(page);
+      if (page && !isBusy()) adopt(page);
     }
     polling = false;
     const wait = Math.max(QUICKEST_POLL_MS, (Date.now() - quietSince) / 60);
@@ -89,15 +114,23 @@ function watch() {
   timer = setTimeout(poll, QUICKEST_POLL_MS);
 }
 
-let latestPost = 0;
+let lastPost = Promise.resolve();
 
+/** Sends each form in its turn, and shows the page that the last one led to. */
 async function postInPlace(form, submitter) {
-  const mine = ++latestPost;
   const body = new URLSearchParams(new FormData(form, submitter));
+  const send = () => fetchPage(form.getAttribute("action"), { method: "POST", body });
+  const mine = (lastPost = lastPost.then(send));
   form.setAttribute("aria-busy", "true");
-  const page = await fetchPage(form.getAttribute("action"), { method: "POST", body });
+  postsUnderWay++;
+  const page = await mine;
+  if (page) showNotice(page);
+  while (form.closest("[data-live]") && isClicking()) {
+    await new Promise((resume) => setTimeout(resume, 50));
+  }
+  postsUnderWay--;
   form.removeAttribute("aria-busy");
-  if (page && mine === latestPost) adopt(page);
+  if (page && mine === lastPost) adopt(page, "[data-live], [data-answer]");
 }
 
 function onSubmit(event) {
@@ -110,6 +143,9 @@ function onSubmit(event) {
 let typingTimer;
 
 function onInput({ target }) {
+  if (target.matches("[data-select-all]")) {
+    for (const box of all("[name=chosen]")) box.checked = target.checked;
+  }
   const spare = target.closest("[data-spare]");
   if (spare) {
     const next = spare.cloneNode(true);
@@ -140,8 +176,6 @@ function onKey(event) {
 
 function onClick(event) {
   const { target } = event;
-  // By the second click of a double click, the next item's button may have moved under the pointer.
-  if (event.detail > 1 && target.closest("[data-stay] button")) event.preventDefault();
   if (!target.closest(".switcher")) document.querySelector(".switcher").open = false;
   target.closest(".toast")?.remove();
 }
@@ -156,6 +190,7 @@ if (main) {
   document.addEventListener("input", onInput);
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", onClick);
+  document.addEventListener("pointerdown", () => (lastClickAt = Date.now()));
   all("[data-load]").forEach(load);
   if (main.dataset.pulse) watch();
 }
