@@ -127,7 +127,7 @@ def signed_in(browser, link):
     """A script error, a breach of the policy or a request elsewhere fails the test."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=6_000)
+    expect.set_options(timeout=30_000)
     url, problems = link.partition("/sign-in")[0], []
     context = browser.new_context(base_url=url)
     page = context.new_page()

@@ -88,7 +88,8 @@ def test_a_new_card_only_adds_to_its_twin(page, app, user, learn):
     press(page, "Save")
     expect(page.get_by_role("status")).to_contain_text("had been retired, and is now active again")
     after = app.core.cards.get(before.id)
-    assert {name for name, value in after if value != getattr(before, name)} == {"tags", "revision"}
+    changed = {name for name, value in after if value != getattr(before, name)}
+    assert changed == {"tags", "revision", "updated_at"}
 
 
 def test_settings_are_saved_whole_or_not_at_all(page, app, user):

@@ -60,7 +60,10 @@ def test_a_guarded_cue_shows_the_stop_in_the_agents_text(page, learn, new_sessio
     learn("Use the logger", on_edit=[{"files": ["*.ts"], "adds": "console[.]log"}], guard=True)
     try_a_cue(page, "Command", "git push origin main")
     expect(page.locator("#result header")).to_contain_text("would be stopped")
-    expect(page.locator("#result pre")).to_have_text(new_session().before("git push origin main"))
+    session = new_session()
+    session.before("git push origin main")
+    reason = session.reply["hookSpecificOutput"]["permissionDecisionReason"]
+    expect(page.locator("#result pre")).to_have_text(reason)
     try_a_cue(page, "Edit", "src/cart.ts\nconsole.log(total)")
     expect(page.locator("#result pre")).to_contain_text("Use the logger")
     expect(page.locator("#result header")).to_contain_text("would be stopped")

@@ -7,7 +7,7 @@ MEMORY = {"title": "Small diffs", "focus": "diff size", "keywords": "diff, size"
 
 
 def section(reply, name):
-    return re.search(rf'<section class="panel" id="{name}">.*?</section>', reply.text, re.S)[0]
+    return re.search(rf'<section class="panel" id="{name}".*?</section>', reply.text, re.S)[0]
 
 
 def test_a_role_shows_each_kind_in_its_place_and_touches_none(visitor, app, add):

@@ -35,7 +35,8 @@ def learn(call: Call, request: Learn) -> Learned:
     if request.summary.startswith("| "):
         request = request.model_copy(update={"summary": request.summary[2:].strip()})
     if request.scope == "project":
-        request = request.model_copy(update=folders.with_globs_from_root(dict(request), workspace))
+        given = {name: value for name, value in request if name in request.model_fields_set}
+        request = request.model_copy(update=folders.with_globs_from_root(given, workspace))
     shelf = USER_SHELF if request.scope == "user" else project_shelf(workspace.project)
     retired = {
         twin.id
