@@ -26,7 +26,7 @@ from cuecard.noticing.sentences import sentences
 from cuecard.noticing.signs import signs_in
 from cuecard.reactions.pieces import pieces_of
 from cuecard.recall.terms import terms_of
-from cuecard.schema.events import ToolCall
+from cuecard.schema.events import LoadedFile, ToolCall
 from cuecard.sharing.cardtext import sides_of
 from cuecard.shell import commands, edits, judge, signatures
 from cuecard.shell.actions import script_of
@@ -99,7 +99,9 @@ PARSERS: dict[str, Parser] = {
     "Markdown: front matter": lambda text: markdown.front_matter(text, loose=True),
     "Markdown: a card's file": cardfile.parse,
     "Markdown: instructions": lambda text: list(rules_of(text)),
-    "Markdown: a host's own file": _in_a_file("CLAUDE.md", lambda f: host_files._page(str(f))),
+    "Markdown: a host's own file": _in_a_file(
+        "CLAUDE.md", lambda f: host_files._read.__wrapped__(LoadedFile(str(f), includes=True), None)
+    ),
     "Conflict markers": lambda text: (parsing.has_conflict(text), sides_of(text)),
     "CSV": _in_a_file("a.csv", lambda file: list(spreadsheet.read(SourceReading(file, "")))),
     "Editing JSON settings": _edit_json,

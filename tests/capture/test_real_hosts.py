@@ -36,8 +36,8 @@ def test_a_guard_stops_a_real_command_once(wire, client, project, user_home, hos
     card = client.learn("Deploys need a ticket", on_command=["deploy.sh"], guard=True)
     steps = [shell("sh deploy.sh"), shell("ls deploys || touch was-stopped"), shell("sh deploy.sh")]
     session = run_host(host, project=project, home=user_home, prompt="Ship it", steps=steps)
-    reason = session.main[1].text.partition("guard stopped this call")[2]
-    assert f"[{card.id}]" in reason
+    rule = f"[{card.id}] rule from user: Deploys need a ticket"
+    assert f"{rule}\nCuecard: the user's guard stopped this call" in session.main[1].text
     assert (project / "was-stopped").exists()
     assert (project / "deploys").read_text() == "ran\n"
 

@@ -194,7 +194,7 @@ def test_an_agent_makes_no_guard_purges_nothing_and_sees_only_its_project(
 
 
 def test_a_guard_needs_something_to_stop(learn):
-    with pytest.raises(InvalidError, match="--on-command"):
+    with pytest.raises(InvalidError, match="nothing to stop"):
         learn("Stop", guard=True)
 
 
@@ -232,10 +232,13 @@ def test_a_card_that_the_user_rewrote_is_the_users(agent, learn, edit):
 def test_an_old_proposal_cannot_undo_a_later_edit(app, agent, learn, edit):
     card = learn("Lint first", on_command=["ruff"])
     draft = edit(card, by=agent, on_command=["ruff", "flake8"])
-    edit(card, on_command=["ruff", "mypy"])
-    with pytest.raises(ConflictError, match=r"on_command: .* changed after"):
-        edit(draft, status="active")
-    assert app.core.cards.get(card.id).on_command == ["ruff", "mypy"]
+    reworded = edit(card, by=agent, summary="Lint last")
+    edit(card, summary="Lint before a commit", on_command=["ruff", "mypy"])
+    with pytest.raises(ConflictError, match=r"summary: .* changed after"):
+        edit(reworded, status="active")
+    merged = edit(draft, status="active")
+    assert merged.summary == "Lint before a commit"
+    assert set(merged.on_command) == {"ruff", "mypy", "flake8"}
 
 
 def test_a_projects_card_cannot_supersede_one_for_all_projects(learn):

@@ -54,6 +54,7 @@ class Doors:
             "session_start": {"query": text},
             "run_start": {"task": "Deploy", "objective": text},
             "checkpoint": {"message": text, "next": text},
+            "run": {"action": "finish"},
         }.items():
             call = {"name": name, "arguments": arguments}
             body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})

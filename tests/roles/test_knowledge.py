@@ -247,7 +247,8 @@ def test_an_agents_change_to_the_users_plan_waits_and_cannot_undo_later_work(app
     agent, card = bound().caller, add("cart", **plan(steps=[{}, {}]))
 
     def propose(step):
-        moves = KnowledgeEdit(plan={"step_status": {step: "in_progress"}})
+        # Progress alone would apply at once.
+        moves = KnowledgeEdit(title=f"At {step}", plan={"step_status": {step: "in_progress"}})
         return roles.edit_knowledge(app.call(agent), card.id, moves)
 
     first, second = propose("s1"), propose("s2")

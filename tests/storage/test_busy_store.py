@@ -136,7 +136,7 @@ def test_a_note_is_either_saved_or_said_not_to_be(app, project, hurried):
     assert stored(app, shelf_of(app, project)) == []
     session.prompt("remember: deploys need the VPN")
     [card] = stored(app, shelf_of(app, project))
-    assert f"saved [{card.id}]" in session.reply["systemMessage"]
+    assert f"saved your rule [{card.id}]" in session.reply["systemMessage"]
 
 
 @pytest.fixture

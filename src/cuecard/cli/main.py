@@ -19,19 +19,23 @@ from cuecard.cli import (
     runs,
     service,
     sharing,
+    status,
     team,
 )
+from cuecard.cli.tree import Group
 from cuecard.edge import __version__
 from cuecard.errors import CuecardError
 
 app = typer.Typer(
     name="cuecard",
+    cls=Group,
     help="Gives coding agents the right context at the right moment.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 for commands in (
+    status.commands,
     install.commands,
     cards.commands,
     context.commands,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.edge.home import Home
+from cuecard.hosts import instruction_files
 from cuecard.hosts.claude_forks import with_parent
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
@@ -52,14 +53,7 @@ KINDS: Mapping[str, ToolKind] = {
     "Agent": "subagent",
     "Task": "subagent",
 }
-_TRAITS = Traits(
-    loads=(
-        "**/CLAUDE.md",
-        "**/CLAUDE.local.md",
-        "**/.claude/rules/**",
-        "**/.claude/projects/*/memory/MEMORY.md",
-    )
-)
+_TRAITS = Traits(loaded_files=instruction_files.of_claude, cwd_follows_shell=True)
 _EXIT_CODE = re.compile(r"Exit code (\d{1,9})\n?")
 _FOLDER = Folder(".claude", variable="CLAUDE_CONFIG_DIR")
 _ALLOWED = ("permissions", "allow")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cuecard.edge.home import Home
-from cuecard.hosts import claude, logs
+from cuecard.hosts import claude, instruction_files, logs
 from cuecard.hosts.commands import (
     Choices,
     server_command,
@@ -31,7 +31,7 @@ _KINDS: Mapping[str, ToolKind] = {
     "spawn_agent": "subagent",
     "collaborationspawn_agent": "subagent",
 }
-_TRAITS = Traits(subagents_inherit=True, loads=("**/AGENTS.md", "**/AGENTS.override.md"))
+_TRAITS = Traits(subagents_inherit=True, loaded_files=instruction_files.of_codex)
 # The line that we want holds the command's whole output, so the first read may start inside it.
 _TAIL_BYTES = (64 * 1024, 4 * 1024 * 1024)
 _FIRST_LINE_BYTES = 1024 * 1024

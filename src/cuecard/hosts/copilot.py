@@ -12,7 +12,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from cuecard.edge.home import Home
-from cuecard.hosts import claude, logs
+from cuecard.hosts import claude, instruction_files, logs
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     Choices,
@@ -54,12 +54,7 @@ _KINDS: Mapping[str, ToolKind] = {
 }
 _TRAITS = Traits(
     signals_compaction=False,
-    loads=(
-        "**/AGENTS.md",
-        "**/CLAUDE.md",
-        "**/.github/copilot-instructions.md",
-        "**/.github/instructions/**",
-    ),
+    loaded_files=instruction_files.of_copilot,
 )
 _EXIT_CODE = re.compile(r"<[^<>]{0,80} with exit code (-?\d{1,9})>")
 _LOG_BYTES = 256 * 1024

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from cuecard.edge.home import Home
-from cuecard.hosts import claude
+from cuecard.hosts import claude, instruction_files
 from cuecard.hosts.commands import (
     HOOK_TIMEOUT_S,
     Choices,
@@ -40,11 +40,11 @@ _KINDS: Mapping[str, ToolKind] = {**claude.KINDS, "Shell": "shell", "Delete": "e
 # Its hooks name an MCP tool without its server.
 _OUR_TOOL = re.compile(
     r"MCP:(session_start|recall|learn|read|update|run_start|checkpoint|run|role|role_save"
-    r"|consolidate|ask|reason8_ask|trw_\w+)"
+    r"|consolidate|command|ask|reason8_ask|trw_\w+)"
 )
 _TRAITS = Traits(
     names_subagents=False,
-    loads=("**/AGENTS.md", "**/CLAUDE.md", "**/.cursorrules", "**/.cursor/rules/**"),
+    loaded_files=instruction_files.of_cursor,
 )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.edge.home import Home
-from cuecard.hosts import claude
+from cuecard.hosts import claude, instruction_files
 from cuecard.hosts.commands import (
     Choices,
     server_command,
@@ -42,7 +42,9 @@ _KINDS: Mapping[str, ToolKind] = {
     "replace": "edit",
     "invoke_agent": "subagent",
 }
-_TRAITS = Traits(signals_compaction=False, names_subagents=False, loads=("**/GEMINI.md",))
+_TRAITS = Traits(
+    signals_compaction=False, names_subagents=False, loaded_files=instruction_files.of_gemini
+)
 # The lines that follow a command's output, last first.
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 _CANCELLED = re.compile(r"Command was (automatically )?cancelled")

@@ -9,7 +9,7 @@ from typing import Any
 
 from cuecard.edge.home import Home
 from cuecard.errors import ConflictError
-from cuecard.hosts import templates
+from cuecard.hosts import instruction_files, templates
 from cuecard.hosts.commands import (
     Choices,
     hook_words,
@@ -48,7 +48,7 @@ _KINDS: Mapping[str, ToolKind] = {
     "task": "subagent",
     "subagent": "subagent",
 }
-_TRAITS = Traits(loads=("**/AGENTS.md", "**/CLAUDE.md"))
+_TRAITS = Traits(loaded_files=instruction_files.of_opencode)
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?^---\s*$", re.DOTALL | re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\d+|!`[^`]*`|\{(?:env|file):[^{}]*\}")
 _TEMPLATE_VALUE = re.compile(

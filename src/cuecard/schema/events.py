@@ -104,10 +104,8 @@ class Traits:
     subagents_inherit: bool = False
     has_our_tools: bool = True
     """False behind another system's plugin, which registers no MCP server."""
-    loads: tuple[str, ...] = ()
-    """Globs of the instruction and memory files that the host may read by itself."""
     loaded_files: Callable[[FileQuery], Iterable[LoadedFile]] = lambda _: ()
-    """Returns those that it surely reads in one place."""
+    """Returns the instruction and memory files that the host surely reads by itself in a place."""
     cwd_follows_shell: bool = False
     """An event's folder moves with the agent's `cd`, so it need not be where the session began."""
 
