@@ -5,6 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
+from cuecard.errors import InvalidError
+
 Clock = Callable[[], datetime]
 
 _SPAN = r"(?:in |\+)?(\d{1,5}) ?(y|mo|w|d|h|min)(?:(?:ear|nth|eek|ay|our|ute)s?)?"
@@ -47,4 +49,6 @@ def typed_expiry(text: str | None) -> str | None:
         if len(written) <= len("2026-03-02"):
             return end_of_day(date.fromisoformat(written)).isoformat()
         return datetime.fromisoformat(written).astimezone().isoformat()
+    if re.fullmatch(r"\d{1,5}", written):  # It would be taken for seconds since 1970.
+        raise InvalidError("expires_at: give a day such as 2026-03-02, a time, or a span: 2w.")
     return text

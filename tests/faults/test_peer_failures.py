@@ -165,6 +165,7 @@ def test_any_store_stays_within_the_budget_and_is_cut_between_cards(app, user, n
     project, now = projects.show_project(app.call(user)).project, app.core.clock()
     for number, (text, repeats) in enumerate(texts):
         fields = {"project": project, "created_at": now, "updated_at": now, "on_command": ["go"]}
+        fields["origin"] = "agent"
         long_id = f"{number}-" + "x" * (number * 8)
         app.core.cards.put(
             Card(id=long_id, summary=f"s{text * repeats}"[:2000], detail=text, **fields)

@@ -171,9 +171,8 @@ def test_a_briefed_rule_is_recalled_at_the_act_once_a_turn(learn, new_session):
 
 
 def test_a_written_match_reminds_of_a_rule_that_the_host_has_read(app, user, project, new_session):
-    (project / "web").mkdir()
-    (project / "web/AGENTS.md").write_text("- Give things real types\n- Keep functions short\n")
-    exchange.import_from(app.call(user), Import(path=str(project / "web/AGENTS.md")))
+    (project / "AGENTS.md").write_text("- Give things real types\n- Keep functions short\n")
+    exchange.import_from(app.call(user), Import(path=str(project / "AGENTS.md")))
     cards = editing.list_cards(app.call(user)).cards
     card = next(card.id for card in cards if "types" in card.summary)
     editing.edit(app.call(user), card, CardEdit(on_edit=[{"adds": ": any"}]))

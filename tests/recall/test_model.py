@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cuecard.errors import InvalidError
+from cuecard.errors import InvalidError, UnavailableError
 from cuecard.recall.encoder import Encoder
 from cuecard.recall.model_files import download_model, find_model
 
@@ -82,3 +82,32 @@ def test_loading_the_model_starts_no_telemetry(model_folder, user_home):
         [sys.executable, "-c", script, model_folder], env={"HOME": user_home}, check=True
     )
     assert list(user_home.rglob("*onnxruntime*")) == []
+
+
+def test_an_idle_model_is_unloaded_and_the_next_cue_gets_the_same_cards(hybrid):
+    encoder = hybrid.recall._worker.encoder
+    before = hybrid.search("which hue for a button?").hits
+    hybrid.settings.set("recall.unload_minutes", 0.001)
+    hybrid.recall.wake()
+    hybrid.wait_until(lambda state: state.ready and not encoder.is_loaded)
+    encoder.start_blend.cache_clear()
+
+    after = hybrid.search("which hue for a button?")
+
+    assert "colour" in [hit.id for hit in before]
+    assert (after.hits, after.degraded) == (before, "")
+
+
+def test_without_onnxruntime_keywords_serve_and_say_why(library, model_folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    can_run_models.cache_clear()
+    try:
+        library.settings.set("recall.model", str(model_folder))
+        library.recall.start()
+        ranking = library.search("pnpm")
+        assert ranking.hits
+        assert "onnxruntime is not installed" in ranking.degraded
+        with pytest.raises(UnavailableError, match="onnxruntime is not installed"):
+            download_model(library.home, "some/model", progress=False)
+    finally:
+        can_run_models.cache_clear()

@@ -47,7 +47,7 @@ def test_the_commands(cuecard, tmp_path):
     assert cuecard("unbind", "--session", "a/b c")["session"] == "a/b c"
     assert cuecard("status", "--session", "a/b c")["role"] is None
     refused = cuecard.run("memory", "add", *CARD)
-    assert (refused.returncode, refused.stderr[:9]) == (1, "content: ")
+    assert (refused.returncode, refused.stderr[:9]) == (1, "--content")
     as_agent = os.environ | {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s"}
     refused = cuecard.run("bind", "--session", "s", "--role", "Reviewer", env=as_agent)
     assert "Only the user" in refused.stderr

@@ -243,23 +243,18 @@ def test_a_purge_reaches_the_consolidated_memory_that_quotes_it(app, home, user,
     assert files_holding(home, "in Zurich") == []
 
 
-def test_an_agents_change_to_the_users_plan_waits_and_cannot_undo_later_work(app, user, add, bound):
+def test_an_agents_words_in_the_users_plan_wait_and_cannot_undo_later_work(app, user, add, bound):
     agent, card = bound().caller, add("cart", **plan(steps=[{}, {}]))
 
-    def propose(step):
-        # Progress alone would apply at once.
-        moves = KnowledgeEdit(title=f"At {step}", plan={"step_status": {step: "in_progress"}})
-        return roles.edit_knowledge(app.call(agent), card.id, moves)
+    def propose(title):
+        return roles.edit_knowledge(app.call(agent), card.id, KnowledgeEdit(title=title))
 
-    first, second = propose("s1"), propose("s2")
+    first, second = propose("Basket"), propose("Trolley")
 
     assert app.core.cards.get(card.id) == card
     assert editing.list_cards(app.call(user), status="draft").total == 2
     with pytest.raises(RefusedError):
         editing.edit(app.call(agent), first.id, CardEdit(status="active"))
-    assert (
-        editing.decide(app.call(user), first.id, Decision(action="accept")).plan.current_step_id
-        == "s1"
-    )
-    with pytest.raises(ConflictError, match="has changed since"):
+    assert editing.decide(app.call(user), first.id, Decision(action="accept")).summary == "Basket"
+    with pytest.raises(ConflictError, match="was changed after this draft"):
         editing.decide(app.call(user), second.id, Decision(action="accept"))

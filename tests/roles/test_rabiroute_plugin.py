@@ -59,7 +59,8 @@ def test_the_injected_text_is_enough_to_read_and_change_the_role(client, prompt)
     text = prompt("Go on")
     work = follow(text, "POST", "/consolidations")[1]["consolidation"]
     result = follow(text, "POST", "/result", {"memories": [FIELDS]}, work["id"])[1]
-    assert set(result["outputs"][0]["memory"]["inputs"]) == {long.id, memory["id"]}
+    # Only the memory that was idle when the work fell due is summed up.
+    assert result["outputs"][0]["memory"]["inputs"] in ([long.id], [memory["id"]])
 
 
 def test_the_token_changes_only_the_bound_role(client, prompt):

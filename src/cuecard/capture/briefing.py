@@ -12,6 +12,7 @@ from cuecard.capture.evidence import Evidence, Tally
 from cuecard.capture.risks import risk_of
 from cuecard.context.sections import Block, Item, SectionInput
 from cuecard.core import Core
+from cuecard.purging import purge_cards
 from cuecard.schema.cards import Card
 from cuecard.schema.fixes import Fix
 from cuecard.schema.projects import Workspace
@@ -94,12 +95,23 @@ class Briefing:
             return f"`{worked}` works, `{failed}` fails {count}"
         return f"`{worked}` passed where `{failed}` failed {count}"
 
+    def erase_commands(self, project: str) -> None:
+        """Erase the card of commands. The next briefing writes it from the evidence that is left."""
+        card = self._cards.get(self._commands_id(project))
+        if card and card.status == "active" and card.has_unaccepted_fix:
+            purge_cards(self._core, [card])
+            # Without this, the card would count as one that the user never wants again.
+            self._cards.put(card.model_copy(update={"summary": "Commands", "status": "archived"}))
+
+    def _commands_id(self, project: str) -> str:
+        digest = hashlib.sha256(f"{self._cards.store_id} {project}".encode()).digest()
+        return base64.b32encode(digest).decode().lower()[:12]
+
     def _commands_card(self, project: str, summary: str, *, stores: bool) -> Card | None:
         """Bring the project's one card of commands up to date, unless the user took it over."""
-        digest = hashlib.sha256(f"{self._cards.store_id} {project}".encode()).digest()
-        card_id = base64.b32encode(digest).decode().lower()[:12]
+        card_id = self._commands_id(project)
         card = self._cards.get(card_id)
-        if card and (card.status != "active" or not card.has_unaccepted_fix):
+        if card and (card.status not in ("active", "archived") or not card.has_unaccepted_fix):
             return None
         if not summary or (card is None and self._cards.purged_among([card_id])):
             return None

@@ -83,6 +83,7 @@ class CaptureCapability(Capability):
     def forget_history(self, project: str) -> list[Card]:
         """Take back what history taught. Return the fixes that have no other evidence."""
         self.evidence.forget_history(project)
+        self._briefing.erase_commands(project)
         return fixes.without_history(self._core.cards, project)
 
     def tidy(self) -> None:

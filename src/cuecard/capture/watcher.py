@@ -23,7 +23,7 @@ from cuecard.cards import drafts
 from cuecard.cards.identity import fingerprint
 from cuecard.cards.selections import fixes_of
 from cuecard.core import Core
-from cuecard.masking import excerpt, mask_eagerly
+from cuecard.masking import excerpt, mask_eagerly, mask_private
 from cuecard.schema.cards import Card
 from cuecard.schema.events import Event, ToolCall
 from cuecard.schema.fixes import UseResult
@@ -70,7 +70,9 @@ class Watcher:
         place = workspace.where_run
         who = Agent(place.root, event.session, event.agent)
         on = Occasion(place.project, event.session, event.host, self._core.clock())
-        step, keeps = Step(call.command, place.cwd, call.judgement), settings.activity.days > 0
+        # A command is stored in parts, which would lose the tags around a private one.
+        step = Step(mask_private(call.command), place.cwd, call.judgement)
+        keeps = settings.activity.days > 0
         with self._lock:
             watched = self._watched(who, on)
             was_open = bool(watched.episodes.open)
@@ -113,7 +115,8 @@ class Watcher:
                 episodes.edit(call.paths)
             if call.kind == "shell":
                 is_judged = call.judgement.outcome != "unknown" or call.judgement.ending
-                step = Step(call.command, event.cwd, call.judgement if is_judged else judge(call))
+                judgement = call.judgement if is_judged else judge(call)
+                step = Step(mask_private(call.command), event.cwd, judgement)
                 attempts = agents.setdefault(event.agent, Episodes(root)).run(step)
                 if at.timestamp() > after:
                     on = Occasion(project, session, event.host, at, from_history=True)

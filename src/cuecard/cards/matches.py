@@ -194,8 +194,7 @@ def validate_matches(card: Card) -> None:
         glob = Glob(text)
         if not glob.text.strip("*?/."):
             raise _refusal("on_file", text, "fits every file. Narrow it, as in 'src/**/*.sql'")
-        if ".." in glob.segments or len(text) > 500 or "\n" in text:
-            raise _refusal("on_file", text, "fits no file. Give a glob from the project's root")
+        _validate_glob("on_file", text)
     for edit in card.on_edit:
         _validate_edit(edit)
     for text in card.on_error:
@@ -208,12 +207,18 @@ def validate_matches(card: Card) -> None:
         raise InvalidError(f"guard: it has nothing to stop. {advice}")
 
 
+def _validate_glob(field: str, text: str) -> None:
+    if len(text) > 500:
+        raise _refusal(field, text, "is too long. A glob may have 500 characters")
+    if ".." in Glob(text).segments or "\n" in text:
+        raise _refusal(field, text, "fits no file. Give a glob from the project's root")
+
+
 def _validate_edit(edit: EditMatch) -> None:
     if not (edit.files or edit.adds or edit.new_file):
         raise InvalidError("on_edit: an entry is empty. Give `files`, `adds` or `new_file`.")
     for text in edit.files:
-        if ".." in Glob(text).segments or len(text) > 500 or "\n" in text:
-            raise _refusal("on_edit", text, "fits no file. Give a glob from the project's root")
+        _validate_glob("on_edit", text)
     try:
         compiled(edit.adds)
     except re2.error:

@@ -273,7 +273,9 @@ def _filled(values: list[str] | None) -> list[str] | None:
 
 def _parsed(option: str, values: list[str] | None) -> list[Any] | None:
     try:
-        return None if values is None else [json.loads(value) for value in values]
+        parsed = [json.loads(value) for value in values or ()]
     except ValueError as error:
         example = _EXAMPLES[option]
         raise InvalidError(f"{option} is not JSON ({error}). Write it like {example}.") from None
+    entries = [entry for each in parsed for entry in (each if isinstance(each, list) else [each])]
+    return None if values is None else entries

@@ -144,8 +144,7 @@ def doctor(as_json: Json = False) -> None:
     ]
     emit(report, as_json, table(["state", "check", "detail"], rows, ""))
     # A fault of the manager's is also why the hooks fail, so it is the one to name.
-    failed = [c for c in diagnosis.checks if not c.ok]
-    failed += [c for c in report.checks if not c.ok and not c.advisory]
+    failed = [c for c in (*diagnosis.checks, *report.checks) if not c.ok and not c.advisory]
     _fail_on([f"{check.name}: {check.detail}" for check in failed[:1]])
 
 

@@ -141,7 +141,8 @@ def mcp(
 
 
 def _value(setting: Setting) -> str:
-    return setting.value if isinstance(setting.value, str) else json.dumps(setting.value)
+    value = setting.value
+    return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")
 
 
 def _show(state: ManagerStatus, as_json: bool) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -74,7 +75,8 @@ def render(event: Event, reply: Reply) -> str:
     else:
         carried = Reply(context=context, notice=reply.notice)
     output = hooks.render(event, carried)
-    return json.dumps(output, ensure_ascii=False) if output else ""
+    # PowerShell decodes and encodes a program's output again, in the console's code page.
+    return json.dumps(output, ensure_ascii=sys.platform == "win32") if output else ""
 
 
 def agent_shell(environ: Mapping[str, str]) -> tuple[str, str] | None:

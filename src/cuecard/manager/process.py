@@ -139,7 +139,7 @@ async def _watch(manager: Manager, server: uvicorn.Server, lock: int) -> None:
             break
         with contextlib.suppress(OSError):
             mend_interpreter(app.core.home)
-        if manager.last_used > released and time.monotonic() - released > _RELEASE_EVERY_S:
+        if time.monotonic() - released > _RELEASE_EVERY_S:
             released = time.monotonic()
             await asyncio.to_thread(_release_free_memory)
         if time.monotonic() > next_tidy:
@@ -181,7 +181,7 @@ def _share_one_heap() -> None:
 
 
 def _release_free_memory() -> None:
-    """Make glibc give back what large events have freed."""
+    """Make glibc give back what large events and an unloaded model have freed."""
     if libc := _glibc():
         libc.malloc_trim(0)
 

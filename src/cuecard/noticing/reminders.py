@@ -11,7 +11,6 @@ from cuecard.context.cues import Cue
 from cuecard.context.ledger import Entry, Ledger
 from cuecard.core import HookCall
 from cuecard.noticing.signs import signs_in
-from cuecard.schema.events import Event
 
 _MATCHES = (
     "on_command or on_edit names the command or edit at which the rule would be broken or is due"
@@ -36,7 +35,11 @@ REMINDERS = {
 }
 
 # Files that instruct some host, whichever one is editing them.
-_INSTRUCTION_FILES = ("**/AGENTS.md", "**/CLAUDE.md", "**/GEMINI.md", "**/.*/**/memory/*.md")
+_INSTRUCTION_FILES = (
+    *("**/AGENTS.md", "**/AGENTS.override.md", "**/CLAUDE.md", "**/CLAUDE.local.md"),
+    *("**/GEMINI.md", "**/.cursorrules", "**/.cursor/rules/**", "**/.claude/rules/**"),
+    *("**/.github/copilot-instructions.md", "**/.github/instructions/**", "**/.*/**/memory/*.md"),
+)
 _PROSE = re.compile(r"(?:[-*+]\s+|\d+[.)]\s+)?([^#|<`\s].{11,400})")
 _MOST_LINES = 60
 
@@ -57,24 +60,22 @@ def added_rules(additions: Additions, hook: HookCall) -> dict[str, str]:
     event, tool = hook.event, hook.event.tool
     if not tool or event.moment != "after_tool" or tool.outcome == "failed":
         return {}
-    if ".md" not in tool.command and not any(
-        _is_instruction_file(e.path, event) for e in tool.edits
-    ):
+    if ".md" not in tool.command and not any(_is_instruction_file(e.path) for e in tool.edits):
         return {}
     cue = Cue.of_event("file", event, hook.workspace, hook.context, hook.deadline)
     old = "\n".join(edit.old for edit in tool.edits)
     return {
         added.path: "\n".join(lines)
         for added in additions.of(cue, forgets=False)
-        if _is_instruction_file(added.path, event) and (lines := _new_rules(old, added.text))
+        if _is_instruction_file(added.path) and (lines := _new_rules(old, added.text))
     }
 
 
-def _is_instruction_file(path: str, event: Event) -> bool:
+def _is_instruction_file(path: str) -> bool:
     if os.path.splitext(path)[1] not in (".md", ".mdc", ""):
         return False
     posix = Path(path).as_posix().lstrip("/")
-    return any(Glob(glob).matches(posix) for glob in (*_INSTRUCTION_FILES, *event.traits.loads))
+    return any(Glob(glob).matches(posix) for glob in _INSTRUCTION_FILES)
 
 
 def _new_rules(old: str, added: str) -> list[str]:

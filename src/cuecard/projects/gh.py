@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -83,7 +84,7 @@ def _known_hosts(variables: Mapping[str, str]) -> set[str]:
         folder = Path(chosen)
     elif shared := variables.get("XDG_CONFIG_HOME"):
         folder = Path(shared, "gh")
-    elif windows := variables.get("APPDATA"):
+    elif sys.platform == "win32" and (windows := variables.get("APPDATA")):
         folder = Path(windows, "GitHub CLI")
     else:
         folder = Path.home() / ".config" / "gh"

@@ -6,10 +6,12 @@ import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cachetools import TLRUCache, cached
 
 from cuecard.files import file_stamp, is_inside
+from cuecard.masking import mask
 from cuecard.projects.programs import output_of
 from cuecard.schema.projects import Workspace
 
@@ -113,13 +115,18 @@ def normalise_origin(url: str, base: str) -> str:
 
 
 def branch_of(workspace: Workspace) -> str:
-    """Return the branch that is checked out, or "" if there is none."""
+    """Return the branch that is checked out, without secrets, or "" if there is none."""
     head = _read(os.path.join(workspace.git_dir, "HEAD")) if workspace.git_dir else ""
     branch = head.partition("ref: refs/heads/")[2]
     if branch != ".invalid":
-        return branch
+        return _masked(branch)
     # With reftables the file holds only that placeholder.
     return recent_work(Checkout(workspace.root, workspace.git_dir, workspace.common_dir)).branch
+
+
+@lru_cache(maxsize=64)
+def _masked(branch: str) -> str:
+    return mask(branch)
 
 
 def is_on_default_branch(workspace: Workspace) -> bool:
@@ -174,7 +181,7 @@ def _ask_for_work(root: str, _stamps: object) -> RecentWork:
     if branch is None:
         return RecentWork("", [])
     log = _git(root, "log", f"-{_COMMITS}", "--no-show-signature", "--format=%h %s") or ""
-    return RecentWork(branch or "(detached HEAD)", log.split("\n") if log else [])
+    return RecentWork(_masked(branch) or "(detached HEAD)", log.split("\n") if log else [])
 
 
 def _git(root: str, *arguments: str) -> str | None:

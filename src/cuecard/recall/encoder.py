@@ -2,6 +2,8 @@
 
 import os
 import re
+import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
@@ -31,18 +33,36 @@ _UNRELATED = (
 _TRANSLATED = ("The weather is very cold today.", "今天天气很冷。")
 
 
-class Encoder:
-    """Turns text into vectors. It is thread-safe, uses one core and frees the interpreter lock."""
-
+class _Model:
     def __init__(self, files: ModelFiles) -> None:
-        self.identity = files.identity
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
         self._session = _open_session(files.weights)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
-        # A cue is begun before it is searched for, and a bound session searches for it twice.
+
+    def run(self, text: str, longest: int) -> Any:
+        """Return the mean of the vectors of the text's first tokens."""
+        ids = self._tokenizer.encode(text).ids or [0]
+        if len(ids) > longest:
+            ids = ids[: longest - 1] + ids[-1:]
+        row = np.array([ids], dtype=np.int64)
+        given = {"input_ids": row, "attention_mask": np.ones_like(row)}
+        feed = {name: given[name] if name in given else np.zeros_like(row) for name in self._inputs}
+        return np.atleast_2d(self._session.run(self._output, feed)[0][0]).mean(axis=0)
+
+
+class Encoder:
+    """Turns text into vectors. It is thread-safe, uses one core and frees the interpreter lock."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        self.identity = files.identity
+        self._files = files
+        self._model: _Model | None = None
+        self._loading = threading.Lock()
+        self._used_at = time.monotonic()
+        # A cue is begun before it is searched for.
         self.start_blend = lru_cache(maxsize=16)(self._start_blend)
         self._readers = ThreadPoolExecutor(2, thread_name_prefix="encoder")
         probes = np.array([self.embed(text) for text in _UNRELATED])
@@ -59,14 +79,26 @@ class Encoder:
         There is no batch form: in a batch, a quantised model's vectors depend on the other texts.
         """
         text = text[: longest * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
-        ids = self._tokenizer.encode(_CAMEL.sub(" ", _DECORATION.sub(" ", text))).ids or [0]
-        if len(ids) > longest:
-            ids = ids[: longest - 1] + ids[-1:]
-        row = np.array([ids], dtype=np.int64)
-        given = {"input_ids": row, "attention_mask": np.ones_like(row)}
-        feed = {name: given[name] if name in given else np.zeros_like(row) for name in self._inputs}
-        mean = np.atleast_2d(self._session.run(self._output, feed)[0][0]).mean(axis=0)
+        mean = self._loaded().run(_CAMEL.sub(" ", _DECORATION.sub(" ", text)), longest)
         return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), np.float32)
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._model is not None
+
+    def unload_if_idle(self, seconds: float) -> None:
+        """Free the model's memory if it has been unused that long. The next use loads it again."""
+        with self._loading:
+            # A model whose files a cleaner of caches has removed could not come back.
+            can_return = self._files.weights.exists() and self._files.tokenizer.exists()
+            if self._model and can_return and time.monotonic() - self._used_at >= seconds:
+                self._model = None
+
+    def _loaded(self) -> _Model:
+        with self._loading:
+            self._model = self._model or _Model(self._files)
+            self._used_at = time.monotonic()
+            return self._model
 
     def _start_blend(self, texts: tuple[str, ...], longest: int) -> Future[Floats]:
         """Start working out the mean of the texts' vectors in another thread."""

@@ -3,12 +3,19 @@
 import json
 import os
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from cuecard.edge.home import Home
 from cuecard.errors import InvalidError, UnavailableError
 from cuecard.files import write_atomically
 from cuecard.masking import excerpt
+
+NO_RUNTIME = (
+    "Recall uses keywords only, because onnxruntime is not installed. Matches and guards work."
+    " On an Intel Mac or macOS 13, install Cuecard with Python 3.13 to get it."
+)
 
 _RECORD = "models.json"
 _TOKENIZER = "tokenizer.json"
@@ -31,8 +38,16 @@ class ModelFiles:
     """Changes when the vectors would."""
 
 
+@cache
+def can_run_models() -> bool:
+    """Return False where Cuecard was installed without ONNX Runtime, for lack of a wheel."""
+    return find_spec("onnxruntime") is not None
+
+
 def find_model(home: Home, name: str) -> ModelFiles | None:
     """Return the files of a folder or of a finished download, without using the network."""
+    if not can_run_models():
+        return None
     folder = os.path.expanduser(name) if _is_folder(name) else _downloads(home).get(name)
     return _files_in(Path(folder), name) if folder else None
 
@@ -41,6 +56,8 @@ def download_model(home: Home, name: str, progress: bool) -> None:
     """Fetch a model into the hub's cache, unless it is there already, and record where it is."""
     if not name or find_model(home, name):
         return
+    if not can_run_models():
+        raise UnavailableError(NO_RUNTIME)
     if _is_folder(name) or os.path.isdir(name):
         raise InvalidError(
             f"{name} is not the full path of a folder with {_TOKENIZER} and model.onnx."

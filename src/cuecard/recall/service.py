@@ -11,7 +11,7 @@ from cuecard.cards.store import CardStore
 from cuecard.edge.home import Home
 from cuecard.pace import Pace
 from cuecard.recall.index import BadIndexError, Index, Indexer, IndexFile
-from cuecard.recall.model_files import ModelFiles, find_model
+from cuecard.recall.model_files import NO_RUNTIME, ModelFiles, can_run_models, find_model
 from cuecard.recall.pieces import GIST_TOKENS, gist_reading
 from cuecard.recall.query import Query, Ranking
 from cuecard.recall.ranking import rank, similar_to
@@ -35,6 +35,7 @@ _QUICK_REBUILDS = 2
 # The hook that started the manager is answered before the imports take the interpreter lock.
 _HEAD_START_S = 0.15
 _LULL_S = 0.5
+_IDLE_CHECK_S = 30
 
 
 class Recall:
@@ -144,6 +145,8 @@ class Recall:
             self.wake()
         if not name:
             return "Recall uses keywords only, because recall.model is empty."
+        if not can_run_models():
+            return NO_RUNTIME
         if not find_model(self._home, name):
             return f"Recall uses keywords only: {name} is not downloaded. Run `cuecard init`."
         self.wake()
@@ -228,7 +231,7 @@ class Worker:
                 self.indexing_error = ""
                 if not has_more:
                     rebuilds = 0
-                    self._woken.wait()
+                    self._rest()
             except BadIndexError:
                 rebuilds += 1
                 self._stopping.wait(_RETRY_S if rebuilds > _QUICK_REBUILDS else 0)
@@ -237,6 +240,15 @@ class Worker:
                 log.exception("Indexing failed, and will be tried again")
                 self._settled.set()
                 self._woken.wait(_RETRY_S)
+
+    def _rest(self) -> None:
+        """Wait for work, and meanwhile unload a model that nothing uses."""
+        while True:
+            idle_s = self._settings.get().recall.unload_minutes * 60
+            if self._woken.wait(min(idle_s or _IDLE_CHECK_S, _IDLE_CHECK_S)):
+                return
+            if idle_s and self.encoder:
+                self.encoder.unload_if_idle(idle_s)
 
     def _step(self) -> bool:
         """Do one batch of indexing, merging or embedding. Return False if nothing was left."""

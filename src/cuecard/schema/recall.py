@@ -17,6 +17,8 @@ class RecallSettings(Request):
     """Shows the user one line when a hook gives the model a card outside the briefing."""
     model: str = "Xenova/all-MiniLM-L6-v2"
     """A name on the Hugging Face hub, a folder, or empty for keywords only."""
+    unload_minutes: float = Field(5, ge=0)
+    """The model leaves memory after this long without use, until the next cue. 0 is never."""
 
 
 class Embeddings(Record):

@@ -45,8 +45,9 @@ def require_driver() -> None:
         importlib.import_module("psycopg")
     except ImportError:
         raise UnavailableError(
-            "Team sync needs psycopg, which is not installed."
-            ' Run `pip install ".[team]"` in your clone of Cuecard, then `cuecard manager stop`.'
+            "Team sync needs psycopg, which is not installed. Install Cuecard again as"
+            " `cuecard[all]`, then run `cuecard manager stop`. Windows on ARM has no psycopg;"
+            " `cuecard share` works there."
         ) from None
 
 
