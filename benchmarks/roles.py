@@ -10,7 +10,7 @@ from cuecard.app import App
 from cuecard.schema.cards import Card
 
 # Cues name many cards of the first role, which fills them before any search. They name none of the
-# second, so both its cards and the learnings are searched.
+# second, so the search covers both its cards and the learnings.
 ROLES = ("Named", "Unnamed")
 MEMORIES = 1000
 SKILL_FILES = 20

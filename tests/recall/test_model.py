@@ -8,7 +8,7 @@ import pytest
 
 from cuecard.errors import InvalidError, UnavailableError
 from cuecard.recall.encoder import Encoder
-from cuecard.recall.model_files import download_model, find_model
+from cuecard.recall.model_files import can_run_models, download_model, find_model
 
 
 def test_keywords_serve_until_a_download_is_noticed(library, model_folder):

@@ -9,7 +9,7 @@ from cuecard.activity.failures import Failure, Job
 from cuecard.activity.typed import approved_plan
 from cuecard.edge.markers import MARKER
 from cuecard.files import is_inside
-from cuecard.masking import excerpt
+from cuecard.masking import excerpt, mask_private
 from cuecard.projects.git import branch_of
 from cuecard.schema.base import Record
 from cuecard.schema.events import Event, ToolCall
@@ -83,7 +83,9 @@ class Turns(Record):
             return
         if tool.outcome != "failed":
             self._edited(written_paths(tool.command, event.cwd), workspace)
-        jobs = [Job.of(action) for action in script_of(tool.command, event.cwd).actions]
+        # Taken apart, a command would lose the tags around its private part.
+        actions = script_of(mask_private(tool.command), event.cwd).actions
+        jobs = [Job.of(action) for action in actions]
         if any(job.program not in ("git", "gh") for job in jobs):
             turn.may_have_written, turn.branch = True, branch_of(workspace)
         if tool.interrupted or not jobs:

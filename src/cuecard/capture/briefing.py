@@ -96,7 +96,7 @@ class Briefing:
         return f"`{worked}` passed where `{failed}` failed {count}"
 
     def erase_commands(self, project: str) -> None:
-        """Erase the card of commands. The next briefing writes it from the evidence that is left."""
+        """Erase the card of commands. The next briefing writes it from the evidence left."""
         card = self._cards.get(self._commands_id(project))
         if card and card.status == "active" and card.has_unaccepted_fix:
             purge_cards(self._core, [card])

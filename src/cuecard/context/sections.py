@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cuecard.context.cues import Cue
 from cuecard.context.ledger import Entry
 from cuecard.context.policies import Policy
+from cuecard.recall.query import Ranking
 from cuecard.schema.activity import Choice
 from cuecard.schema.cards import Card
 from cuecard.schema.settings import Settings
@@ -63,6 +64,8 @@ class SectionInput:
     """Ids of the cards that earlier sections took."""
     near_misses: list[Choice] = field(default_factory=list)
     advisories: list[str] = field(default_factory=list)
+    rankings: dict[str, Ranking] = field(default_factory=dict)
+    """The searches made in this pass, by their text."""
 
     def has_seen(self, key: str, revision: object = "") -> bool:
         entry = self.seen.get(key)

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -58,8 +59,9 @@ _TRAITS = Traits(
 )
 _EXIT_CODE = re.compile(r"<[^<>]{0,80} with exit code (-?\d{1,9})>")
 _LOG_BYTES = 256 * 1024
-_logs: LRUCache[str, str] = LRUCache(1000)
-"""Each session's log, which only the end of a turn names."""
+_AT_ONCE_S = 1
+_logs: LRUCache[str, tuple[str, float]] = LRUCache(1000)
+"""Each session's log, which only the end of a turn names, and when that end came."""
 _logs_lock = threading.Lock()
 
 
@@ -82,7 +84,8 @@ def parse(payload: Fields, name: str) -> Event | None:
     event = replace(event, session=parent or own, agent=own if parent else "", tool=call)
     if moment == "stop":
         with _logs_lock:
-            _logs[event.session] = payload.path("transcriptPath", "transcript_path")
+            log = payload.path("transcriptPath", "transcript_path")
+            _logs[event.session] = log, time.monotonic()
     elif moment == "prompt":
         event = replace(with_author(event), may_continue=_is_hooks_reason(event))
     if event.source == "resume":
@@ -100,16 +103,20 @@ def render(event: Event, reply: Reply) -> dict[str, Any]:
 
 
 def _is_hooks_reason(event: Event) -> bool:
-    """Return True if a hook has given the prompt's text as its reason for blocking a stop."""
+    """Return True if the prompt may be the reason that a hook gave for blocking a stop."""
     with _logs_lock:
-        log = _logs.get(event.session, "")
-    ends = (
-        logs.entry(line)
+        log, stopped_at = _logs.get(event.session, ("", 0.0))
+    ends = [
+        logs.entry(line).child("data")
         for line in logs.tail(log, _LOG_BYTES).splitlines()
         if b'"hook.end"' in line
-    )
-    reasons = (end.child("data").child("output").text("reason").strip() for end in ends)
-    return any(reason and event.prompt.strip().startswith(reason) for reason in reasons)
+    ]
+    reasons = (end.child("output").text("reason").strip() for end in ends)
+    if any(reason and event.prompt.strip().startswith(reason) for reason in reasons):
+        return True
+    # The log is written late. Until it has the stop, a prompt that came at once is in doubt.
+    is_logged = bool(ends) and ends[-1].text("hookType") == "agentStop"
+    return not is_logged and time.monotonic() - stopped_at < _AT_ONCE_S
 
 
 def _arguments(payload: Fields) -> Fields:

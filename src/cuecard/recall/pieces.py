@@ -88,7 +88,7 @@ def pieces_of(query: Query, look_up: Callable[[Iterable[str]], TermLookup]) -> I
     if len(cut.lines) < 2:
         return
     promising = _promising_lines(cut, look_up)
-    for line, least in zip(promising, _LEAST_PROMISE[: query.lines], strict=False):
+    for line, least in zip(promising, _LEAST_PROMISE, strict=False):
         if line.promise > least:
             rivals = sum(other.promise > line.promise / 3 for other in promising[:_MOST_RIVALS])
             reading = _words_only(line.text) if cut.is_output else line.text

@@ -24,8 +24,6 @@ class Query:
     """Cards already seen. They still compete, but are not returned and take up no place."""
     patient: bool = False
     """Wait a moment for a model that is still loading. Never for a hook."""
-    lines: Literal[1, 2] = 2
-    """How many lines of a long text may be scored beside its gist."""
 
 
 @dataclass(frozen=True, slots=True)

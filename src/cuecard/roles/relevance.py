@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
-from typing import Literal
 
 from cuecard.cards.store import CardStore
 from cuecard.context.eligibility import Candidate, Eligibility, choose
@@ -59,9 +58,7 @@ class Relevance:
         omitted = len(wanted) + len(new) - len(items) if len(items) == limit else 0
         if len(items) < limit and text.strip():
             taken = {each.listing.id for each in strong} | {item.key for item in items}
-            # A tool's hook has the shortest deadline, and keywords have covered its whole output.
-            lines: Literal[1, 2] = 2 if is_entry(cue) else 1
-            similar = self.similar.find(inputs, [role_shelf(role)], text, taken | past, lines)
+            similar = self.similar.find(inputs, [role_shelf(role)], text, taken | past)
             del similar[left_under_cap(inputs) :]
             taken |= {card.id for card, _ in similar}
             weak = [n for n in weak if not _has_seen(inputs, n) and n.listing.id not in taken]
