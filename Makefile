@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 PINS := --constraints constraints.txt
 
-.PHONY: start check lint test bench soak docs hosts pins
+.PHONY: start check lint test bench soak docs hosts powershell platforms windows pins
 
 # Install Cuecard for this user, wire it into the hosts, and show the briefing.
 start: $(UV)
@@ -38,6 +38,15 @@ docs: .venv/installed
 # The host CLIs that the real-host tests drive. Without them those tests are skipped.
 hosts: .tools/hosts/installed .tools/opencode2/installed
 
+powershell: .tools/powershell/bin/pwsh
+
+# Whether every supported system and Python resolves from wheels.
+platforms: $(UV)
+	$(PYTHON) tests/platforms/resolve.py $(UV)
+
+windows: $(UV)
+	bash tests/platforms/wine.sh $(UV)
+
 pins: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--all-extras --group dev --output-file constraints.txt pyproject.toml
@@ -58,3 +67,6 @@ $(UV):
 .tools/opencode2/installed: tests/hostlab/opencode2-version.txt
 	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/opencode2 $$(cat $<)
 	touch $@
+
+.tools/powershell/bin/pwsh:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/powershell" --channel conda-forge powershell

@@ -1,6 +1,6 @@
 """A wheel and a git URL, installed with pip, pipx and `uv tool` on each supported Python.
 
-It installs the last commit. `python3.11` to `python3.13` must be on PATH.
+It installs the last commit. `python3.11` to `python3.14` must be on PATH.
 """
 
 import itertools
@@ -17,7 +17,7 @@ from benchmarks.support import Row
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 UV = CHECKOUT / ".tools" / "uv" / "bin" / "uv"
-PYTHONS = ("3.11", "3.12", "3.13")
+PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 FACT = "Deploys need the VPN"
 
 
