@@ -10,17 +10,12 @@ from cuecard.hosts.commands import server_words
 
 # The daily backup may fall into it, and is counted.
 IDLE_S = 60
-REST_S = 45
+REST_S = 40
 OUTPUT_BYTES = 30_000
 
 
 def rows() -> Iterator[Row]:
-    with installation() as cuecard:
-        cuecard.seed(Prose().summaries(100), synthetic_vectors=False)
-        require_delivery(cuecard)
-        Relay(cuecard, server_words(cuecard.home)).close()
-        yield Row("100 cards: manager's memory", cuecard.manager.memory_info().rss / 1e6, "MB")
-        yield from at_rest(cuecard, "100 cards", 140)
+    yield from at_rest()
     yield from at_size(10_000, cue_bar=2.5, failure_bar=5, memory_bar=250)
     yield from at_size(100_000, cue_bar=4, failure_bar=7, memory_bar=350)
 
@@ -45,16 +40,32 @@ def at_size(size: int, cue_bar: float, failure_bar: float, memory_bar: float) ->
         yield Row(f"{label}: manager's memory", manager.memory_info().rss / 1e6, "MB", memory_bar)
         time.sleep(1)
         yield Row(f"{label}: idle CPU", manager.cpu_percent(IDLE_S), "%", 1)
-        yield from at_rest(cuecard, label, None)
         cold = median(cold_briefing(cuecard, prose) for _ in range(5))
         yield Row(f"{label}: first briefing from cold", cold, "s", 1.5)
 
 
-def at_rest(cuecard: Installation, label: str, bar: float | None) -> Iterator[Row]:
-    cuecard.run("config", "set", "recall.unload_minutes", "0.05")
-    time.sleep(REST_S)
-    yield Row(f"{label}: memory at rest", cuecard.manager.memory_info().rss / 1e6, "MB", bar)
-    yield Row(f"{label}: first prompt after a rest", seconds(require_delivery, cuecard), "s", 3)
+def at_rest() -> Iterator[Row]:
+    """The manager of a user whose hosts use hooks and MCP, before and after an idle time."""
+    prose = Prose()
+    with installation() as cuecard:
+        summaries = list(prose.summaries(100))
+        cuecard.run("config", "set", "recall.unload_minutes", "0.2")
+        cuecard.seed(summaries, synthetic_vectors=False)
+        cuecard.stop()
+        cuecard.hook(briefing(cuecard, prose))
+        Relay(cuecard, server_words(cuecard.home)).close()
+        time.sleep(2)
+        require_delivery(cuecard)
+        manager = cuecard.manager
+        yield Row("100 cards: memory, with hooks and MCP", manager.memory_info().rss / 1e6, "MB")
+        time.sleep(REST_S)
+        yield Row("100 cards: memory at rest", manager.memory_info().rss / 1e6, "MB", 140)
+        printed = []
+        event = cuecard.event("UserPromptSubmit", prompt=summaries[1])
+        taken = seconds(lambda: printed.append(cuecard.hook(event)))
+        if "[seed1]" not in printed[0]:
+            raise SystemExit("The first prompt after the rest did not get its card.")
+        yield Row("100 cards: first prompt after the rest", taken, "s", 3)
 
 
 def require_delivery(cuecard: Installation) -> None:

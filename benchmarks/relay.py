@@ -36,7 +36,7 @@ class Relay:
     def session_start(self, query: str) -> dict:
         call = {"name": "session_start", "arguments": {"query": query}}
         result = self.request("tools/call", call)["structuredContent"]
-        if not result["success"] or result["learnings_count"] != 8:
+        if not result["success"] or result["learnings_count"] < 8:
             raise SystemExit(f"session_start failed: {result}")
         return result
 

@@ -62,6 +62,7 @@ def blocks(text: str) -> list[Block]:
     """Return the outermost blocks of a page, in order. Horizontal rules are left out."""
     tokens = _tokens(text)
     found = []
+    steps: dict[int, list[int]] = {}
     for at, token in enumerate(tokens):
         if not token.map:
             continue
@@ -69,11 +70,13 @@ def blocks(text: str) -> list[Block]:
         if token.type == "list_item_open" and token.level == 1 and token.markup in "-*+":
             found.append(Block("item", start, end, items=(start,)))
         elif token.type == "list_item_open" and token.level == 1:
-            found[-1] = replace(found[-1], items=(*found[-1].items, start))
+            steps.setdefault(len(found) - 1, []).append(start)
         elif token.type == "heading_open" and token.level == 0:
             found.append(_heading(token, tokens[at + 1].content, start, end))
         elif token.type in _KINDS and token.level == 0:
             found.append(Block(_KINDS[token.type], start, end))
+    for at, starts in steps.items():
+        found[at] = replace(found[at], items=(*found[at].items, *starts))
     return found
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -101,6 +102,7 @@ class CardStore:
         self.database = database
         self.clock = clock
         self.agent_writes = WriteRate(clock)
+        self._counted: tuple[object, int] = None, 0
         self._listeners: list[Callable[[], object]] = []
 
     def get(self, card_id: str) -> Card | None:
@@ -214,23 +216,26 @@ class CardStore:
 
     def of_standing(self, shelf: str, standing: Standing, limit: int) -> list[Card]:
         """Return cards of a standing above a note's that have not expired, weightiest first."""
-        return self._select(
-            f"shelf = ? AND standing > 1 AND standing = ? AND {_UNEXPIRED}"
-            " ORDER BY impact DESC, updated_at DESC LIMIT ?",
-            (shelf, standing, self.clock().timestamp(), limit),
-            "cards_by_standing",
+        sql = (
+            "SELECT body FROM cards INDEXED BY cards_by_standing"
+            f" WHERE shelf = ? AND standing > 1 AND standing = ? AND {_UNEXPIRED}"
+            " ORDER BY impact DESC, updated_at DESC LIMIT ?"
         )
+        rows = self.database.rows(sql, (shelf, standing, self.clock().timestamp(), limit))
+        return [_often_read(row[0]) for row in rows]
 
     def count_standing(self, shelves: Sequence[str], standing: Standing) -> int:
         """Return the number of cards that `of_standing` can give."""
-        among = f"shelf {IN_LIST} AND standing > 1 AND standing = ?"
-        sql = (
-            f"SELECT (SELECT count(*) FROM cards INDEXED BY cards_by_standing WHERE {among})"
-            f" - (SELECT count(*) FROM cards INDEXED BY cards_that_expire WHERE {among}"
-            " AND expires_at <= ?)"
-        )
+        count = "SELECT count(*) FROM cards INDEXED BY {} WHERE shelf " + IN_LIST
+        count += " AND standing > 1 AND standing = ?"
         given = (json.dumps(shelves), standing)
-        return int(self.database.value(sql, (*given, *given, self.clock().timestamp())))
+        # Counting reads them all, so it is done once for each state of the store.
+        key, (counted_for, total) = (*given, self.last_change), self._counted
+        if key != counted_for:
+            total = int(self.database.value(count.format("cards_by_standing"), given))
+            self._counted = key, total
+        expired = count.format("cards_that_expire") + " AND expires_at <= ?"
+        return total - int(self.database.value(expired, (*given, self.clock().timestamp())))
 
     def count(
         self,
@@ -399,6 +404,12 @@ class CardStore:
         table = f"cards INDEXED BY {index}" if index else "cards"
         rows = self.database.rows(f"SELECT body FROM {table} WHERE {condition}", parameters)
         return [Card.model_validate_json(row[0]) for row in rows]
+
+
+@lru_cache(maxsize=256)
+def _often_read(body: str) -> Card:
+    """Parse a card that every briefing reads. Callers share it, and must not change it."""
+    return Card.model_validate_json(body)
 
 
 def missing(card_id: str) -> NotFoundError:

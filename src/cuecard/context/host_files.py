@@ -33,7 +33,9 @@ class _Page(NamedTuple):
 
 def host_has_it(card: Card, cue: Cue) -> bool:
     """Return True if the host already loads this card's text from a file such as CLAUDE.md."""
-    if not (cue.event and card.source and card.source.endswith(_PAGES)) or card.guard:
+    if not (cue.event and card.source and card.source.endswith(_PAGES)):
+        return False
+    if card.guard or card.kind != "learning":
         return False
     opens_files = _opens_a_file_of(card, cue)
     if (key := f"{opens_files} {card.source}") not in cue.host_pages:

@@ -1,6 +1,7 @@
 """The user's rules in a briefing, ahead of all notes."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 from cuecard.cards import folders
 from cuecard.cards.store import CardStore, Standing
@@ -15,6 +16,8 @@ _WHY = {
     Standing.ALWAYS: ("always", "is marked always"),
     Standing.MATCHED_RULE: ("rule", "is a rule, and there was room"),
 }
+_LEAST_CHARS, _HEAD_CHARS = 140, 20
+_SPARE = 2
 _NEAREST_FIRST = ("here", "anywhere", "elsewhere")
 _LEFT_OUT = "({count} more for every task did not fit; `session_start` with verbose=true has them.)"
 _DID_NOT_FIT = (
@@ -57,7 +60,7 @@ class BriefedRules:
     def _candidates(
         self, inputs: SectionInput, standing: Standing, limit: int
     ) -> tuple[list[Candidate], int]:
-        """Return the cards of a standing, weightiest first, and how many were not even read."""
+        """Return the cards of a standing, weightiest first, and how many more there are."""
         if inputs.policy.briefs and not inputs.settings.briefing.learnings:
             return [], 0
         shelves = inputs.cue.shelves
@@ -73,7 +76,11 @@ class BriefedRules:
         if standing == Standing.MATCHED_RULE:
             # Another package's rule still comes when its match fires.
             allowed = [card for card in allowed if places[card.id] != "elsewhere"]
-        return [(card, choose(card, *_WHY[standing])) for card in allowed], unread - len(read)
+        # Checking a card costs more than reading it, so those that cannot fit are not checked.
+        least = accumulate(min(len(card.summary), _LEAST_CHARS) + _HEAD_CHARS for card in allowed)
+        fitting = allowed[: sum(total <= inputs.policy.rule_bytes for total in least) + _SPARE]
+        more = unread - len(read) + len(allowed) - len(fitting)
+        return [(card, choose(card, *_WHY[standing])) for card in fitting], more
 
 
 def _within(items: list[Item], budget: int) -> list[Item]:
