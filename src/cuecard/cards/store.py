@@ -218,7 +218,7 @@ class CardStore:
         """Return cards of a standing above a note's that have not expired, weightiest first."""
         sql = (
             "SELECT body FROM cards INDEXED BY cards_by_standing"
-            f" WHERE shelf = ? AND standing > 1 AND standing = ? AND {_UNEXPIRED}"
+            f" WHERE shelf = ? AND standing NOT IN (0, 1) AND standing = ? AND {_UNEXPIRED}"
             " ORDER BY impact DESC, updated_at DESC LIMIT ?"
         )
         rows = self.database.rows(sql, (shelf, standing, self.clock().timestamp(), limit))
@@ -227,7 +227,7 @@ class CardStore:
     def count_standing(self, shelves: Sequence[str], standing: Standing) -> int:
         """Return the number of cards that `of_standing` can give."""
         count = "SELECT count(*) FROM cards INDEXED BY {} WHERE shelf " + IN_LIST
-        count += " AND standing > 1 AND standing = ?"
+        count += " AND standing NOT IN (0, 1) AND standing = ?"
         given = (json.dumps(shelves), standing)
         # Counting reads them all, so it is done once for each state of the store.
         key, (counted_for, total) = (*given, self.last_change), self._counted

@@ -9,4 +9,5 @@ UPDATE cards SET standing = CASE
 END WHERE status = 'active' AND kind = 'learning';
 
 CREATE INDEX recent_notes ON cards (shelf, updated_at) WHERE standing = 1;
-CREATE INDEX cards_by_standing ON cards (shelf, standing, impact, updated_at) WHERE standing > 1;
+-- With `standing > 1`, SQLite would search by that range and then sort.
+CREATE INDEX cards_by_standing ON cards (shelf, standing, impact, updated_at) WHERE standing NOT IN (0, 1);
