@@ -26,7 +26,7 @@ _BULK_PAUSE_S = 5
 _CANDIDATES = """
     SELECT id, change FROM (
         SELECT id, change FROM cards INDEXED BY cards_by_standing
-        WHERE shelf = ?1 AND standing > 1 AND standing >= ?2 AND NOT has_matches LIMIT ?3
+        WHERE shelf = ?1 AND standing NOT IN (0, 1) AND standing >= ?2 AND NOT has_matches LIMIT ?3
     ) UNION ALL SELECT id, change FROM (
         SELECT id, change FROM cards INDEXED BY cards_by_time
         WHERE shelf = ?1 AND status = 'active' AND kind = 'learning' AND NOT has_matches
