@@ -13,24 +13,34 @@ from tests.support.cli_reference import cli_reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"(<!-- not run: .+ -->\n+)?^```(sh|python)\n((?s:.*?))^```", re.MULTILINE)
+EXAMPLE = re.compile(
+    r"(<!-- not run: .+ -->\n+)?^```(sh|python)\n((?s:.*?))^```"
+    r"(?:\n+<!-- output -->\n```text\n((?s:.*?))^```)?",
+    re.MULTILINE,
+)
 RUNNERS = {"sh": ["bash", "-e", "-o", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 
 
 def examples(page):
-    return [(kind, code) for skip, kind, code in EXAMPLE.findall(page.read_text()) if not skip]
+    found = EXAMPLE.findall(page.read_text())
+    return [(kind, code, output) for skip, kind, code, output in found if not skip]
+
+
+def without_ids(text):
+    return re.sub(r"\[\w{12}\]", "[ID]", text)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_the_examples_run(page, client, project):
     client.config_set("recall.model", "")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for kind, code in examples(page):
+    for kind, code, output in examples(page):
         command = [*RUNNERS[kind], code]
         done = subprocess.run(
             command, cwd=project, env=env, input="", capture_output=True, text=True
         )
         assert done.returncode == 0, f"{code}\n{done.stderr}"
+        assert without_ids(output) in without_ids(done.stdout)
 
 
 def test_the_cli_reference_is_current():

@@ -104,6 +104,8 @@ class Traits:
     subagents_inherit: bool = False
     has_our_tools: bool = True
     """False behind another system's plugin, which registers no MCP server."""
+    loads: tuple[str, ...] = ()
+    """Unused, and kept for programs written against 0.1.0."""
     loaded_files: Callable[[FileQuery], Iterable[LoadedFile]] = lambda _: ()
     """Returns the instruction and memory files that the host surely reads by itself in a place."""
     cwd_follows_shell: bool = False
