@@ -178,3 +178,10 @@ def test_capture_can_be_switched_off(app, new_session, stored):
     session.prompt("remember: tabs")
     session.prompt("never use npm here, use pnpm")
     assert len(stored()) == 1
+
+
+def test_a_fix_keeps_no_folder_of_the_machine_and_still_fits(new_session, stored):
+    error = "error: Cannot find module '@shop/core' from '{}/src/cart.ts'"
+    mend(new_session(), "make generate", error.format("/Users/marc/work/shop"))
+    assert "marc" not in stored()[0].model_dump_json()
+    assert "make generate" in new_session().shell("pytest", error.format("/home/ada/shop"), 1)

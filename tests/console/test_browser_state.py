@@ -64,6 +64,8 @@ def test_a_guarded_cue_shows_the_stop_in_the_agents_text(page, learn, new_sessio
     session.before("git push origin main")
     reason = session.reply["hookSpecificOutput"]["permissionDecisionReason"]
     expect(page.locator("#result pre")).to_have_text(reason)
+    page.goto("/")
+    expect(page.locator("#deliveries summary").first).to_contain_text("stopped")
     try_a_cue(page, "Edit", "src/cart.ts\nconsole.log(total)")
     expect(page.locator("#result pre")).to_contain_text("Use the logger")
     expect(page.locator("#result header")).to_contain_text("would be stopped")

@@ -77,7 +77,7 @@ class CaptureCapability(Capability):
 
     def command_lines(self, workspace: Workspace) -> list[str]:
         """Return what a briefing would now say of the project's commands."""
-        items = self._briefing.items(workspace, stores=False)
+        items = self._briefing.items(workspace, stores=True)
         return [item.forms[0].partition(" | ")[2] for item in items]
 
     def forget_history(self, project: str) -> list[Card]:

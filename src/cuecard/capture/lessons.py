@@ -18,6 +18,7 @@ from cuecard.shell.jobs import job_of
 from cuecard.shell.signatures import missing_file, signature
 
 _MAX_SETUPS = 6
+_OUTER_FOLDERS = re.compile(r"(?<![\w:/.~])(?:/[\w.@-]{1,100}){2,30}(?=/[\w.@-])")
 _DOUBT = "nothing shows that the changed command still does all that was asked"
 
 Reruns = Sequence[tuple[Action, Change]]
@@ -83,7 +84,8 @@ def lesson_of(failure: Failure, reruns: Reruns, call: Sequence[Action], root: st
     failed, worked = _text(failure.goals, goal.folder), _text([*cures, *passed], goal.folder)
     if len(worked) > EXCERPT_CHARS or any(action.command.stdin for action in cures):
         return None
-    error = excerpt(step.error)
+    # The folders are ignored in matching, and would put a user's name into a shared card.
+    error = excerpt(_OUTER_FOLDERS.sub("/...", step.error))
     # A secret is recognised by its surroundings, which single words lose.
     masked = mask_eagerly(worked)
     added = [

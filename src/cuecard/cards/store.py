@@ -55,6 +55,8 @@ class Standing(IntEnum):
     def of(cls, card: Card) -> "Standing":
         if card.status != "active" or card.kind != "learning":
             return cls.NONE
+        if card.origin == "teammate" and card.is_imported and not (card.always or card.guard):
+            return cls.NONE
         if card.speaks_for_user:
             return cls.MATCHED_RULE if card.matches and not card.always else cls.RULE
         if card.always:

@@ -113,8 +113,12 @@ def _account(result: Scanned) -> str:
         list(map(_lesson, result.drafts)),
     )
     lines += _listed("Skipped:", [f"{each.where}: {each.reason}" for each in result.skipped])
+    if result.sessions and not result.drafts:
+        lines += ["", "Found no rule that was stated plainly enough to draft."]
+    if result.fixes:
+        lines += ["", "The fixes already come with their errors. `cuecard review` shows them."]
     if result.sessions:
-        lines += ["", 'Search them with `cuecard history search "how did we ..."`.']
+        lines += ["", 'Search the sessions with `cuecard history search "how did we ..."`.']
     return "\n".join(lines)
 
 

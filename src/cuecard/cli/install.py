@@ -65,6 +65,7 @@ def init(
     """Give the hosts Cuecard's hooks and MCP server, and set up audience reactions."""
     from cuecard.install.init import fetch_model, install, offers_approval, privacy_notice
     from cuecard.install.places import choose_places
+    from cuecard.sharing.offer import holds_cards, usual_folder
 
     home = Home()
     places = choose_places(host or [], _project() if scope == "project" else None, os.environ)
@@ -87,6 +88,8 @@ def init(
     if not dry_run:
         result.notes += fetch_model(home, progress=sys.stderr.isatty())
     result.notes += import_hints(Path(client().cwd))
+    if holds_cards(usual_folder(str(_project()))):
+        result.notes.append("This repository has shared cards. `cuecard share` takes them.")
     emit(result, as_json, _describe(result))
     _fail_on(result.errors)
     if sys.stdin.isatty() and not (yes or dry_run or as_json):

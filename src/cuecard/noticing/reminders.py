@@ -14,6 +14,7 @@ from cuecard.noticing.signs import signs_in
 
 _MATCHES = (
     "on_command or on_edit names the command or edit at which the rule would be broken or is due"
+    " (with guard=true if that act must not run)"
 )
 REMINDERS = {
     "rule": (
