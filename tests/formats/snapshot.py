@@ -21,6 +21,7 @@ from cuecard.core import Caller
 from cuecard.edge.home import Home
 from cuecard.editing import api as editing
 from cuecard.exchange import api as exchange
+from cuecard.history import api as history
 from cuecard.learnings import api as learnings
 from cuecard.manager.api import build_api
 from cuecard.manager.mcp.server import COMPAT_TOOLS, DEFAULT_TOOLS
@@ -28,15 +29,17 @@ from cuecard.roles import api as roles
 from cuecard.runs import api as runs
 from cuecard.schema.cards import CardEdit, Learn
 from cuecard.schema.exchange import Export
+from cuecard.schema.history import ScanHistory, SearchHistory
 from cuecard.schema.knowledge import NewKnowledge
 from cuecard.schema.roles import Bind
 from cuecard.schema.runs import SaveCheckpoint, StartRun
 from cuecard.storage.opening import MIGRATIONS
 from tests.support.sessions import FakeSession, in_process
+from tests.support.transcripts import PastSession
 
 PROJECT = "/home/dev/shop"
 USER = Caller("user", PROJECT)
-DATABASES = ("store.db", "activity.db")
+DATABASES = ("store.db", "activity.db", "history.db")
 
 
 def fill(app):
@@ -54,7 +57,14 @@ def fill(app):
     learnings.learn(app.call(USER), Learn(summary="Answer briefly", scope="user"))
     session = FakeSession(in_process(app), PROJECT, id="first-session")
     session.start()
-    session.prompt("Make the checkout accept vouchers")
+    session.prompt("Make the checkout accept vouchers. Never log a voucher's code.")
+    edits = [{"files": ["cart/*.py"], "adds": "log.*code"}]
+    said = {"said": "Never log a voucher's code.", "on_edit": edits, "guard": True}
+    learnings.learn(app.call(session.caller), Learn(summary="Keep codes out of logs", **said))
+    learnings.learn(app.call(USER), Learn(summary="Write plainly", on_file=["*.md"], always=True))
+    past = PastSession(Path.home(), PROJECT).prompt("How are releases signed?")
+    past.say("They are signed with cosign.")
+    history.scan_history(app.call(USER), ScanHistory(folders={"claude": f"{Path.home()}/.claude"}))
     session.shell("pytest", "ModuleNotFoundError: No module named 'yaml'", 1)
     session.shell("pip install pyyaml")
     session.shell("pytest", "3 passed")
@@ -93,10 +103,11 @@ def contents(app):
         ],
         "roles": app.roles.registry.list(),
         "bindings": app.roles.bindings.all(),
+        "history": history.search_history(app.call(USER), SearchHistory(query="cosign")).results,
         "settings": [app.core.settings.get(project).recall],
     }
     return {
-        name: [record.model_dump(mode="json") for record in found]
+        name: [record.model_dump(mode="json", exclude={"resume"}) for record in found]
         for name, found in records.items()
     }
 

@@ -14,7 +14,6 @@ from cuecard.learnings import api as learnings
 from cuecard.schema.briefing import Search
 from cuecard.schema.exchange import Import
 from tests.formats.snapshot import (
-    DATABASES,
     PROJECT,
     USER,
     contents,
@@ -43,8 +42,8 @@ def as_released(now, then):
 
 def test_a_released_store_opens_whole(home, release):
     home.create()
-    for name in DATABASES:
-        Path(home.path(name)).write_bytes(gzip.decompress((release / f"{name}.gz").read_bytes()))
+    for file in release.glob("*.db.gz"):
+        Path(home.path(file.stem)).write_bytes(gzip.decompress(file.read_bytes()))
     shutil.copy(release / "settings.toml", home.settings)
     stored = expected(release)["contents"]
     with closing(App(home)) as app:
