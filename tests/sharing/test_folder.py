@@ -111,6 +111,12 @@ def test_a_deleted_file_retires_its_card_until_it_is_back(ada, rule):
     assert ada.summaries() == ["Deploy with make ship"]
 
 
+@pytest.mark.parametrize("name", ["0 first.md", "zzz last.md"])
+def test_a_rename_keeps_the_card_however_the_names_sort(ada, rule, name):
+    ada.file(rule).rename(ada.folder / name)
+    assert [card.id for card in ada.cards()] == [rule]
+
+
 def test_a_renamed_file_is_the_same_card_and_a_copy_is_another(ada, rule):
     ada.file(rule).rename(ada.folder / "deploy.md")
     assert [card.id for card in ada.cards()] == [rule]

@@ -181,7 +181,7 @@ def test_without_the_driver_the_error_names_the_extra(ada, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     ada.restart()
     for command in (ada.connect, ada.sync):
-        with pytest.raises(UnavailableError, match=r"pip install .\.\[team\]"):
+        with pytest.raises(UnavailableError, match=r"cuecard\[all\]"):
             command()
     assert ada.status().status == "failing"
 

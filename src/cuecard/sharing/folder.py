@@ -23,25 +23,26 @@ class Folder:
         self.counts: Counter[str] = Counter()
         """What this round has done."""
         self.files = state.files(path)
-        self._names: dict[str, set[str]] = defaultdict(set)
+        self.names: dict[str, set[str]] = defaultdict(set)
+        """The files that have been seen to hold each card, by its id."""
         for file in self.files.values():
-            self._names[file.card].add(file.name)
+            self.names[file.card].add(file.name)
 
     def path_of(self, name: str) -> Path:
         return Path(os.path.join(self.path, name))
 
     def file_of(self, card_id: str) -> SeenFile | None:
         """Return the card's file, preferring one that is there."""
-        files = [self.files[name] for name in sorted(self._names[card_id])]
+        files = [self.files[name] for name in sorted(self.names[card_id])]
         return min(files, key=lambda file: bool(file.absence), default=None)
 
     def remember(self, file: SeenFile) -> None:
         self.state.save_file(self.path, file)
         if earlier := self.files.get(file.name):
-            self._names[earlier.card].discard(file.name)
+            self.names[earlier.card].discard(file.name)
         self.files[file.name] = file
-        self._names[file.card].add(file.name)
+        self.names[file.card].add(file.name)
 
     def forget(self, file: SeenFile) -> None:
         self.state.forget_file(self.path, file.name)
-        self._names[self.files.pop(file.name).card].discard(file.name)
+        self.names[self.files.pop(file.name).card].discard(file.name)

@@ -126,8 +126,8 @@ class Incoming:
         return theirs.id
 
     def _is_copy(self, card_id: str, name: str) -> bool:
-        other = self._folder.file_of(card_id)
-        return other is not None and other.name != name and other.name in self._stamps
+        """Return True if another file that is there holds the card."""
+        return any(other != name and other in self._stamps for other in self._folder.names[card_id])
 
     def _add(self, card: Card, blob: str) -> Card:
         with self._cards.database.write(flush=False):
