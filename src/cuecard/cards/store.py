@@ -205,11 +205,12 @@ class CardStore:
     def top_learnings(self, shelf: str, *, by_impact: bool, limit: int) -> list[Card]:
         """Return active learnings that have not expired, newest or highest impact first."""
         order = "impact DESC, updated_at DESC" if by_impact else "updated_at DESC"
-        return self._select(
-            "shelf = ? AND status = 'active' AND kind = 'learning'"
-            f" AND {_UNEXPIRED} ORDER BY {order} LIMIT ?",
-            (shelf, self.clock().timestamp(), limit),
+        sql = (
+            "SELECT body FROM cards WHERE shelf = ? AND status = 'active' AND kind = 'learning'"
+            f" AND {_UNEXPIRED} ORDER BY {order} LIMIT ?"
         )
+        rows = self.database.rows(sql, (shelf, self.clock().timestamp(), limit))
+        return [_often_read(row[0]) for row in rows]
 
     def recent_notes(self, shelf: str, limit: int) -> list[Card]:
         """Return the newest learnings that are neither rules nor imported, and have not expired."""

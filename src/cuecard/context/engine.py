@@ -21,7 +21,7 @@ from cuecard.context.sections import Block, Item, Section, SectionInput
 from cuecard.context.similar import Similar
 from cuecard.context.steps import Steps
 from cuecard.context.text import size, tokens
-from cuecard.masking import excerpt, mask
+from cuecard.masking import excerpt, mask_repeated
 from cuecard.recall import Recall
 from cuecard.schema.activity import Choice, Delivery
 from cuecard.settings import SettingsFile
@@ -164,7 +164,7 @@ class Engine:
             host=cue.event.host if cue.event else "",
             cue=cue.kind,
             excerpt=excerpt(said) if keeps else "",
-            text=mask(composed.text) if keeps else "",
+            text=mask_repeated(composed.text) if keeps else "",
             cards=composed.cards,
             near_misses=composed.near_misses if keeps else [],
             omitted=sum(composed.omitted.values()),

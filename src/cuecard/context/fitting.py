@@ -40,10 +40,13 @@ def fit(blocks: dict[str, Block], lead: tuple[str, ...], api_line: ApiLine, budg
                 forms[name][n] = level
                 blocks[name].items[n].shortened = True
     fitted = _render(blocks, forms, lead, api_line)
-    for name, _ in sorted(last_first, key=lambda place: blocks[place[0]].kept):
-        if size(fitted.text) <= budget:
-            break
-        forms[name].pop()
+    to_drop = [name for name, _ in sorted(last_first, key=lambda place: blocks[place[0]].kept)]
+    while to_drop and (excess := size(fitted.text) - budget) > 0:
+        # Rendering is slow, so it waits until the dropped lines should be enough.
+        while to_drop and excess > 0:
+            name = to_drop.pop(0)
+            level = forms[name].pop()
+            excess -= size(blocks[name].items[len(forms[name])].forms[level]) + 1
         fitted = _render(blocks, forms, lead, api_line)
     return fitted
 

@@ -6,6 +6,7 @@ Quoted text never starts a line, so it can pose neither as a rule nor as our own
 import os
 import re
 from datetime import datetime
+from functools import lru_cache
 from typing import get_args
 
 from cuecard.clock import age
@@ -57,7 +58,12 @@ def quote(text: str) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Return the text as one line of at most `limit` bytes."""
-    data = " ".join(visible(text[: limit * 4]).split()).encode()
+    return _one_line(text[: limit * 4], limit)
+
+
+@lru_cache(maxsize=512)
+def _one_line(text: str, limit: int) -> str:
+    data = " ".join(visible(text).split()).encode()
     return data.decode() if len(data) <= limit else data[: limit - 3].decode(errors="ignore") + "…"
 
 

@@ -7,7 +7,7 @@ records by itself, where a lost word costs nothing.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import re2
@@ -44,6 +44,14 @@ def mask(text: str, *, by_form_only: bool = False) -> str:
     `password=.+` describes a secret but is none.
     """
     return _masked(text, forms.by_form if by_form_only else partial(_secrets, is_eager=False))
+
+
+def mask_repeated(text: str) -> str:
+    """Like `mask`, for a text that comes again and again, such as a project's briefing."""
+    return mask(text) if has_patterns() else _mask_cached(text)
+
+
+_mask_cached = lru_cache(maxsize=16)(mask)
 
 
 def mask_eagerly(text: str) -> str:
