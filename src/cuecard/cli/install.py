@@ -89,7 +89,10 @@ def init(
         result.notes += fetch_model(home, progress=sys.stderr.isatty())
     result.notes += import_hints(Path(client().cwd))
     if holds_cards(usual_folder(str(_project()))):
-        result.notes.append("This repository has shared cards. `cuecard share` takes them.")
+        result.notes.append(
+            "This repository has shared cards. `cuecard share` takes them; they may already"
+            " hold what an import would bring."
+        )
     emit(result, as_json, _describe(result))
     _fail_on(result.errors)
     if sys.stdin.isatty() and not (yes or dry_run or as_json):

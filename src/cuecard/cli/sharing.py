@@ -51,7 +51,12 @@ def _report(result: Shared) -> str:
     counts = f"{result.files:,} card(s); wrote {result.written:,} and took {result.taken:,}"
     lines = [f"{result.folder} is kept in step: {counts}."]
     if result.written and result.scope == "project":
-        lines.append("Commit the folder to share it. In another clone, run `cuecard share` once.")
+        lines += [
+            "Read the folder, then commit it: a rule that an agent worded is shared in its words.",
+            "In another clone, run `cuecard share` once.",
+        ]
+    if result.taken:
+        lines.append("`cuecard list` shows what was taken, and `cuecard share --off` stops this.")
     if result.conflicts:
         lines.append(f"{result.conflicts:,} conflict(s) wait in `cuecard review`.")
     skipped = [f"Skipped {remark.where}: {remark.reason}" for remark in result.skipped]
