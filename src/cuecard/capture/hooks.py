@@ -76,7 +76,7 @@ class CaptureCapability(Capability):
         return self.counts.totals(project).model_copy(update={"followed": followed})
 
     def command_lines(self, workspace: Workspace) -> list[str]:
-        """Return what a briefing would now say of the project's commands."""
+        """Return what a briefing would now say of the project's commands, and save their card."""
         items = self._briefing.items(workspace, stores=True)
         return [item.forms[0].partition(" | ")[2] for item in items]
 

@@ -205,12 +205,12 @@ class CardStore:
     def top_learnings(self, shelf: str, *, by_impact: bool, limit: int) -> list[Card]:
         """Return active learnings that have not expired, newest or highest impact first."""
         order = "impact DESC, updated_at DESC" if by_impact else "updated_at DESC"
-        sql = (
-            "SELECT body FROM cards WHERE shelf = ? AND status = 'active' AND kind = 'learning'"
-            f" AND {_UNEXPIRED} ORDER BY {order} LIMIT ?"
+        return self._select(
+            "shelf = ? AND status = 'active' AND kind = 'learning'"
+            f" AND {_UNEXPIRED} ORDER BY {order} LIMIT ?",
+            (shelf, self.clock().timestamp(), limit),
+            parse=_often_read,
         )
-        rows = self.database.rows(sql, (shelf, self.clock().timestamp(), limit))
-        return [_often_read(row[0]) for row in rows]
 
     def recent_notes(self, shelf: str, limit: int) -> list[Card]:
         """Return the newest learnings that are neither rules nor imported, and have not expired."""
@@ -219,13 +219,13 @@ class CardStore:
 
     def of_standing(self, shelf: str, standing: Standing, limit: int) -> list[Card]:
         """Return cards of a standing above a note's that have not expired, weightiest first."""
-        sql = (
-            "SELECT body FROM cards INDEXED BY cards_by_standing"
-            f" WHERE shelf = ? AND standing NOT IN (0, 1) AND standing = ? AND {_UNEXPIRED}"
-            " ORDER BY impact DESC, updated_at DESC LIMIT ?"
+        return self._select(
+            f"shelf = ? AND standing NOT IN (0, 1) AND standing = ? AND {_UNEXPIRED}"
+            " ORDER BY impact DESC, updated_at DESC LIMIT ?",
+            (shelf, standing, self.clock().timestamp(), limit),
+            "cards_by_standing",
+            parse=_often_read,
         )
-        rows = self.database.rows(sql, (shelf, standing, self.clock().timestamp(), limit))
-        return [_often_read(row[0]) for row in rows]
 
     def count_standing(self, shelves: Sequence[str], standing: Standing) -> int:
         """Return the number of cards that `of_standing` can give."""
@@ -403,10 +403,16 @@ class CardStore:
         self.database.execute(sql, (count,))
         return first
 
-    def _select(self, condition: str, parameters: Sequence[Any], index: str = "") -> list[Card]:
+    def _select(
+        self,
+        condition: str,
+        parameters: Sequence[Any],
+        index: str = "",
+        parse: Callable[[str], Card] = Card.model_validate_json,
+    ) -> list[Card]:
         table = f"cards INDEXED BY {index}" if index else "cards"
         rows = self.database.rows(f"SELECT body FROM {table} WHERE {condition}", parameters)
-        return [Card.model_validate_json(row[0]) for row in rows]
+        return [parse(row[0]) for row in rows]
 
 
 @lru_cache(maxsize=256)

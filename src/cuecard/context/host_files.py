@@ -14,11 +14,10 @@ from cuecard.context.cues import Cue
 from cuecard.errors import InvalidError
 from cuecard.files import file_stamp, is_inside
 from cuecard.masking import mask
-from cuecard.schema.cards import Card
+from cuecard.schema.cards import PAGE_ENDINGS, Card
 from cuecard.schema.events import Event, FileQuery, LoadedFile
 from cuecard.textfile import read_start
 
-_PAGES = (".md", ".mdc", ".cursorrules")
 _COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->|\Z)", re.S | re.M)
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 _INCLUDE = re.compile(r"(?<!\S)@(\S{1,500}\.md)\b")
@@ -33,7 +32,7 @@ class _Page(NamedTuple):
 
 def host_has_it(card: Card, cue: Cue) -> bool:
     """Return True if the host already loads this card's text from a file such as CLAUDE.md."""
-    if not (cue.event and card.source and card.source.endswith(_PAGES)):
+    if not (cue.event and card.source and card.source.endswith(PAGE_ENDINGS)):
         return False
     if card.guard or card.kind != "learning":
         return False

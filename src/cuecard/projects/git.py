@@ -6,12 +6,11 @@ import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 from cachetools import TLRUCache, cached
 
 from cuecard.files import file_stamp, is_inside
-from cuecard.masking import mask
+from cuecard.masking import mask_repeated
 from cuecard.projects.programs import output_of
 from cuecard.schema.projects import Workspace
 
@@ -119,14 +118,9 @@ def branch_of(workspace: Workspace) -> str:
     head = _read(os.path.join(workspace.git_dir, "HEAD")) if workspace.git_dir else ""
     branch = head.partition("ref: refs/heads/")[2]
     if branch != ".invalid":
-        return _masked(branch)
+        return mask_repeated(branch)
     # With reftables the file holds only that placeholder.
     return recent_work(Checkout(workspace.root, workspace.git_dir, workspace.common_dir)).branch
-
-
-@lru_cache(maxsize=64)
-def _masked(branch: str) -> str:
-    return mask(branch)
 
 
 def is_on_default_branch(workspace: Workspace) -> bool:
@@ -181,7 +175,7 @@ def _ask_for_work(root: str, _stamps: object) -> RecentWork:
     if branch is None:
         return RecentWork("", [])
     log = _git(root, "log", f"-{_COMMITS}", "--no-show-signature", "--format=%h %s") or ""
-    return RecentWork(_masked(branch) or "(detached HEAD)", log.split("\n") if log else [])
+    return RecentWork(mask_repeated(branch) or "(detached HEAD)", log.split("\n") if log else [])
 
 
 def _git(root: str, *arguments: str) -> str | None:

@@ -27,6 +27,8 @@ Tags = Annotated[list[Tag], Field(max_length=50)]
 Match = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8000)]
 Matches = Annotated[list[Match], Field(max_length=50)]
 
+PAGE_ENDINGS = (".md", ".mdc", ".cursorrules")
+"""How a card's source ends if it is a page of instructions."""
 USER_SHELF = "user"
 
 
@@ -205,7 +207,7 @@ class Card(Record):
     @property
     def is_imported(self) -> bool:
         """Whether an import made it, here or on the machine of a teammate who shared it."""
-        from_page = (self.source or "").endswith((".md", ".mdc", ".cursorrules"))
+        from_page = (self.source or "").endswith(PAGE_ENDINGS)
         return self.origin == "import" or (self.origin == "teammate" and from_page)
 
     @property

@@ -19,7 +19,7 @@ from cuecard.errors import InvalidError
 from cuecard.exchange import cardfile
 from cuecard.exchange.fields import normalise_fields
 from cuecard.exchange.values import flag, is_id
-from cuecard.schema.cards import USER_SHELF, Card, Mark, fields_marked
+from cuecard.schema.cards import PAGE_ENDINGS, USER_SHELF, Card, Mark, fields_marked
 
 FIELDS = (*fields_marked(Mark.SYNCED), "guard")
 """What a file decides about its card."""
@@ -102,4 +102,4 @@ def _portable(source: str | None) -> str | None:
     """Return the source if it is a page in the repository, and so the same in every clone."""
     path = PureWindowsPath(source or "")
     is_inside = not path.anchor and ".." not in path.parts and not authoring.is_personal(source)
-    return source if is_inside and str(path).endswith((".md", ".mdc", ".cursorrules")) else None
+    return source if is_inside and str(path).endswith(PAGE_ENDINGS) else None

@@ -6,11 +6,10 @@ from cuecard.cards.identity import fingerprint
 from cuecard.core import Core
 from cuecard.history import statements
 from cuecard.history.hooks import HistoryCapability
-from cuecard.schema.cards import Card, project_shelf
+from cuecard.schema.cards import PAGE_ENDINGS, Card, project_shelf
 
 _WORDINGS = 6
 _MATCHES = 12
-_PAGES = (".md", ".mdc", ".cursorrules")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +60,7 @@ def mark_done(core: Core, batch: Batch) -> None:
 
 def _lacks_a_match(card: Card) -> bool:
     # An import's own file match says only where the rule's page applies.
-    is_instruction = card.origin == "import" and (card.source or "").endswith(_PAGES)
+    is_instruction = card.origin == "import" and (card.source or "").endswith(PAGE_ENDINGS)
     return is_instruction and not card.guard and not card.matches.keys() - {"on_file"}
 
 
