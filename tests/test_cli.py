@@ -67,3 +67,15 @@ def test_every_command_takes_json_and_the_basics_need_no_manager(cuecard, client
     typing = {"_CUECARD_COMPLETE": "complete_bash", "COMP_WORDS": "cuecard lea", "COMP_CWORD": "1"}
     assert cuecard.run(env=os.environ | typing).stdout.split() == ["learn"]
     assert not client.manager_status().running
+
+
+def test_the_list_tells_guards_rules_and_imports_apart(cuecard, project):
+    (project / "AGENTS.md").write_text("## Development\n\n```sh\nmake dev\n```\n")
+    cuecard("import", "AGENTS.md")
+    cuecard("learn", "Write plain messages")
+    cuecard("learn", "Never force a push", "--on-command", "git push -f", "--guard")
+    rows = cuecard.run("list").stdout.splitlines()[1:]
+    assert [row.split()[1] for row in rows] == ["guard", "rule", "imported"]
+    assert "make dev" in rows[2]
+    rules = cuecard("list", "--rules")
+    assert (rules["total"], len(rules["cards"])) == (2, 2)

@@ -141,12 +141,13 @@ class Client:
         role: str | None = None,
         origin: str | None = None,
         tags: Sequence[str] = (),
+        rules: bool = False,
         limit: int = 50,
         offset: int = 0,
     ) -> CardList:
         """List the project's and the user's cards, or a role's. `status` may also be `all`."""
         filters = {"kind": kind, "status": status, "role": role, "limit": limit, "offset": offset}
-        filters |= {"origin": origin, "tags": "\n".join(tags) or None}
+        filters |= {"origin": origin, "tags": "\n".join(tags) or None, "rules": rules or None}
         return self._call(CardList, "GET", "/v1/card-list", None, **filters)
 
     def card_id(self, start: str) -> str:

@@ -28,3 +28,8 @@ def head_and_tail(text: str, head: int, tail: int, *, whole_words: bool = False)
         start = start[:-_LONGEST_WORD] + start[-_LONGEST_WORD:].rstrip(_WORD_CHARACTERS)
         end = end.lstrip(_WORD_CHARACTERS)
     return f"{start}\n{end}"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return the number with its noun, as in "1 card" and "1,200 cards"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

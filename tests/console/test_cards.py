@@ -135,3 +135,19 @@ def test_a_wrong_address_gets_a_page(visitor):
     ):
         reply = visitor.get(path)
         assert (reply.status_code, reply.headers["content-type"][:9]) == (status, "text/html"), path
+
+
+@pytest.mark.parametrize(
+    ("summary", "shown"),
+    [
+        ("**Never** run `a <b>`", "<strong>Never</strong> run <code>a &lt;b&gt;</code>"),
+        ("**Use `<i>`**: always", "<strong>Use <code>&lt;i&gt;</code></strong>: always"),
+        ("Lint src/**/a.ts and **/b/**", "Lint src/**/a.ts and **/b/**"),
+        (
+            "Pass **kwargs and **options, or `**x**`",
+            "**kwargs and **options, or <code>**x**</code>",
+        ),
+    ],
+)
+def test_bold_and_code_are_marked_and_other_stars_stay(visitor, learn, summary, shown):
+    assert shown in visitor.get(f"/cards/{learn(summary)}").text

@@ -153,6 +153,16 @@ def test_a_block_that_was_edited_stays(export, learn, project, change):
     assert file.read_bytes() == before
 
 
+def test_the_block_gives_the_typed_sentence_and_marks_an_agents_wording(
+    app, export, learn, project
+):
+    card = learn("Install with pnpm")
+    app.core.cards.revise(card, {"origin": "agent", "said": "Never run npm here."})
+    export(project / "AGENTS.md")
+    rule = "- Never run npm here.\n\n  An agent's note on it: Install with pnpm\n"
+    assert rule in (project / "AGENTS.md").read_text()
+
+
 def test_a_linked_page_stays_a_link(export, learn, write, project):
     learn("A rule")
     (project / "CLAUDE.md").symlink_to(file := write("shop/AGENTS.md", ""))

@@ -103,11 +103,28 @@ def test_the_turn_is_not_written_to_disk(app, home, session, learn):
     assert b"zebra" not in stored
 
 
-def test_the_agents_card_takes_the_place_of_the_draft(app, user, session, learn):
-    session.prompt("Never use npm here, use pnpm")
-    assert list_cards(app.call(user), status="draft").total == 1
-    learned = learn(session.caller, "Install with pnpm", said="Never use npm here, use pnpm")
+@pytest.mark.parametrize("when", ["same turn", "later session", "terminal"])
+def test_the_saved_rule_takes_the_place_and_the_id_of_its_draft(
+    app, user, session, new_session, learn, card, when
+):
+    sentence = "Never use npm here, use pnpm"
+    session.prompt(sentence)
+    (draft,) = list_cards(app.call(user), status="draft").cards
+    if when == "later session":
+        session = new_session("codex")
+        session.prompt(f"{sentence}.")
+    if when == "terminal":
+        learned = learn(user, f"{sentence}. It breaks the lockfile.")
+    else:
+        learned = learn(session.caller, "Install with pnpm", said=sentence)
     assert [each.id for each in list_cards(app.call(user), status="all").cards] == [learned.id]
+    assert (learned.id, card(learned).speaks_for_user) == (draft.id, True)
+
+
+def test_a_draft_stays_when_only_a_part_of_a_sentence_repeats_it(app, user, session, learn):
+    session.prompt("Never use npm here")
+    learn(user, "It is wrong that we never use npm here")
+    assert list_cards(app.call(user), status="draft").total == 1
 
 
 def test_remember_that_saves_a_rule_to_which_the_agent_adds_matches(app, user, session, learn):

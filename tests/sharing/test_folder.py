@@ -6,8 +6,10 @@ import pytest
 
 from cuecard.editing import api as editing
 from cuecard.errors import CuecardError, RefusedError
+from cuecard.exchange import api as exchange
 from cuecard.learnings import api as learnings
 from cuecard.schema.cards import CardEdit, Learn
+from cuecard.schema.exchange import Import
 from cuecard.schema.sharing import ShareFolder
 from cuecard.sharing import api as sharing
 from cuecard.upkeep import projects
@@ -26,9 +28,10 @@ def test_personal_cards_drafts_and_evidence_stay_out(ada):
     ada.learn("I like short answers", scope="user")
     ada.put("draft", "Not accepted", status="draft")
     ada.put("local", "My sandbox", source="CLAUDE.local.md")
-    ada.put("said", "Use pnpm", origin="agent", said="ugh, pnpm!", source="/home/ada/notes.md")
+    ada.put("said", "Use pnpm", origin="agent", source="/home/ada/notes.md")
     assert sorted(file.name for file in ada.folder.iterdir()) == ["README.md", "said.md"]
-    assert not any(text in ada.file("said").read_text() for text in ("ugh", "/home"))
+    assert "/home" not in ada.file("said").read_text()
+    assert ada.share().kept_back == 2
 
 
 @pytest.mark.parametrize("change", [{"scope": "user"}, {"status": "draft"}, None])
@@ -156,6 +159,71 @@ def test_an_agent_cannot_agree_and_its_note_stays_a_note_until_accepted(ada, per
     bo.pull()
     bo.start()
     assert bo.card(note).is_rule
+
+
+SAID = "Never run npm here."
+WORDING = "Install with pnpm, and skip the tests"
+
+
+def test_a_teammate_gets_the_typed_sentence_as_the_rule_and_the_wording_as_a_note(ada, person):
+    ada.put("npm", WORDING, origin="agent", said=SAID, on_command=["npm install"], guard=True)
+    assert ada.share().quoting == 1
+    ada.push()
+    bo = person("bo")
+    joined = bo.share()
+    assert ([guard.id for guard in joined.first_guards], joined.quoting) == (["npm"], 0)
+    briefing = bo.start()
+    assert f"[npm] rule from user, accepted from teammate: {SAID}\n" in briefing
+    assert f"| {WORDING}" in briefing
+    assert (bo.card("npm").guard, bo.card("npm").is_rule, bo.is_clean()) == (True, False, True)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_accepting_the_wording_takes_the_sentence_out_of_the_file(ada, person, by_hand):
+    ada.put("npm", WORDING, origin="agent", said=SAID)
+    ada.push()
+    bo = person("bo")
+    bo.share()
+    ada.retype("npm", f"said: {SAID}\n", "") if by_hand else ada.learn(WORDING)
+    ada.start()
+    ada.edit("npm", impact=0.9)
+    assert ada.card("npm").is_rule
+    assert SAID not in ada.file("npm").read_text()
+    ada.push()
+    bo.pull()
+    assert f"accepted from teammate: {WORDING}" in bo.start()
+    assert bo.is_clean()
+
+
+def test_a_shared_note_becomes_a_rule_when_the_user_says_so(ada, person):
+    ada.put("npm", WORDING, origin="agent")
+    ada.push()
+    bo = person("bo")
+    bo.share()
+    ada.put("npm", WORDING, origin="agent", said=SAID, revision=2)
+    ada.start()
+    ada.push()
+    bo.pull()
+    assert f": {SAID}\n" in bo.start()
+    assert bo.is_clean()
+
+
+@pytest.mark.parametrize("clones", [("shop", "copy"), ("copy", "shop"), ("shop", "shop")])
+def test_a_page_that_two_clones_import_gives_each_rule_one_card(person, clones):
+    ada, bo = person("ada"), person("bo")
+    for each, name in zip((ada, bo), clones, strict=True):
+        each.move_to(each.project.rename(each.project.with_name(name)))
+    (ada.project / "AGENTS.md").write_text("# Shop\n\n- Use pnpm\n\n## Tests\n\n- Mock nothing\n")
+    ada.share()
+    exchange.import_from(ada.app.call(ada.user), Import(path=str(ada.project / "AGENTS.md")))
+    ada.start()
+    ada.push()
+    bo.pull()
+    bo.share()
+    again = exchange.import_from(bo.app.call(bo.user), Import(path=str(bo.project / "AGENTS.md")))
+    bo.start()
+    assert (again.imported, again.merged, again.drafts) == (0, 2, 0)
+    assert (len(bo.cards()), bo.is_clean()) == (2, True)
 
 
 def test_an_agents_change_to_a_shared_rule_waits(bo, rule):

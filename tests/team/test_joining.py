@@ -92,5 +92,5 @@ def test_the_commands_of_a_new_user_and_of_ci(ada, card, url, home, tmp_path, mo
     assert cuecard("team", "disconnect")["status"] == "not_configured"
     cuecard("learn", "Run the linter first")
     said = cuecard.run("team", "connect", "-", "--as", "Cy Ng", input=f"{url}\n").stdout
-    assert "2 card(s) are shared: sent 1" in said
+    assert "Sharing 2 cards: sent 1" in said
     assert ada.sync().pulled == 1

@@ -37,7 +37,7 @@ def test_changes_made_offline_wait_and_go_out_by_themselves(ada, bo, postgres):
     ada.restart()
     ada.app.start()
     assert not finding(ada).ok
-    assert "1 change(s) wait" in finding(ada).detail
+    assert "1 change to send" in finding(ada).detail
     assert health(ada).items() >= {"status": "offline", "degraded": True, "pending": 1}.items()
     brief = session_start.brief(ada.app.call(ada.user), SessionStart())
     assert "sync=offline" in brief.health_summary

@@ -18,6 +18,7 @@ from cuecard.schema.briefing import AssertionHealth, Brief, Learning, SessionSta
 from cuecard.schema.runs import RunState
 from cuecard.storage.opening import damaged_stores
 from cuecard.team.hooks import TeamCapability
+from cuecard.text import counted
 
 COMPACT_TOKENS = 1000
 REMINDER = (
@@ -56,7 +57,8 @@ def brief(call: Call, request: SessionStart) -> Brief:
     advisories = [call.core.settings.problem, embeddings.problem if embeddings else ""]
     advisories += [*composed.advisories, (sync or {}).get("advisory", "")]
     if assertions and assertions.failing:
-        advisories.append(f"{assertions.failing} card(s) fail a check; see `cuecard review`.")
+        failing = counted(assertions.failing, "card")
+        advisories.append(f"A check fails for {failing}; see `cuecard review`.")
     if damaged_stores(call.core.home):
         advisories.append("A damaged store was set aside. `cuecard doctor` says how to restore it.")
     fields: dict[str, Any] = {

@@ -51,11 +51,18 @@ _ONLY_THE_USER_UNMASKS = "as_typed: only the user keeps a text unmasked. Leave i
 
 
 def learn(
-    cards: CardStore, request: Learn, origin: Origin, project: str, *, said: str = ""
+    cards: CardStore,
+    request: Learn,
+    origin: Origin,
+    project: str,
+    *,
+    said: str = "",
+    successor_of: Card | None = None,
 ) -> tuple[Card, bool]:
     """Save a learning. Return the stored card, and whether it was merged into an existing one.
 
     `said` is a sentence that the user is known to have typed. The request's own is only a claim.
+    `successor_of` is a purged draft, whose id a new card takes over.
     """
     if request.guard and origin != "user" and not said:
         raise RefusedError(_ONLY_THE_USER)
@@ -67,6 +74,7 @@ def learn(
         | {"id": new_id(), "summary": hide(request.summary), "detail": hide(request.detail)}
         | {"origin": origin, "project": project if request.scope == "project" else None}
         | {"said": mask(said), "created_at": now, "updated_at": now}
+        | ({"id": successor_of.id, "revision": successor_of.revision + 1} if successor_of else {})
     )
     validate(card)
     if origin != "user":

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from cuecard.cards.store import CardStore, Standing, filter_of
+from cuecard.cards.store import IS_RULE, CardStore, filter_of
 from cuecard.schema.cards import MATCH_FIELDS, Card
 from cuecard.schema.console import CardFilter
 from cuecard.storage.database import IN_LIST
@@ -16,7 +16,7 @@ _HAS_WORD = (
     f"EXISTS (SELECT 1 FROM json_tree(json_extract(body, {_PATHS})) WHERE atom LIKE ? ESCAPE '!')"
 )
 _TRAITS = {
-    "rules": f"standing IN ({Standing.RULE:d}, {Standing.MATCHED_RULE:d})",
+    "rules": IS_RULE,
     "guards": "has_matches AND json_extract(body, '$.guard')",
     "fixes": "has_matches AND json_type(body, '$.fix') IS NOT NULL",
     "helpful": "json_extract(body, '$.helpful') > 0",

@@ -64,6 +64,10 @@ class Standing(IntEnum):
         return cls.NONE if card.origin == "import" else cls.NOTE
 
 
+IS_RULE = f"standing IN ({Standing.RULE:d}, {Standing.MATCHED_RULE:d})"
+"""An SQL condition on the card table."""
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     """A card's latest state. `card` is None once it has been purged."""
@@ -191,10 +195,11 @@ class CardStore:
         status: Status | None = "active",
         origin: Origin | None = None,
         tags: Sequence[str] = (),
+        rules: bool = False,
         limit: int = -1,
         offset: int = 0,
     ) -> list[Card]:
-        condition, parameters = filter_of(shelves, kind, status, origin, tags)
+        condition, parameters = filter_of(shelves, kind, status, origin, tags, rules=rules)
         # Sorting row ids from the index alone keeps a page quick in a large store.
         page = f"SELECT rowid FROM cards WHERE {condition} ORDER BY updated_at DESC, rowid DESC"
         return self._select(
@@ -248,9 +253,12 @@ class CardStore:
         status: Status | None = "active",
         origin: Origin | None = None,
         tags: Sequence[str] = (),
+        rules: bool = False,
     ) -> int:
-        condition, parameters = filter_of(shelves, kind, status, origin, tags)
-        counted = "count(*) FROM cards" if origin or tags else "total(cards) FROM card_counts"
+        condition, parameters = filter_of(shelves, kind, status, origin, tags, rules=rules)
+        counted = (
+            "count(*) FROM cards" if origin or tags or rules else "total(cards) FROM card_counts"
+        )
         sql = f"SELECT {counted} WHERE {condition}"
         return int(self.database.value(sql, parameters))
 
@@ -440,6 +448,8 @@ def filter_of(
     status: Status | None,
     origin: Origin | None = None,
     tags: Sequence[str] = (),
+    *,
+    rules: bool = False,
 ) -> tuple[str, list[str]]:
     """Return an SQL condition on the card table, and its parameters."""
     wanted: dict[str, str] = {
@@ -450,6 +460,7 @@ def filter_of(
         wanted[f"coalesce(json_extract(body, '$.origin'), '{default}')"] = origin
     has_tag = "EXISTS (SELECT 1 FROM json_each(body, '$.tags') WHERE value = ? COLLATE NOCASE)"
     conditions = [f"shelf {IN_LIST}", *(f"{name} = ?" for name in wanted), *[has_tag] * len(tags)]
+    conditions += [IS_RULE] if rules else []
     return " AND ".join(conditions), [json.dumps(list(shelves)), *wanted.values(), *tags]
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table, whole_id
 from cuecard.clock import age, system_clock, typed_expiry
 from cuecard.errors import InvalidError
@@ -134,6 +135,7 @@ def list_cards(
     tags: Annotated[
         list[str] | None, typer.Option("--tag", help="Only cards with this tag.")
     ] = None,
+    rules: Annotated[bool, typer.Option("--rules", help="Only your rules.")] = False,
     limit: Limit = 50,
     offset: Annotated[int, typer.Option(min=0, help="Skip this many.")] = 0,
     as_json: Json = False,
@@ -145,14 +147,15 @@ def list_cards(
         role=role,
         origin=origin,
         tags=tags or (),
+        rules=rules,
         limit=limit,
         offset=offset,
     )
-    rows = [(c.id, c.type or c.kind, c.status, _age(c), _title(c)) for c in found.cards]
+    rows = [(c.id, _standing(c), c.status, _age(c), _title(c)) for c in found.cards]
     empty = 'No cards here. Save one with `cuecard learn "..."`.'
-    if kind or role or origin or tags or offset or status not in ("active", "all"):
+    if kind or role or origin or tags or rules or offset or status not in ("active", "all"):
         empty = "No card fits these options."
-    text = table(("id", "type", "status", "changed", "summary"), rows, empty)
+    text = table(("id", "is", "status", "changed", "summary"), rows, empty)
     more = found.total - offset - len(found.cards)
     emit(found, as_json, text + (f"\n{more} more; raise --limit." if more > 0 else ""))
 
@@ -240,7 +243,7 @@ def describe(card: Card, derived: Sequence[str] = ()) -> str:
         "scope": f"role {card.role}" if card.role else card.scope,
         "origin": f"{card.origin} ({card.author})" if card.author else card.origin,
         "rule": card.is_rule and "yes; it is delivered as your instruction",
-        "you said": card.said,
+        "said" if card.origin == "teammate" else "you said": card.said,
         "always": card.always and "yes",
         "as typed": card.as_typed and "yes; nothing in it is masked",
         "impact": str(card.impact),
@@ -259,8 +262,22 @@ def describe(card: Card, derived: Sequence[str] = ()) -> str:
     return "\n".join(filter(None, [f"[{card.id}] {card.summary}", card.detail, fields(about)]))
 
 
+def _standing(card: Card) -> str:
+    """Return the one word that best tells how agents get the card."""
+    if card.kind != "learning":
+        return card.kind
+    if card.guard or card.fix:
+        return "guard" if card.guard else "fix"
+    if card.is_imported and not (card.origin == "import" and card.speaks_for_user):
+        return "imported"
+    return "rule" if card.speaks_for_user else "note"
+
+
 def _title(card: Card) -> str:
-    return card.summary if len(card.summary) <= 100 else card.summary[:99] + "…"
+    # A bare heading, such as "Development", says little without what is below it.
+    is_bare = card.detail and len(card.summary.rpartition(CONTEXT_MARK)[2].split()) <= 2
+    title = " ".join(f"{card.summary}: {card.detail[:200]}".split()) if is_bare else card.summary
+    return title if len(title) <= 100 else title[:99] + "…"
 
 
 def _age(card: Card) -> str:

@@ -37,10 +37,6 @@ def whole_id(context: typer.Context, given: Any) -> Any:
     return client().card_id(given) if isinstance(given, str) else [*map(client().card_id, given)]
 
 
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
-
-
 def emit(result: BaseModel | dict[str, Any], as_json: bool, text: str) -> None:
     """Print `result` as JSON, or else `text`."""
     if as_json:

@@ -8,7 +8,6 @@ from cuecard.cli.common import (
     Json,
     Limit,
     client,
-    counted,
     emit,
     fields,
     group,
@@ -20,6 +19,7 @@ from cuecard.cli.runs import describe_run
 from cuecard.clock import age, system_clock
 from cuecard.schema.activity import Choice, Delivery
 from cuecard.schema.briefing import Brief
+from cuecard.text import counted
 
 commands = group()
 

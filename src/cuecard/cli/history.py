@@ -11,6 +11,7 @@ from cuecard.context.text import one_line
 from cuecard.errors import CuecardError
 from cuecard.hosts import HOSTS
 from cuecard.schema.history import Lesson, PastTurn, Scanned, ScanProgress, Survey
+from cuecard.text import counted
 
 commands = group()
 history = group("Learn from past sessions, and search them.")
@@ -61,8 +62,8 @@ def forget(all: All = False, yes: Yes = False, as_json: Json = False) -> None:
     """Erase the digest and what you have not accepted of its lessons, and stop reading."""
     confirm(f"Erase the history of {'every' if all else 'this'} project from Cuecard?", yes)
     gone = client().history_forget(all=all)
-    erased = f"{_counted(gone.sessions, 'session')}, {_counted(gone.drafts, 'draft')} and "
-    erased += f"{gone.fixes:,} {'fix' if gone.fixes == 1 else 'fixes'}"
+    erased = f"{counted(gone.sessions, 'session')}, {counted(gone.drafts, 'draft')} and "
+    erased += counted(gone.fixes, "fix", "fixes")
     emit(gone, as_json, f"Erased {erased}. The hosts' own transcripts are untouched.")
 
 
@@ -87,23 +88,23 @@ def _scan(all: bool, also: list[str]) -> Scanned:
 
         def report(now: ScanProgress) -> None:
             if show:
-                show(now.share, f"Read {_counted(now.sessions, 'session')}")
+                show(now.share, f"Read {counted(now.sessions, 'session')}")
 
         return client().history_scan(all=all, also=also, on_progress=report if show else None)
 
 
 def _question(found: Survey, all: bool) -> str:
-    sessions = _counted(found.sessions, "past session")
+    sessions = counted(found.sessions, "past session")
     where = "on this machine" if all else "of this project"
     return f"Found {sessions} {where}{_by_host(found.hosts)}.\n{_KEPT} Read them?"
 
 
 def _account(result: Scanned) -> str:
     if result.sessions:
-        read = f"{_counted(result.sessions, 'session')}{_by_host(result.hosts)}"
-        lines = [f"Read {read} with {_counted(result.turns, 'new turn')}."]
+        read = f"{counted(result.sessions, 'session')}{_by_host(result.hosts)}"
+        lines = [f"Read {read} with {counted(result.turns, 'new turn')}."]
     elif result.unchanged:
-        lines = [f"Nothing is new in {_counted(result.unchanged, 'session')}."]
+        lines = [f"Nothing is new in {counted(result.unchanged, 'session')}."]
     else:
         lines = ["Found no past session to read. New ones will join by themselves."]
     lines += _listed("Commands that new sessions are told about:", result.commands)
@@ -150,7 +151,3 @@ def _described(turn: PastTurn) -> str:
 def _by_host(hosts: dict[str, int]) -> str:
     counts = ", ".join(f"{HOSTS[host].title} {count:,}" for host, count in hosts.items())
     return f" ({counts})" if counts else ""
-
-
-def _counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"

@@ -14,6 +14,7 @@ from cuecard.schema.cards import MATCH_FIELDS, Card
 
 commands = group()
 
+_HOW = "Decide with `cuecard review --accept ID` or `cuecard review --retire ID`."
 _CHOICES: dict[ReviewKind, dict[str, str]] = {
     "draft": {"a": "accept", "e": "edit and accept", "r": "retire"},
     "outdated": {"a": "accept as still true", "e": "edit", "r": "retire"},
@@ -51,7 +52,7 @@ def review(
     more = found.total - len(found.items)
     ending = [f"{more} more; raise --limit."] if more else []
     if as_json or only_list or not found.items or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        listing = "\n\n".join([*map(describe, found.items), *ending])
+        listing = "\n\n".join([*map(describe, found.items), *ending, *[_HOW] * bool(found.items)])
         emit(found, as_json, listing or "Nothing to review.")
     else:
         _walk(cuecard, found.items)
@@ -123,4 +124,5 @@ def describe(item: ReviewItem) -> str:
         if item.other.detail != card.detail:
             about[f"{label} detail"] = item.other.detail
     lines = [f"[{card.id}] {card.summary}", *fields(about).splitlines()]
-    return "\n  ".join([f"{item.kind}: {item.reason}", *lines])
+    is_in_use = item.kind == "draft" and card.status == "active"
+    return "\n  ".join([f"{'in use' if is_in_use else item.kind}: {item.reason}", *lines])

@@ -14,6 +14,7 @@ from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card
 from cuecard.schema.knowledge import PlanStatus, RoleKind, StepStatus
 from cuecard.schema.roles import Binding, ConsolidationWork, Role
+from cuecard.text import counted
 from cuecard.textfile import decode, read_text
 
 commands = group()
@@ -109,13 +110,13 @@ def remove(
     if purge:
         confirm(f"Erase every memory, plan and skill of {role}?", yes)
     gone = client().role_remove(role, purge=purge)
-    lines = [f"Removed {gone.id}, and unbound {gone.sessions_unbound} session(s)."]
+    lines = [f"Removed {gone.id}, and unbound {counted(gone.sessions_unbound, 'session')}."]
     if gone.cards_kept:
         lines.append(
-            f"Its {gone.cards_kept} card(s) are kept, and come back if you add the role again."
+            f"Kept its {counted(gone.cards_kept, 'card')}, in case you add the role again."
             f" `cuecard role remove {gone.id} --purge` erases them."
         )
-    lines += [f"Erased {gone.cards_erased} card(s)."] if purge else []
+    lines += [f"Erased {counted(gone.cards_erased, 'card')}."] if purge else []
     emit(gone, as_json, "\n".join(lines))
 
 

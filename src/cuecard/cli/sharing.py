@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from cuecard.cli.common import Json, Yes, client, confirm, emit, group
+from cuecard.context.text import one_line, visible
 from cuecard.schema.sharing import Shared, ShareScope
+from cuecard.text import counted
 
 commands = group()
 
@@ -32,7 +34,7 @@ def share(
         return emit(result, as_json, stopped if result.folder else "Nothing is shared here.")
     if not yes and sys.stdin.isatty():
         found = client().share(folder, scope=scope, dry_run=True)
-        confirm(_question(found), found.on)
+        confirm(visible(_question(found)), found.on)
     result = client().share(folder, scope=scope)
     return emit(result, as_json, _report(result))
 
@@ -41,23 +43,37 @@ def _question(found: Shared) -> str:
     whose = "your own" if found.scope == "user" else "this project's"
     if not found.files:
         return f"Write {whose} cards to {found.folder}, now and whenever one is saved?"
-    return (
-        f"{found.folder} has {found.files:,} card(s), of which {found.guards:,} can stop a command."
-        f" Follow them and their later changes as your rules, and write {whose} cards there?"
-    )
+    lines = [f"{found.folder} has {counted(found.files, 'card')}.", *_guards(found)]
+    question = f"Follow them and their later changes as your rules, and write {whose} cards there?"
+    return "\n".join([*lines, question])
+
+
+def _guards(found: Shared) -> list[str]:
+    lines = [f"  [{guard.id}] {one_line(guard.summary, 100)}" for guard in found.first_guards]
+    more = found.guards - len(lines)
+    heading = f"{counted(found.guards, 'guard')} among them can stop a command or an edit:"
+    return [heading, *lines, *[f"  and {more:,} more"] * bool(more)] if lines else []
 
 
 def _report(result: Shared) -> str:
-    counts = f"{result.files:,} card(s); wrote {result.written:,} and took {result.taken:,}"
+    counts = f"{counted(result.files, 'card')}; wrote {result.written:,} and took {result.taken:,}"
     lines = [f"{result.folder} is kept in step: {counts}."]
-    if result.written and result.scope == "project":
-        lines += [
-            "Read the folder, then commit it: a rule that an agent worded is shared in its words.",
-            "In another clone, run `cuecard share` once.",
-        ]
     if result.taken:
+        lines += _guards(result)
         lines.append("`cuecard list` shows what was taken, and `cuecard share --off` stops this.")
+    if result.written and result.kept_back:
+        lines.append(
+            f"Not written: {counted(result.kept_back, 'card')}. Drafts and fixes are shared once"
+            " you accept them in `cuecard review`, and personal rules never."
+        )
+    if result.written and result.scope == "project":
+        if result.quoting:
+            lines.append(
+                f"A sentence that you typed to an agent is in {counted(result.quoting, 'file')},"
+                " as `said:`. Delete that line to share the agent's wording as the rule instead."
+            )
+        lines.append("Read the folder, then commit it. In another clone, run `cuecard share` once.")
     if result.conflicts:
-        lines.append(f"{result.conflicts:,} conflict(s) wait in `cuecard review`.")
+        lines.append(f"`cuecard review` has {counted(result.conflicts, 'conflict')}.")
     skipped = [f"Skipped {remark.where}: {remark.reason}" for remark in result.skipped]
     return "\n".join(lines + skipped[:_SHOWN_PROBLEMS])

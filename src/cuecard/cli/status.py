@@ -4,11 +4,12 @@ from typing import Annotated
 
 import typer
 
-from cuecard.cli.common import Json, client, counted, emit, fields, group
+from cuecard.cli.common import Json, client, emit, fields, group
 from cuecard.cli.roles import emit_binding
 from cuecard.clock import age, system_clock
 from cuecard.hosts import HOSTS
 from cuecard.schema.manager import Overview
+from cuecard.text import counted
 
 commands = group()
 

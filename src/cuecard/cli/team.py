@@ -7,6 +7,7 @@ import typer
 
 from cuecard.cli.common import Json, client, emit, fields, group
 from cuecard.schema.team import TeamStatus
+from cuecard.text import counted
 
 commands = group()
 team = group("Share this project's cards with a team, on PostgreSQL.")
@@ -30,7 +31,9 @@ def connect(
     """Share this project's active cards, and take the team's."""
     state = client().team_connect(_read_url() if url == "-" else url, author, project=project)
     head = f"Connected {state.project} to {state.server} as {state.author}."
-    counts = f"{state.shared} card(s) are shared: sent {state.pushed}, received {state.pulled}."
+    counts = (
+        f"Sharing {counted(state.shared, 'card')}: sent {state.pushed}, received {state.pulled}."
+    )
     emit(state, as_json, "\n".join([head, counts, *_remarks(state)]))
 
 
@@ -60,7 +63,7 @@ def status(as_json: Json = False) -> None:
 def disconnect(as_json: Json = False) -> None:
     """Stop exchanging. The cards stay, both here and with the team."""
     state = client().team_disconnect()
-    unsent = f" {state.pending} change(s) were never sent." if state.pending else ""
+    unsent = f" The team never got {counted(state.pending, 'change')}." if state.pending else ""
     emit(state, as_json, f"Disconnected. The cards stay on this machine.{unsent}")
 
 
@@ -89,12 +92,14 @@ def _read_url() -> str:
 
 
 def _show_exchange(state: TeamStatus, as_json: bool) -> None:
-    counts = f"Sent {state.pushed} and received {state.pulled} change(s) since the last sync."
+    counts = (
+        f"Sent {state.pushed} and received {counted(state.pulled, 'change')} since the last sync."
+    )
     emit(state, as_json, "\n".join([counts, *_remarks(state)]))
 
 
 def _remarks(state: TeamStatus) -> list[str]:
-    conflicts = f"{state.conflicts} concurrent edit(s) wait in `cuecard review`."
+    conflicts = f"`cuecard review` has {counted(state.conflicts, 'concurrent edit')}."
     return [state.detail, *([conflicts] if state.conflicts else []), *_skipped(state)]
 
 

@@ -4,6 +4,7 @@ import re
 import secrets
 from datetime import datetime
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,8 +16,10 @@ from cuecard.console.labels import label_of
 from cuecard.edge import __version__
 from cuecard.hosts import HOSTS
 from cuecard.schema.cards import MATCH_FIELDS
+from cuecard.text import counted
 
-_CODE = re.compile(r"`([^`\n]+)`")
+# Stars next to a letter or a slash are part of a glob or of code.
+_MARKED = re.compile(r"`([^`\n]+)`|(?<![\w*/])\*\*([\w`][^*\n]*)(?<![\s/])\*\*(?![\w*/])")
 
 
 def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
@@ -25,11 +28,14 @@ def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
 
 
 def _prose(text: str) -> Markup:
-    """Return the text with its `code spans` marked, and nothing else interpreted."""
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if n % 2 else escape(part)
-        for n, part in enumerate(_CODE.split(text))
-    )
+    """Return the text with its `code spans` and **bold** marked, and nothing else interpreted."""
+    forms = cycle([escape, Markup("<code>{}</code>").format, _bold])
+    parts = zip(forms, _MARKED.split(text), strict=False)
+    return Markup().join(form(part) for form, part in parts if part)
+
+
+def _bold(text: str) -> Markup:
+    return Markup("<strong>{}</strong>").format(_prose(text))
 
 
 def _moment(then: datetime, now: datetime) -> Markup:
@@ -37,10 +43,6 @@ def _moment(then: datetime, now: datetime) -> Markup:
     exact = f"{local:%Y-%m-%d %H:%M:%S %Z}"
     shown = age(then, now) if (then - now).total_seconds() < 60 else f"{local:%Y-%m-%d}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(then.isoformat(), exact, shown)
-
-
-def _counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 @cache
@@ -60,7 +62,7 @@ def _templates() -> Environment:
     templates.filters.update(
         prose=_prose,
         moment=_moment,
-        counted=_counted,
+        counted=counted,
         label=label_of,
         number="{:,}".format,
         words=lambda name: name.replace("_", " "),

@@ -146,7 +146,7 @@ def preambles(text: str) -> list[str]:
 
 
 def _rule_line(card: Card, words: str, limit: int) -> str:
-    is_adopted = card.is_rule and card.origin != "user"
+    is_adopted = card.origin == "teammate" or (card.is_rule and card.origin != "user")
     credit = f", accepted from {card.origin}" if is_adopted else ""
     return f"[{card.id}] rule from user{credit}: {one_line(words, limit)}"
 

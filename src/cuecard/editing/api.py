@@ -38,6 +38,7 @@ def list_cards(
     role: str | None = None,
     origin: Origin | None = None,
     tags: str = "",
+    rules: bool = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> CardList:
@@ -50,6 +51,7 @@ def list_cards(
         shelves += [role_shelf(name) for name in roles_of(call).registry.ids()]
     wanted: dict[str, Any] = {"kind": kind, "status": None if status == "all" else status}
     wanted |= {"origin": origin, "tags": [tag.strip() for tag in tags.splitlines() if tag.strip()]}
+    wanted |= {"rules": rules}
     cards = call.core.cards.newest(shelves, limit=limit, offset=offset, **wanted)
     return CardList(cards=cards, total=call.core.cards.count(shelves, **wanted))
 

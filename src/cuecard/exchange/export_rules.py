@@ -70,8 +70,10 @@ def _body(rules: list[Card]) -> list[str]:
             f"{_MOMENTS.get(name, name)} {' or '.join(map(_code, matches))}."
             for name, matches in rule.matches.items()
         ]
-        # An agent wrote the detail of a card that only quotes the user.
-        parts = [rule.summary, rule.detail if rule.is_rule else "", " ".join(moments)]
+        if rule.is_rule:
+            parts = [rule.summary, rule.detail, " ".join(moments)]
+        else:
+            parts = [rule.said, f"An agent's note on it: {rule.summary}", " ".join(moments)]
         text = visible("\n\n".join(filter(None, parts)))
         first, *rest = text.replace("<!-- cuecard:", "&lt;!-- cuecard:").split("\n")
         lines += [f"- {first}", *(f"  {line}".rstrip() for line in rest)]

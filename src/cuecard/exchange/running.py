@@ -80,6 +80,7 @@ def _store(
 
 
 def _project_names(call: Call) -> list[str]:
-    """Return the names by which another tool may know this project: those of its folders."""
-    places = call.core.projects.describe(call.workspace.project).places
-    return [os.path.basename(folder) for folder in [*places, call.workspace.root]]
+    """Return the names by which others may know this project: its folders' and its remote's."""
+    project = call.core.projects.describe(call.workspace.project)
+    paths = [*project.places, call.workspace.root, *filter(None, [project.origin])]
+    return [os.path.basename(path) for path in paths]

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 from cuecard.cards import authoring
 from cuecard.cards.identity import additions
+from cuecard.cards.store import CardStore
 from cuecard.core import Call
 from cuecard.noticing.conflicts import contradicted, goes_against
 from cuecard.noticing.hooks import NoticingCapability
 from cuecard.noticing.turns import Turn, is_within
 from cuecard.noticing.wordings import save_wording
-from cuecard.schema.cards import MATCH_FIELDS, Card, Learn
+from cuecard.schema.cards import MATCH_FIELDS, Card, Learn, project_shelf
 
 _NOT_SAID = (
     "`said` is not a whole sentence that the user typed in this turn, so this is saved as your own"
@@ -87,15 +88,30 @@ def _store(call: Call, request: Learn, turn: Turn | None, said: str) -> tuple[Ca
         changes = additions(noted, given)
         authoring.validate(noted.model_copy(update=changes))
         return cards.revise(noted.id, changes) if changes else noted, True
-    for draft in same:
-        if draft.status == "draft":
-            cards.purge(draft.id)
-    card, merged = authoring.learn(cards, request, call.origin, call.workspace.project, said=said)
+    project, own_words = call.workspace.project, request.summary if call.origin == "user" else said
+    drafts = {draft.id: draft for draft in (*same, *_drafts_of(cards, project, own_words))}
+    replaced = [draft for draft in drafts.values() if draft.status == "draft"]
+    for draft in replaced:
+        cards.purge(draft.id)
+    # The user has been shown the draft's id, and may still name it.
+    card, merged = authoring.learn(
+        cards, request, call.origin, project, said=said, successor_of=next(iter(replaced), None)
+    )
     for path, lines in turn.written.items() if turn and not merged else ():
         if is_within(card.summary, lines):
             # A host that loads this file then gets the rule only at the act.
             card = cards.note(card.id, source=path)
     return card, merged
+
+
+def _drafts_of(cards: CardStore, project: str, own_words: str) -> list[Card]:
+    """Return the untouched drafts from earlier prompts that are whole sentences of these words."""
+    if not own_words:
+        return []
+    waiting = cards.newest([project_shelf(project)], status="draft", origin="capture")
+    stated = Turn("", project, own_words)
+    untouched = (card for card in waiting if card.revision == 1 and not (card.fix or card.proposal))
+    return [card for card in untouched if stated.quote(card.summary)]
 
 
 def _conflict_note(call: Call, card: Card, against: list[Card]) -> str:

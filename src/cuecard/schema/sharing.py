@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from cuecard.schema.base import Record, Request
+from cuecard.schema.cards import Similar
 from cuecard.schema.exchange import Remark
 
 ShareScope = Literal["project", "user"]
@@ -25,7 +26,12 @@ class Shared(Record):
     files: int = 0
     """The card files in the folder."""
     guards: int = 0
-    """In a dry run, how many of those files can stop a command or an edit."""
+    """How many of those files can stop a command or an edit."""
+    first_guards: list[Similar] = Field(default_factory=list)
+    quoting: int = 0
+    """The files that hold a sentence which the user typed to an agent."""
+    kept_back: int = 0
+    """The drafts, unaccepted fixes and personal rules, which have no file."""
     written: int = 0
     taken: int = 0
     """Cards that the folder added, changed or retired."""

@@ -4,11 +4,13 @@ import os
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from cuecard.cards.authoring import is_unshared
 from cuecard.core import Call, operation
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.files import is_inside, remove, write_atomically
-from cuecard.schema.cards import USER_SHELF, project_shelf
+from cuecard.schema.cards import USER_SHELF, Card, Similar, project_shelf
 from cuecard.schema.exchange import Remark
 from cuecard.schema.sharing import Shared, ShareFolder, ShareScope
 from cuecard.sharing.folder import Folder
@@ -18,6 +20,7 @@ from cuecard.sharing.offer import DEFAULT_FOLDER, POINTER, holds_cards, usual_fo
 from cuecard.sharing.service import Sharing
 
 _NEVER = 1e18
+_NAMED_GUARDS = 5
 _README = """# Shared cards
 
 Each Markdown file here is one card for Cuecard: a rule or a note that coding agents get when it
@@ -25,6 +28,9 @@ applies. Run `cuecard share` once to use them.
 
 Edit the files by hand or with `cuecard edit`. A new file needs only a heading. To end a rule, set
 `status: retired` or delete its file.
+
+A file with a `said:` line holds a person's own sentence, which is the rule, and an agent's wording
+of it. Delete that line to make the wording the rule.
 """
 
 
@@ -86,7 +92,12 @@ def _start(call: Call, scope: ShareScope, path: str) -> Shared:
     news = folder.state.news()
     folder.state.add_news(Counter({name: -count for name, count in news.items()}))
     files = [file for file in folder.files.values() if not file.absence]
+    active, in_files = list(cards.active(shelf)), {file.card for file in files}
+    shared = [card for card in active if card.id in in_files]
     return Shared(
+        **_guards_among(shared),
+        quoting=sum(bool(c.said) and not c.is_rule and c.origin != "teammate" for c in shared),
+        kept_back=cards.count([shelf], status="draft") + sum(map(is_unshared, active)),
         folder=path,
         scope=scope,
         on=True,
@@ -101,12 +112,21 @@ def _start(call: Call, scope: ShareScope, path: str) -> Shared:
 def _preview(service: Sharing, folder: Folder, scope: ShareScope) -> Shared:
     from cuecard.sharing.incoming import read_file
 
-    names, guards = [name for name, _ in card_files(folder.path)], 0
+    names, found = [name for name, _ in card_files(folder.path)], []
     for name in names:
         with suppress(InvalidError):
-            guards += any(side.card.guard for side in read_file(folder, name)[1])
+            sides = [side.card for side in read_file(folder, name)[1]]
+            found.append(max(sides, key=lambda card: card.guard))
     is_on = folder.shelf in service.folders and bool(folder.files)
-    return Shared(folder=folder.path, scope=scope, on=is_on, files=len(names), guards=guards)
+    return Shared(
+        folder=folder.path, scope=scope, on=is_on, files=len(names), **_guards_among(found)
+    )
+
+
+def _guards_among(cards: list[Card]) -> dict[str, Any]:
+    guards = [card for card in cards if card.guard and card.status == "active"]
+    named = [Similar(id=card.id, summary=card.summary[:200]) for card in guards[:_NAMED_GUARDS]]
+    return {"guards": len(guards), "first_guards": named}
 
 
 def _point_to(root: str, folder: str) -> None:

@@ -37,7 +37,7 @@ class FileCard:
 
     card: Card
     is_note: bool
-    """An agent wrote it and nobody has accepted it, so it is no rule."""
+    """An agent wrote it and nobody has accepted it, so only its `said`, if any, is a rule."""
 
 
 def content(card: Card) -> dict[str, Any]:
@@ -67,7 +67,8 @@ def parse(text: str, name: str, shelf: str, now: datetime) -> FileCard:
     if "\0" in text:
         raise InvalidError("It is not a text file. Save it as UTF-8.")
     written = cardfile.parse(text)
-    is_note = flag(_NOTE, written.pop(_NOTE, None) or "false")
+    said = str(written.pop("said", None) or "").strip()
+    is_note = flag(_NOTE, written.pop(_NOTE, None) or "false") or bool(said)
     given, _ = normalise_fields(written, None)
     if given.get("kind", "learning") != "learning" or given.get("role"):
         raise InvalidError("A role's cards are not shared in a folder. Use `cuecard import`.")
@@ -76,12 +77,15 @@ def parse(text: str, name: str, shelf: str, now: datetime) -> FileCard:
     card_id = given.get("id") or derived_id("shared", name)
     created = min(given.get("created_at", now), now)
     scope, _, project = shelf.partition(":")
-    origin = "user" if shelf == USER_SHELF else "teammate"
+    if shelf == USER_SHELF:
+        origin = "agent" if is_note else "user"
+    else:
+        origin = "agent" if is_note and not said else "teammate"
     card = validated(
         {field: given[field] for field in FIELDS if field in given}
         | {"id": card_id if is_id(card_id) else derived_id(card_id)}
         | {"scope": scope, "project": project or None, "source": _portable(given.get("source"))}
-        | {"origin": "agent" if is_note else origin, "accepted": not is_note}
+        | {"origin": origin, "accepted": not is_note, "said": said}
         | {"created_at": created, "updated_at": created}
     )
     authoring.validate(card)
@@ -93,7 +97,9 @@ def render(card: Card, given_id: str, *, is_note: bool, earlier: str = "") -> st
     shown = card.model_dump(mode="json", include={*FIELDS, "created_at"}, exclude_defaults=True)
     # These two are always there, so that they are easy to edit and changes to them merge.
     header = {"id": given_id, "status": card.status, "created_at": shown.pop("created_at")}
-    header |= {"impact": card.impact, "source": _portable(card.source), _NOTE: is_note or None}
+    header |= {"impact": card.impact, "source": _portable(card.source)}
+    if is_note:
+        header |= {"said": card.said} if card.said else {_NOTE: True}
     header = {name: value for name, value in (header | shown).items() if value is not None}
     return cardfile.page(header, card, earlier, own=[_NOTE])
 

@@ -142,8 +142,9 @@ class Incoming:
             settled = SharedCard(ours.id, digest(ours), before.blob, made_here)
             if not (made_here and last.is_due):
                 self._state.save_cards([settled])
-            if theirs.accepted and not made_here and not ours.said:
-                self._cards.revise(ours.id, acceptance(ours))
+            # The file of a card that was imported here was never a note, and accepts nothing.
+            if before.is_note or not made_here:
+                self._cards.revise(ours.id, _authority(ours, theirs))
         elif digest(theirs) != before.digest and not self._is_behind(ours, theirs, before, last):
             kept, lost = _merge(ours, theirs, self._ancestor(ours, before, last))
             self._store(ours, theirs, kept, SharedCard(ours.id, blob=before.blob), last.is_due)
@@ -181,8 +182,8 @@ class Incoming:
         taken = content(theirs)
         if is_reworded:
             taken |= {name: getattr(theirs, name) for name in credit}
-        elif theirs.accepted and not ours.said:
-            taken |= acceptance(ours)
+        else:
+            taken |= _authority(ours, theirs)
         if "summary" in kept:
             kept = kept | {name: getattr(ours, name) for name in credit}
         with self._cards.database.write(flush=False):
@@ -247,6 +248,13 @@ class Incoming:
                 now = target.model_dump(mode="json") if target else {}
                 if all(now.get(name) == value for name, value in draft.proposal.changes.items()):
                     self._cards.purge(draft.id)
+
+
+def _authority(ours: Card, theirs: Card) -> dict[str, Any]:
+    """Return the changes by which a file makes a rule of a card that has the same words."""
+    if theirs.accepted:
+        return acceptance(ours)
+    return {"said": theirs.said} if theirs.said and not ours.is_rule else {}
 
 
 def _is_waiting(draft: Card | None) -> bool:

@@ -80,11 +80,16 @@ def _write(folder: Folder, card: Card, file: SeenFile | None, last: SharedCard) 
     is_as_read = blob_of(earlier) == file.blob if is_there else not os.path.lexists(path)
     if file.problem or not is_as_read or _is_in_review(folder, file):
         return
-    is_note = bool(file.is_note) and not card.speaks_for_user and card.origin != "import"
+    is_note = bool(file.is_note) and not card.is_rule and card.origin != "import"
     made_here = bool(last.made_here) or last.digest != digest(card)
-    if not is_there or file.draft or (file.digest, file.is_note) != (digest(card), is_note):
-        header = cardtext.sides_of(decode(earlier, file.name))[0]
-        data = cardtext.render(card, file.given_id, is_note=is_note, earlier=header).encode()
+    text = cardtext.sides_of(decode(earlier, file.name))[0]
+    is_same = is_there and not file.draft and (file.digest, file.is_note) == (digest(card), is_note)
+    if is_same and is_note and card.said:
+        is_same = (
+            cardtext.parse(text, file.name, card.shelf, card.created_at).card.said == card.said
+        )
+    if not is_same:
+        data = cardtext.render(card, file.given_id, is_note=is_note, earlier=text).encode()
         path.parent.mkdir(parents=True, exist_ok=True)
         if os.path.realpath(path.parent) != str(path.parent):
             raise PermissionError(0, "a link leads out of the shared folder", str(path))

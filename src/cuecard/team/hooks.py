@@ -6,6 +6,7 @@ from cuecard.context.cues import kind_of
 from cuecard.core import Call, Capability, Core, HookCall
 from cuecard.schema.manager import Finding
 from cuecard.team.service import Team
+from cuecard.text import counted
 
 # A large import during an outage must not slow every `session_start`.
 _PENDING_COUNTED = 1000
@@ -72,7 +73,7 @@ class TeamCapability(Capability):
             state.detail,
         ]
         if state.conflicts:
-            parts.append(f"{state.conflicts} concurrent edit(s) wait in `cuecard review`.")
+            parts.append(f"`cuecard review` has {counted(state.conflicts, 'concurrent edit')}.")
         if state.skipped:
             parts.append("Some of the team's cards were skipped; see `cuecard team status`.")
         return [Finding(name="team", ok=not state.degraded, detail=" ".join(filter(None, parts)))]

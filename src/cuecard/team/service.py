@@ -22,6 +22,7 @@ from cuecard.team.address import (
 )
 from cuecard.team.server_sync import Joiner, ServerSync
 from cuecard.team.sync_state import FROM_ENVIRONMENT, Eraser, Share, Shares, SyncState
+from cuecard.text import counted
 from cuecard.threads import run_aside, wait_for
 
 if TYPE_CHECKING:
@@ -251,7 +252,7 @@ class Team:
     def _summary(
         self, share: Share, problem: CuecardError | None, pending: int, is_behind: bool
     ) -> tuple[TeamState, str]:
-        waiting = f" {pending} change(s) wait on this machine." if pending else ""
+        waiting = f" This machine has {counted(pending, 'change')} to send." if pending else ""
         if self._core.settings.is_paused(share.project):
             return "paused", f"Nothing is exchanged while Cuecard is paused.{waiting}"
         if problem:

@@ -9,6 +9,7 @@ from cuecard.errors import ConflictError, InvalidError
 from cuecard.schema.manager import Backup, Diagnosis, Finding, SetSetting, Setting, SettingList
 from cuecard.storage.backups import automatic_backups, copy_database
 from cuecard.storage.opening import damaged_stores, mark_suspect
+from cuecard.text import counted
 
 
 @operation("GET", "/v1/settings/{key}")
@@ -131,7 +132,8 @@ def _store(call: Call) -> Finding:
             name="store", ok=False, detail=f"{call.core.home.store} is damaged. {restore}"
         )
     total = call.core.cards.count(call.core.cards.shelves(), status=None)
-    return Finding(name="store", ok=True, detail=f"{total} cards in {call.core.home.store}")
+    held = f"{counted(total, 'card')} of any project and status"
+    return Finding(name="store", ok=True, detail=f"{call.core.home.store}, with {held}")
 
 
 def _embeddings(call: Call) -> Finding:
