@@ -153,9 +153,7 @@ def test_a_block_that_was_edited_stays(export, learn, project, change):
     assert file.read_bytes() == before
 
 
-def test_the_block_gives_the_typed_sentence_and_marks_an_agents_wording(
-    app, export, learn, project
-):
+def test_the_block_marks_an_agents_wording_as_a_note(app, export, learn, project):
     card = learn("Install with pnpm")
     app.core.cards.revise(card, {"origin": "agent", "said": "Never run npm here."})
     export(project / "AGENTS.md")

@@ -277,6 +277,18 @@ def test_the_users_own_cards_travel_in_a_folder_that_they_sync(person, tmp_path)
     assert laptop.summaries("draft") == ["I like lists"]
 
 
+def test_the_command_names_the_guards_that_it_takes_and_counts_what_stays(cuecard, project):
+    cuecard("edit", cuecard("learn", "Not sure yet")["id"], "--status", "draft")
+    cuecard("learn", "Write plain messages")
+    (project / ".cuecard").mkdir()
+    guard = "---\nid: npm\nguard: true\non_command: [npm install]\n---\n# Use pnpm"
+    (project / ".cuecard" / "npm.md").write_text(guard)
+    printed = cuecard.run("share").stdout
+    assert "2 cards; wrote 1 and took 1." in printed
+    assert "1 guard among them can stop a command or an edit:\n  [npm] Use pnpm\n" in printed
+    assert "Not written: 1 card." in printed
+
+
 def test_the_command_from_start_to_end(cuecard, project):
     assert cuecard("share", "--yes")["folder"] == str(project / ".cuecard")
     (project / ".cuecard" / "a.md").write_text("# Use pnpm")
