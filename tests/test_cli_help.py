@@ -119,7 +119,7 @@ def test_list_filters_by_origin_and_tag(here, client, cards):
     assert (found.total, len(found.cards)) == (2, 1)
     assert [card.summary for card in client.list(origin="user").cards] == ["Mine"]
     assert here("list", "--tag", "ci", "--tag", "js").splitlines()[1:] == [
-        "abc111  learning  active  just now  First"
+        "abc111  imported  active  just now  First"
     ]
 
 

@@ -22,7 +22,8 @@ def test_init_mentions_a_source_and_import_and_export_work_from_the_shell(cuecar
     assert cuecard("list")["total"] == 0
     piped = cuecard("import", "-", input='{"summary": "Piped"}\nbroken\n')
     assert (piped["imported"], set(piped["skipped"][0])) == (1, {"where", "reason"})
-    assert cuecard.run("import", "AGENTS.md").stdout == "Imported 1 card (instructions).\n"
+    printed = cuecard.run("import", "AGENTS.md").stdout
+    assert printed.startswith("Imported 1 card (instructions).\nEach comes as a reminder")
     assert cuecard("export", "../out.jsonl")["exported"] == 2
     assert client.import_from("../out.jsonl").merged == 2
 

@@ -30,6 +30,13 @@ def at_a_terminal(project, *arguments, answer):
     return done.stdout + done.stderr
 
 
+def test_a_scan_points_to_distil_for_what_needs_wording(cuecard, past):
+    past().turn("didn't I tell you to add a changeset?")
+    account = cuecard.run("history", "scan", "--yes").stdout
+    assert "Found 1 remark of yours that may hold a rule" in account
+    assert "/cuecard:distil" in account
+
+
 def test_scan_search_and_forget(cuecard, session):
     assert "cuecard history scan" in cuecard.run("history", "search", "signing").stdout
 

@@ -278,14 +278,18 @@ def test_the_users_own_cards_travel_in_a_folder_that_they_sync(person, tmp_path)
 
 
 def test_the_command_names_the_guards_that_it_takes_and_counts_what_stays(cuecard, project):
+    cuecard("config", "set", "recall.model", "")
     cuecard("edit", cuecard("learn", "Not sure yet")["id"], "--status", "draft")
     cuecard("learn", "Write plain messages")
     (project / ".cuecard").mkdir()
-    guard = "---\nid: npm\nguard: true\non_command: [npm install]\n---\n# Use pnpm"
+    guard = "---\nid: npm\nguard: true\non_command: [npm i]\nsaid: No npm.\n---\n# Use pnpm"
     (project / ".cuecard" / "npm.md").write_text(guard)
+    assert "`cuecard share` takes them" in cuecard.run("preview", "--command", "npm i").stdout
+    assert "has shared cards" in cuecard.run("init", "--yes", "--host", "codex").stdout
     printed = cuecard.run("share").stdout
     assert "2 cards; wrote 1 and took 1." in printed
-    assert "1 guard among them can stop a command or an edit:\n  [npm] Use pnpm\n" in printed
+    assert "1 guard among them can stop a command or an edit:\n" in printed
+    assert "  [npm] No npm. (an agent's wording: Use pnpm)\n" in printed
     assert "Not written: 1 card." in printed
 
 

@@ -9,6 +9,7 @@ import typer
 from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.cli.common import Json, Limit, client, emit, fields, group, note, table, whole_id
 from cuecard.clock import age, system_clock, typed_expiry
+from cuecard.context.text import title
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card, CardList, Kind, LearningType, Origin, Status
 
@@ -276,8 +277,8 @@ def _standing(card: Card) -> str:
 def _title(card: Card) -> str:
     # A bare heading, such as "Development", says little without what is below it.
     is_bare = card.detail and len(card.summary.rpartition(CONTEXT_MARK)[2].split()) <= 2
-    title = " ".join(f"{card.summary}: {card.detail[:200]}".split()) if is_bare else card.summary
-    return title if len(title) <= 100 else title[:99] + "…"
+    text = " ".join(f"{title(card)}: {card.detail[:200]}".split()) if is_bare else title(card)
+    return text if len(text) <= 100 else text[:99] + "…"
 
 
 def _age(card: Card) -> str:

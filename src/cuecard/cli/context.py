@@ -57,6 +57,8 @@ def preview(
     )
     lines = [result.text or "Nothing would be delivered.", ""]
     lines[:0] = ["The call would be stopped once, with this reason:", ""] * result.stopped
+    if not (result.text or as_json):
+        lines[1:1] = [each.detail for each in client().overview().sharing if not each.ok]
     lines += [_reason("Chosen", choice) for choice in result.cards]
     lines += [_reason("Near miss", choice) for choice in result.near_misses]
     emit(result, as_json, "\n".join([*lines, f"About {result.tokens} tokens.", *result.advisories]))

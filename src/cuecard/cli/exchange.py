@@ -18,6 +18,10 @@ from cuecard.schema.exchange import DateOrder, ExportFormat, Imported, ImportUnd
 commands = group()
 
 _SHOWN_REMARKS = 100
+_ABOUT_PAGES = (
+    "Each comes as a reminder at the commands and edits that it names, and stays in step with its"
+    " file.\n`cuecard list --origin import` shows them, and `cuecard import --undo` removes them."
+)
 
 
 @commands.command("import")
@@ -112,6 +116,8 @@ def _report(result: Imported) -> str:
     lines = [" ".join(counts)]
     if result.dry_run:
         lines += [f"  {' '.join(summary.split())[:100]}" for summary in result.sample]
+    elif result.format == "instructions" and result.imported:
+        lines.append(_ABOUT_PAGES)
     if result.drafts:
         lines.append(f"Drafts that wait for `cuecard review`: {result.drafts:,}.")
     return "\n".join(lines + _remarks("Skipped", result.skipped) + _remarks("Note", result.notes))

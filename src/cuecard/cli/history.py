@@ -114,7 +114,14 @@ def _account(result: Scanned) -> str:
         list(map(_lesson, result.drafts)),
     )
     lines += _listed("Skipped:", [f"{each.where}: {each.reason}" for each in result.skipped])
-    if result.sessions and not result.drafts:
+    if result.sessions and result.corrections:
+        lines += [
+            "",
+            f"Found {counted(result.corrections, 'remark')} of yours that may hold a rule. To have"
+            " your agent word any as drafts, type /cuecard:distil in a session"
+            " ($cuecard-distil in Codex).",
+        ]
+    elif result.sessions and not result.drafts:
         lines += ["", "Found no rule that was stated plainly enough to draft."]
     if result.fixes:
         lines += ["", "The fixes already come with their errors. `cuecard review` shows them."]

@@ -49,7 +49,7 @@ def _question(found: Shared) -> str:
 
 
 def _guards(found: Shared) -> list[str]:
-    lines = [f"  [{guard.id}] {one_line(guard.summary, 100)}" for guard in found.first_guards]
+    lines = [f"  [{guard.id}] {one_line(guard.summary, 200)}" for guard in found.first_guards]
     more = found.guards - len(lines)
     heading = f"{counted(found.guards, 'guard')} among them can stop a command or an edit:"
     return [heading, *lines, *[f"  and {more:,} more"] * bool(more)] if lines else []

@@ -108,6 +108,13 @@ def card_forms(card: Card, now: datetime, outdated: str = "") -> list[str]:
     return forms
 
 
+def title(card: Card) -> str:
+    """Return what a list shows the user of a card: first the words that are an instruction."""
+    if card.said and card.said != card.summary and not card.is_rule:
+        return f"{card.said} (an agent's wording: {card.summary})"
+    return card.summary
+
+
 def guard_forms(card: Card, forms: list[str]) -> list[str]:
     """Return a guard's forms with its words in the first line, which is all that a host shows."""
     if card.speaks_for_user:

@@ -56,6 +56,7 @@ def scan_history(call: Call, request: ScanHistory) -> Scanned:
     result.cards = len(result.fixes) + len(result.drafts)
     if any(workspace.project == call.workspace.project for _, workspace in chosen):
         result.commands = history.learner.command_lines(call.workspace)
+        result.corrections = len(statements.topics(core, digest, call.workspace.project))
     return result
 
 

@@ -17,7 +17,8 @@ def saved_line(card: Card, against: Sequence[Card] = (), replaced: Card | None =
     if old := replaceable(card, against):
         keep = f"[cue:keep] keeps it in place of [{old}]"
     else:
-        keep = "" if card.is_rule else "[cue:keep] makes it your rule in these words"
+        kept = "the agent's wording yours too" if card.said else "it your rule in these words"
+        keep = "" if card.is_rule else f"[cue:keep] makes {kept}"
     others = [f"[cue:drop {rule.id}] retires that one" for rule in against if rule.id != old]
     return " ".join([*parts, "; ".join(filter(None, [keep, *others, "[cue:drop] undoes it."]))])
 
@@ -47,7 +48,8 @@ def shown(card: Card) -> str:
     if card.said and card.said != text and not card.is_rule:
         worded = f"{_quoted(card.said)}, worded by the agent as {worded}"
     stops = ", ".join(match for found in card.matches.values() for match in found)
-    return f"{worded}. It stops {one_line(stops, 120)} once." if card.guard else f"{worded}."
+    worded += "" if worded.endswith(('."', '!"', '?"')) else "."
+    return f"{worded} It stops {one_line(stops, 120)} once." if card.guard else worded
 
 
 def _what(card: Card) -> str:

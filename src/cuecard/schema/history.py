@@ -53,6 +53,8 @@ class Scanned(Record):
     """How many cards were made: `fixes` and `drafts` together."""
     fixes: list[Lesson] = Field(default_factory=list)
     drafts: list[Lesson] = Field(default_factory=list)
+    corrections: int = 0
+    """What this project's user said that may be a rule, and needs an agent to word it."""
     commands: list[str] = Field(default_factory=list)
     """What the briefing now says about this project's commands."""
 

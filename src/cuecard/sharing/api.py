@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.cards.authoring import is_unshared
+from cuecard.context.text import title
 from cuecard.core import Call, operation
 from cuecard.errors import ConflictError, InvalidError
 from cuecard.files import is_inside, remove, write_atomically
@@ -125,7 +126,7 @@ def _preview(service: Sharing, folder: Folder, scope: ShareScope) -> Shared:
 
 def _guards_among(cards: list[Card]) -> dict[str, Any]:
     guards = [card for card in cards if card.guard and card.status == "active"]
-    named = [Similar(id=card.id, summary=card.summary[:200]) for card in guards[:_NAMED_GUARDS]]
+    named = [Similar(id=card.id, summary=title(card)[:200]) for card in guards[:_NAMED_GUARDS]]
     return {"guards": len(guards), "first_guards": named}
 
 

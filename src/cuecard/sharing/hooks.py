@@ -14,6 +14,7 @@ from cuecard.schema.projects import Workspace
 from cuecard.sharing.offer import holds_cards, usual_folder
 from cuecard.sharing.service import Copy, Sharing
 from cuecard.team.service import Team
+from cuecard.text import counted
 
 _LONGEST_WAIT_S = 20
 _TIME_FOR_THE_REPLY_S = 1.2
@@ -79,7 +80,7 @@ class SharingCapability(Capability):
             ]
             problems = [f"{file.name}: {file.problem}" for file in files if file.problem][:3]
             problems += [f"It is not in step: {copy.failure}."] if copy.failure else []
-            detail = " ".join([f"{len(files):,} cards in {path}.", *problems])
+            detail = " ".join([f"{counted(len(files), 'card')} in {path}.", *problems])
             findings.append(Finding(name="share", ok=not problems, detail=detail))
         if call.place and (folder := self._unagreed_folder(call.place)):
             detail = f"The cards in {folder} are not used. `cuecard share` takes them."
