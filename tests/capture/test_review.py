@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from cuecard import Client
 from cuecard.cards.authoring import proposal_draft
 from cuecard.cli.review import describe
 from cuecard.editing import api as editing
@@ -95,6 +96,15 @@ def test_a_dismissed_doubt_returns_only_when_something_changes(app, user):
     assert editing.pending(app.call(user)).total == 0
     editing.edit(app.call(user), new.id, CardEdit(summary="The dev server is on port 9090"))
     assert [item.kind for item in editing.pending(app.call(user)).items] == ["contradiction"]
+
+
+def test_accepting_an_agents_wish_to_retire_a_rule_says_that_it_is_retired(cuecard, client):
+    rule = client.learn("Never run go vet").id
+    wish = Client(home=client.home.root, cwd=client.cwd, as_agent=True).forget(rule).id
+    listed = cuecard.run("review").stdout
+    assert f"an agent asks to retire {rule}" in listed
+    assert "cuecard review --accept ID" in listed
+    assert cuecard.run("review", "--accept", wish).stdout == f"Retired [{rule}].\n"
 
 
 def test_the_command_with_flags_and_at_a_terminal(cuecard, client, home, project):

@@ -151,6 +151,9 @@ def test_notes_to_remember(prompt, note):
         ("Run tests before a commit", "Run lint before a commit", False),
         ("Use ruff for linting", "Use pytest for tests", False),
         ("Never commit secrets", "Commit small changes often", False),
+        ("Session phase events › Turn starts", "Session phase events › No turn ends", False),
+        ("Shop git work tips › A › Sign tags", "Shop git work tips › B › Never sign in", False),
+        ("Shop › Git › Squash feature commits", "Shop › PRs › Never squash feature commits", True),
     ],
 )
 def test_contradictions(one, other, expected):

@@ -167,11 +167,11 @@ WORDING = "Install with pnpm, and skip the tests"
 
 def test_a_teammate_gets_the_typed_sentence_as_the_rule_and_the_wording_as_a_note(ada, person):
     ada.put("npm", WORDING, origin="agent", said=SAID, on_command=["npm install"], guard=True)
-    assert ada.share().quoting == 1
+    assert ada.share().quoting == ["npm"]
     ada.push()
     bo = person("bo")
     joined = bo.share()
-    assert ([guard.id for guard in joined.first_guards], joined.quoting) == (["npm"], 0)
+    assert ([guard.id for guard in joined.first_guards], joined.quoting) == (["npm"], [])
     briefing = bo.start()
     assert f"[npm] rule from user, accepted from teammate: {SAID}\n" in briefing
     assert f"| {WORDING}" in briefing
@@ -208,22 +208,47 @@ def test_a_shared_note_becomes_a_rule_when_the_user_says_so(ada, person):
     assert bo.is_clean()
 
 
-@pytest.mark.parametrize("clones", [("shop", "copy"), ("copy", "shop"), ("shop", "shop")])
-def test_a_page_that_two_clones_import_gives_each_rule_one_card(person, clones):
+def bring(person, name):
+    request = Import(path=str(person.project / name))
+    return exchange.import_from(person.app.call(person.user), request)
+
+
+@pytest.mark.parametrize("joins_first", [True, False])
+def test_a_pages_card_is_shared_once_it_has_more_and_stays_an_import(person, joins_first):
     ada, bo = person("ada"), person("bo")
-    for each, name in zip((ada, bo), clones, strict=True):
-        each.move_to(each.project.rename(each.project.with_name(name)))
     (ada.project / "AGENTS.md").write_text("# Shop\n\n- Use pnpm\n\n## Tests\n\n- Mock nothing\n")
-    ada.share()
-    exchange.import_from(ada.app.call(ada.user), Import(path=str(ada.project / "AGENTS.md")))
-    ada.start()
+    bring(ada, "AGENTS.md")
+    assert (ada.share().in_pages, ada.share().files) == (2, 0)
+    (pnpm,) = (card.id for card in ada.cards() if card.summary == "Use pnpm")
+    ada.edit(pnpm, on_command=["npm install"])
     ada.push()
     bo.pull()
-    bo.share()
-    again = exchange.import_from(bo.app.call(bo.user), Import(path=str(bo.project / "AGENTS.md")))
+    steps = [bo.share, lambda: bring(bo, "AGENTS.md")]
+    for step in steps if joins_first else reversed(steps):
+        step()
     bo.start()
-    assert (again.imported, again.merged, again.drafts) == (0, 2, 0)
-    assert (len(bo.cards()), bo.is_clean()) == (2, True)
+    found = sorted((c.summary[-4:], c.origin, c.is_rule, c.on_command) for c in bo.cards())
+    assert found == [("hing", "import", False, []), ("pnpm", "import", False, ["npm install"])]
+    assert bo.is_clean()
+
+
+def test_a_title_that_names_the_remote_is_left_out_in_a_clone_of_any_name(person):
+    ada = person("ada")
+    (ada.project / "AGENTS.md").write_text("# Remote\n\n- Use pnpm\n")
+    bring(ada, "AGENTS.md")
+    assert ada.summaries() == ["Use pnpm"]
+
+
+def test_a_bulk_import_is_no_heap_of_rules_for_a_teammate(ada, person):
+    notes = (f'{{"summary": "Service {n} has its own queue"}}\n' for n in range(200))
+    (ada.project / "notes.jsonl").write_text("".join(notes))
+    bring(ada, "notes.jsonl")
+    ada.share()
+    ada.push()
+    bo = person("bo")
+    assert bo.share().taken == 200
+    assert ("queue" in bo.start(), bo.notice) == (False, "")
+    assert {(card.origin, card.is_rule) for card in bo.cards()} == {("import", False)}
 
 
 def test_an_agents_change_to_a_shared_rule_waits(bo, rule):

@@ -2,8 +2,6 @@
 
 import pytest
 
-from cuecard.exchange import api as exchange
-from cuecard.schema.exchange import Import
 from tests.team.conftest import database, postgres, shared_postgres, url  # noqa: F401
 from tests.team.members import settle
 
@@ -179,19 +177,3 @@ def test_team_sync_and_the_folder_do_not_echo(ada, bo, rule, url, first):  # noq
     bo.pull()
     assert "Third" in bo.summaries()
     assert bo.cards("draft") == []
-
-
-def test_a_shared_import_does_not_crowd_out_the_rules(person):
-    ada = person("ada")
-    ada.share()
-    ada.learn("Never force-push", on_command=["git push --force"], guard=True)
-    page = ada.project / "CLAUDE.md"
-    page.write_text("".join(f"- Folder {n} holds the parts of kind {n}\n" for n in range(30)))
-    exchange.import_from(ada.app.call(ada.user), Import(path=str(page)))
-    ada.share()
-    ada.push()
-    bo = person("bo")
-    assert bo.share().taken == 31
-    briefing = bo.start()
-    assert "Never force-push" in briefing
-    assert "holds the parts" not in briefing

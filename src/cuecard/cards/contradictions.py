@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.schema.cards import Card
 from cuecard.wordlists import word_set
 
@@ -38,7 +39,9 @@ def contradictions(cards: Sequence[Card]) -> Iterator[tuple[Card, Card, str]]:
         words = set(claim.words)
         shared = Counter(n for word in words for n in holders[word][-_MAX_SHARING:])
         for other, _ in shared.most_common(5):
-            if reason := _conflict(claim, claims[other]):
+            pair = cards[number].summary, cards[other].summary
+            has_headings = all(CONTEXT_MARK in summary for summary in pair)
+            if reason := conflict(*pair) if has_headings else _conflict(claim, claims[other]):
                 yield cards[number], cards[other], reason
         for word in words:
             holders[word].append(number)
@@ -46,7 +49,13 @@ def contradictions(cards: Sequence[Card]) -> Iterator[tuple[Card, Card, str]]:
 
 def conflict(one: str, other: str) -> str:
     """Return why two statements seem to contradict each other, or else ""."""
-    return _conflict(_claim(one), _claim(other))
+    ours, theirs = one.split(CONTEXT_MARK), other.split(CONTEXT_MARK)
+    if len(ours) > 1 and ours[:-1] == theirs[:-1]:
+        return ""  # They were written together, under one heading.
+    # The headings that both stand under would make any two statements look alike.
+    while min(len(ours), len(theirs)) > 1 and ours[0] == theirs[0]:
+        del ours[0], theirs[0]
+    return _conflict(_claim(CONTEXT_MARK.join(ours)), _claim(CONTEXT_MARK.join(theirs)))
 
 
 def _claim(text: str) -> _Claim:

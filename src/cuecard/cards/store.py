@@ -55,8 +55,6 @@ class Standing(IntEnum):
     def of(cls, card: Card) -> "Standing":
         if card.status != "active" or card.kind != "learning":
             return cls.NONE
-        if card.origin == "teammate" and card.is_imported and not (card.always or card.guard):
-            return cls.NONE
         if card.speaks_for_user:
             return cls.MATCHED_RULE if card.matches and not card.always else cls.RULE
         if card.always:
@@ -64,6 +62,8 @@ class Standing(IntEnum):
         return cls.NONE if card.origin == "import" else cls.NOTE
 
 
+SHARED_FOLDER = "shared folder"
+"""The author of a card that was imported on another machine."""
 IS_RULE = f"standing IN ({Standing.RULE:d}, {Standing.MATCHED_RULE:d})"
 """An SQL condition on the card table."""
 
@@ -148,15 +148,16 @@ class CardStore:
         return [card for card in found if fold(card.summary) == fold(summary)]
 
     def imported_from_pages(self, shelf: str) -> dict[str, list[str]]:
-        """Return, by source, the ids of the active conventions that an import made, in order."""
+        """Return, by source, the ids of the active conventions imported here, in order."""
         sql = (
             "SELECT json_extract(body, '$.source') AS source, id FROM cards"
             " WHERE shelf = ? AND status = 'active' AND source IS NOT NULL"
             " AND json_extract(body, '$.type') = 'convention'"
-            " AND json_extract(body, '$.origin') IN ('import', 'agent') ORDER BY rowid"
+            " AND json_extract(body, '$.origin') IN ('import', 'agent')"
+            " AND json_extract(body, '$.author') IS NOT ? ORDER BY rowid"
         )
         ids: dict[str, list[str]] = {}
-        for source, card_id in self.database.rows(sql, (shelf,)):
+        for source, card_id in self.database.rows(sql, (shelf, SHARED_FOLDER)):
             ids.setdefault(source, []).append(card_id)
         return ids
 

@@ -46,6 +46,7 @@ Checks = Annotated[
 Expires = Annotated[
     str | None, typer.Option(metavar="WHEN", help="A last day, a local time, or a span such as 2w.")
 ]
+_TITLE_CHARS = 100
 _ALWAYS = "Put it in every briefing."
 _AS_TYPED = "Mask nothing in it, because it holds no secret."
 _EXAMPLES = {
@@ -269,16 +270,18 @@ def _standing(card: Card) -> str:
         return card.kind
     if card.guard or card.fix:
         return "guard" if card.guard else "fix"
-    if card.is_imported and not (card.origin == "import" and card.speaks_for_user):
-        return "imported"
-    return "rule" if card.speaks_for_user else "note"
+    return "rule" if card.speaks_for_user else "imported" if card.origin == "import" else "note"
 
 
 def _title(card: Card) -> str:
-    # A bare heading, such as "Development", says little without what is below it.
-    is_bare = card.detail and len(card.summary.rpartition(CONTEXT_MARK)[2].split()) <= 2
-    text = " ".join(f"{title(card)}: {card.detail[:200]}".split()) if is_bare else title(card)
-    return text if len(text) <= 100 else text[:99] + "…"
+    *headings, text = title(card).split(CONTEXT_MARK)
+    if card.detail and len(text.split()) <= 2:
+        # A bare heading, such as "Development", says little without what is below it.
+        text = " ".join(f"{text}: {card.detail[:200]}".split())
+    if len(headings) > 1 and len(card.summary) > _TITLE_CHARS:
+        headings = ["…", headings[-1]]
+    text = CONTEXT_MARK.join([*headings, text])
+    return text if len(text) <= _TITLE_CHARS else text[: _TITLE_CHARS - 1] + "…"
 
 
 def _age(card: Card) -> str:

@@ -65,11 +65,15 @@ def _decide(
     # A mistyped id stops the command before it has changed anything.
     for card_id in (*accept, *retire):
         cuecard.show(card_id)
-    done = {
-        "accepted": [cuecard.accept(card_id, summary=summary).id for card_id in accept],
-        "retired": [cuecard.retire(card_id).id for card_id in retire],
-    }
-    emit(done, as_json, "\n".join(f"{verb.title()} [{id}]." for verb in done for id in done[verb]))
+    accepted = [cuecard.accept(card_id, summary=summary) for card_id in accept]
+    retired = [cuecard.retire(card_id) for card_id in retire]
+    done = {"accepted": [card.id for card in accepted], "retired": [card.id for card in retired]}
+    emit(done, as_json, "\n".join(map(_outcome, [*accepted, *retired])))
+
+
+def _outcome(card: Card) -> str:
+    """Say what became of the card. Accepting a proposal can retire the card that it concerns."""
+    return f"{'Retired' if card.status == 'retired' else 'Accepted'} [{card.id}]."
 
 
 def _walk(cuecard: Client, items: list[ReviewItem]) -> None:
@@ -88,7 +92,7 @@ def _walk(cuecard: Client, items: list[ReviewItem]) -> None:
         try:
             if card := _apply(cuecard, item, answer):
                 settled.add(card.id)
-                print(f"{'Retired' if card.status == 'retired' else 'Accepted'} [{card.id}].")
+                print(_outcome(card))
         except (ConflictError, InvalidError, NotFoundError) as error:
             print(visible(str(error)), file=sys.stderr)
 

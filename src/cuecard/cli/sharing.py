@@ -13,6 +13,7 @@ from cuecard.text import counted
 commands = group()
 
 _SHOWN_PROBLEMS = 20
+_SHOWN_IDS = 5
 
 
 @commands.command()
@@ -44,7 +45,7 @@ def _question(found: Shared) -> str:
     if not found.files:
         return f"Write {whose} cards to {found.folder}, now and whenever one is saved?"
     lines = [f"{found.folder} has {counted(found.files, 'card')}.", *_guards(found)]
-    question = f"Follow them and their later changes as your rules, and write {whose} cards there?"
+    question = f"Use them and their later changes as your own, and write {whose} cards there?"
     return "\n".join([*lines, question])
 
 
@@ -66,11 +67,18 @@ def _report(result: Shared) -> str:
             f"Not written: {counted(result.kept_back, 'card')}. Drafts and fixes are shared once"
             " you accept them in `cuecard review`, and personal rules never."
         )
+    if result.written and result.in_pages:
+        lines.append(
+            f"Not written: {counted(result.in_pages, 'card')} imported from this repository's own"
+            " pages, which each clone can import."
+        )
     if result.written and result.scope == "project":
         if result.quoting:
+            accept = "".join(f" --accept {card_id}" for card_id in result.quoting[:_SHOWN_IDS])
+            files = counted(len(result.quoting), "file")
             lines.append(
-                f"A sentence that you typed to an agent is in {counted(result.quoting, 'file')},"
-                " as `said:`. Delete that line to share the agent's wording as the rule instead."
+                f"A sentence that you typed to an agent is in {files}."
+                f" To share the agent's wording instead: cuecard review{accept}"
             )
         lines.append("Read the folder, then commit it. In another clone, run `cuecard share` once.")
     if result.conflicts:

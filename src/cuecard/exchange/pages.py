@@ -3,10 +3,8 @@
 from bisect import bisect
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
 
 from cuecard.cards.store import CardStore
-from cuecard.cards.wording import CONTEXT_MARK
 from cuecard.exchange.deduplicate import Incoming
 from cuecard.exchange.pairing import pair_edits
 from cuecard.exchange.source_items import SourceItem, SourceItems, digests_of, wording
@@ -23,12 +21,10 @@ class Pages:
         self._cards = cards
         self._items = SourceItems(cards.database)
         self._by_source: dict[str, dict[str, list[str]]] = {}
-        self._shared = cache(self._shared_by_source)
 
     def steps(self, shelf: str, source: str, rules: list[Incoming]) -> list[Step]:
         """Return what to do for a page: known rules first, then new ones, then deleted ones."""
         items = self._items.of_source(shelf, source) or self._unrecorded(shelf, source)
-        items = items or self._from_teammates(shelf, source, rules)
         by_wording = defaultdict(list)
         for at, item in sorted(enumerate(items), key=lambda pair: pair[1].is_gone):
             by_wording[wording(item.digests)].append(at)
@@ -84,34 +80,3 @@ class Pages:
             if not self._items.in_followed_files(shelf, card_id)
             for first in [*self._cards.history(card_id), self._cards.require(card_id)][:1]
         ]
-
-    def _from_teammates(self, shelf: str, source: str, rules: list[Incoming]) -> list[SourceItem]:
-        """Return items for the rules that a teammate took from this page and has shared.
-
-        A title is left out of a rule where it is the name of the clone's folder, so the same
-        rule can have one heading more here, or one less.
-        """
-        theirs = {
-            (summary, card.detail, is_whole): card.id
-            for card in self._shared(shelf)[source]
-            for summary, is_whole in ((card.summary, True), (_untitled(card), False))
-        }
-        return [
-            SourceItem(shelf, source, card_id, "", digests_of(card))
-            for card in (rule.card for rule in rules)
-            if (card.summary, card.detail, True) not in theirs
-            if (
-                card_id := theirs.get((card.summary, card.detail, False))
-                or theirs.get((_untitled(card), card.detail, True))
-            )
-        ]
-
-    def _shared_by_source(self, shelf: str) -> dict[str | None, list[Card]]:
-        found = defaultdict(list)
-        for card in self._cards.newest([shelf], origin="teammate"):
-            found[card.source].append(card)
-        return found
-
-
-def _untitled(card: Card) -> str:
-    return card.summary.partition(CONTEXT_MARK)[2]

@@ -66,9 +66,9 @@ class LearningsCapability(Capability):
             None, chain.from_iterable(zip_longest(high, [(c, "recent") for c in notes]))
         )
         # Any ten cards of a large import are noise. Only a request, or a small one, gets them.
-        imported = sum(card.is_imported for card in weighty)
+        imported = sum(card.origin == "import" for card in weighty)
         is_bulk = policy.briefs and imported > policy.learnings
-        rest = [(c, "impact") for c in weighty if not (is_bulk and c.is_imported)]
+        rest = [(c, "impact") for c in weighty if not (is_bulk and c.origin == "import")]
         ordered: dict[str, tuple[Card, Choice]] = {}
         workspace = inputs.cue.workspace
         local = self._usable(inputs, [folders.cards_about(self._cards, workspace)])

@@ -205,12 +205,6 @@ class Card(Record):
         return self.is_rule or bool(self.said)
 
     @property
-    def is_imported(self) -> bool:
-        """Whether an import made it, here or on the machine of a teammate who shared it."""
-        from_page = (self.source or "").endswith(PAGE_ENDINGS)
-        return self.origin == "import" or (self.origin == "teammate" and from_page)
-
-    @property
     def has_unaccepted_fix(self) -> bool:
         """Whether it holds a captured fix that the user has not accepted in a review."""
         return self.fix is not None and not self.fix.accepted

@@ -28,10 +28,12 @@ class Shared(Record):
     guards: int = 0
     """How many of those files can stop a command or an edit."""
     first_guards: list[Similar] = Field(default_factory=list)
-    quoting: int = 0
-    """The files that hold a sentence which the user typed to an agent."""
+    quoting: list[str] = Field(default_factory=list)
+    """The ids of the cards whose files hold a sentence that the user typed to an agent."""
     kept_back: int = 0
     """The drafts, unaccepted fixes and personal rules, which have no file."""
+    in_pages: int = 0
+    """The cards that have no file because a page of the repository, such as AGENTS.md, has them."""
     written: int = 0
     taken: int = 0
     """Cards that the folder added, changed or retired."""

@@ -66,6 +66,7 @@ def stop_sharing(call: Call, scope: ShareScope = "project") -> Shared:
 
 
 def _start(call: Call, scope: ShareScope, path: str) -> Shared:
+    from cuecard.sharing.cardtext import only_repeats_its_page
     from cuecard.sharing.outgoing import make_due, may_be_shared
 
     service, shelf, cards = _service(call), _shelf(call, scope), call.core.cards
@@ -97,7 +98,8 @@ def _start(call: Call, scope: ShareScope, path: str) -> Shared:
     shared = [card for card in active if card.id in in_files]
     return Shared(
         **_guards_among(shared),
-        quoting=sum(bool(c.said) and not c.is_rule and c.origin != "teammate" for c in shared),
+        quoting=[c.id for c in shared if c.said and not c.is_rule and c.origin != "teammate"],
+        in_pages=sum(only_repeats_its_page(card) for card in active if card.id not in in_files),
         kept_back=cards.count([shelf], status="draft") + sum(map(is_unshared, active)),
         folder=path,
         scope=scope,

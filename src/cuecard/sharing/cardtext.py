@@ -14,7 +14,7 @@ import re2
 
 from cuecard.cards import authoring
 from cuecard.cards.identity import derived_id
-from cuecard.cards.store import masked, validated
+from cuecard.cards.store import SHARED_FOLDER, masked, validated
 from cuecard.errors import InvalidError
 from cuecard.exchange import cardfile
 from cuecard.exchange.fields import normalise_fields
@@ -37,7 +37,7 @@ class FileCard:
 
     card: Card
     is_note: bool
-    """An agent wrote it and nobody has accepted it, so only its `said`, if any, is a rule."""
+    """Nobody has accepted its words, so only its `said`, if it has one, is a rule."""
 
 
 def content(card: Card) -> dict[str, Any]:
@@ -77,7 +77,9 @@ def parse(text: str, name: str, shelf: str, now: datetime) -> FileCard:
     card_id = given.get("id") or derived_id("shared", name)
     created = min(given.get("created_at", now), now)
     scope, _, project = shelf.partition(":")
-    if shelf == USER_SHELF:
+    if is_note and given.get("origin") == "import":
+        origin = "import"
+    elif shelf == USER_SHELF:
         origin = "agent" if is_note else "user"
     else:
         origin = "agent" if is_note and not said else "teammate"
@@ -86,6 +88,7 @@ def parse(text: str, name: str, shelf: str, now: datetime) -> FileCard:
         | {"id": card_id if is_id(card_id) else derived_id(card_id)}
         | {"scope": scope, "project": project or None, "source": _portable(given.get("source"))}
         | {"origin": origin, "accepted": not is_note, "said": said}
+        | {"author": SHARED_FOLDER if origin == "import" else None}
         | {"created_at": created, "updated_at": created}
     )
     authoring.validate(card)
@@ -100,8 +103,15 @@ def render(card: Card, given_id: str, *, is_note: bool, earlier: str = "") -> st
     header |= {"impact": card.impact, "source": _portable(card.source)}
     if is_note:
         header |= {"said": card.said} if card.said else {_NOTE: True}
+        header |= {"origin": "import"} if card.origin == "import" else {}
     header = {name: value for name, value in (header | shown).items() if value is not None}
     return cardfile.page(header, card, earlier, own=[_NOTE])
+
+
+def only_repeats_its_page(card: Card) -> bool:
+    """Return True if the repository has all that the card holds, in the page that it came from."""
+    has_more = card.speaks_for_user or card.matches or card.checks or card.always
+    return card.origin == "import" and _portable(card.source) is not None and not has_more
 
 
 def _portable(source: str | None) -> str | None:

@@ -142,7 +142,7 @@ class Incoming:
             settled = SharedCard(ours.id, digest(ours), before.blob, made_here)
             if not (made_here and last.is_due):
                 self._state.save_cards([settled])
-            # The file of a card that was imported here was never a note, and accepts nothing.
+            # Reading back what was written here must accept nothing.
             if before.is_note or not made_here:
                 self._cards.revise(ours.id, _authority(ours, theirs))
         elif digest(theirs) != before.digest and not self._is_behind(ours, theirs, before, last):

@@ -64,7 +64,8 @@ def write_due(folder: Folder) -> None:
     for card_id, last in due.items():
         folder.give_way()
         card, file = folder.cards.get(card_id), folder.file_of(card_id)
-        if card and may_be_shared(card, folder.shelf):
+        is_needed = card and (file or not cardtext.only_repeats_its_page(card))
+        if card and is_needed and may_be_shared(card, folder.shelf):
             _write(folder, card, file, last)
         elif not file or file.absence or _remove(folder, file):
             folder.state.save_cards([replace(last, digest="", is_due=False)])
@@ -80,7 +81,7 @@ def _write(folder: Folder, card: Card, file: SeenFile | None, last: SharedCard) 
     is_as_read = blob_of(earlier) == file.blob if is_there else not os.path.lexists(path)
     if file.problem or not is_as_read or _is_in_review(folder, file):
         return
-    is_note = bool(file.is_note) and not card.is_rule and card.origin != "import"
+    is_note = bool(file.is_note) and not card.is_rule
     made_here = bool(last.made_here) or last.digest != digest(card)
     text = cardtext.sides_of(decode(earlier, file.name))[0]
     is_same = is_there and not file.draft and (file.digest, file.is_note) == (digest(card), is_note)
