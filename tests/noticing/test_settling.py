@@ -127,3 +127,22 @@ def test_a_projects_rule_does_not_replace_one_for_all_projects(user, session, le
 def test_the_users_own_learn_names_the_old_rule(user, learn):
     old = learn(user, "Use tabs for indentation")
     assert f"cuecard forget {old.id}" in learn(user, "Use spaces for indentation").note
+
+
+@pytest.mark.parametrize(
+    ("marker", "told", "status"),
+    [
+        ("[cue:drop {rule}]", "Dropped [{rule}]", "retired"),
+        ("[cue:keep]", "Retired [{rule}]", "retired"),
+        ("[cue:drop]", "[{rule}] stays as it is", "active"),
+    ],
+)
+def test_an_agents_wish_to_retire_a_rule_is_told_and_settled_plainly(
+    app, user, session, learn, card, notice, marker, told, status
+):
+    rule = learn(user, "Never run go vet", on_command=["go vet"], guard=True).id
+    edit(app.call(session.caller), rule, CardEdit(status="retired"))
+    assert f'"Never run go vet", which holds until you type [cue:drop {rule}].' in notice()
+    session.prompt(marker.format(rule=rule))
+    assert told.format(rule=rule) in session.reply["systemMessage"]
+    assert (card(rule).status, list_cards(app.call(user), status="draft").total) == (status, 0)

@@ -107,7 +107,7 @@ def _why(draft: Card) -> str:
         change = f"to {draft.proposal.card} ({fields})"
         if draft.source == CONFLICT_SOURCE:
             return f"a change {change} that conflicts with another; accepting it replaces that one"
-        if who and draft.proposal.changes == {"status": "retired"}:
+        if who and draft.proposal.only_retires:
             return f"{who} asks to retire {draft.proposal.card}; accepting this does that"
         return f"a change by {who} {change}" if who else f"a change {change} that was set aside"
     if draft.origin == "capture":

@@ -127,6 +127,10 @@ def change(
         if card.proposal:
             edits = to_jsonable_python({k: v for k, v in changes.items() if k != "status"})
             changes["proposal"] = dict(card.proposal) | {"changes": card.proposal.changes | edits}
+        elif changes.get("status") == "retired":
+            for draft in cards.proposals_for(card.shelf, [card_id]):
+                if draft.status == "draft" and draft.proposal and draft.proposal.only_retires:
+                    cards.purge(draft.id)
         return cards.revise(card_id, changes)
 
 

@@ -33,11 +33,13 @@ def share(
         result = client().stop_sharing(scope=scope)
         stopped = f"{result.folder} is no longer kept in step. Its files and your cards stay."
         return emit(result, as_json, stopped if result.folder else "Nothing is shared here.")
+    has_asked = False
     if not yes and sys.stdin.isatty():
         found = client().share(folder, scope=scope, dry_run=True)
         confirm(visible(_question(found)), found.on)
+        has_asked = not found.on
     result = client().share(folder, scope=scope)
-    return emit(result, as_json, _report(result))
+    return emit(result, as_json, _report(result, has_asked=has_asked))
 
 
 def _question(found: Shared) -> str:
@@ -56,11 +58,11 @@ def _guards(found: Shared) -> list[str]:
     return [heading, *lines, *[f"  and {more:,} more"] * bool(more)] if lines else []
 
 
-def _report(result: Shared) -> str:
+def _report(result: Shared, *, has_asked: bool) -> str:
     counts = f"{counted(result.files, 'card')}; wrote {result.written:,} and took {result.taken:,}"
     lines = [f"{result.folder} is kept in step: {counts}."]
     if result.taken:
-        lines += _guards(result)
+        lines += [] if has_asked else _guards(result)
         lines.append("`cuecard list` shows what was taken, and `cuecard share --off` stops this.")
     if result.written and result.kept_back:
         lines.append(

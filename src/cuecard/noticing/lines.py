@@ -10,6 +10,10 @@ _SHOWN_BYTES = 240
 
 def saved_line(card: Card, against: Sequence[Card] = (), replaced: Card | None = None) -> str:
     """Return the line for a new card. `against` are the rules that it contradicts."""
+    if card.proposal and card.proposal.only_retires:
+        rule = card.proposal.card
+        asks = f"Cuecard: the agent asks to retire [{rule}] {_quoted(card.summary)}"
+        return f"{asks}, which holds until you type [cue:drop {rule}]."
     parts = [f"Cuecard {_what(card)} [{card.id}]: {shown(card)}"]
     if replaced:
         parts.append(f"It replaces [{replaced.id}]: {_quoted(replaced.summary)}.")
@@ -18,6 +22,7 @@ def saved_line(card: Card, against: Sequence[Card] = (), replaced: Card | None =
         keep = f"[cue:keep] keeps it in place of [{old}]"
     else:
         kept = "the agent's wording yours too" if card.said else "it your rule in these words"
+        kept = "that change" if card.proposal else kept
         keep = "" if card.is_rule else f"[cue:keep] makes {kept}"
     others = [f"[cue:drop {rule.id}] retires that one" for rule in against if rule.id != old]
     return " ".join([*parts, "; ".join(filter(None, [keep, *others, "[cue:drop] undoes it."]))])
@@ -47,9 +52,11 @@ def shown(card: Card) -> str:
     worded = f"{_quoted(text)}{_rest(card, text)}"
     if card.said and card.said != text and not card.is_rule:
         worded = f"{_quoted(card.said)}, worded by the agent as {worded}"
-    stops = ", ".join(match for found in card.matches.values() for match in found)
+    edits = [f"an edit {'that' if edit.adds else 'of'} {edit}" for edit in card.on_edit]
+    stops = ", ".join([*card.on_command, *card.on_file, *edits])
     worded += "" if worded.endswith(('."', '!"', '?"')) else "."
-    return f"{worded} It stops {one_line(stops, 120)} once." if card.guard else worded
+    stops = one_line(stops, 120) + "," * bool(edits)
+    return f"{worded} It stops {stops} once." if card.guard else worded
 
 
 def _what(card: Card) -> str:

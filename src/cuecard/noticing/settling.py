@@ -61,6 +61,8 @@ class Settling:
             if announced and announced.replaces:
                 kept = authoring.replace(self.cards, kept, announced.replaces)
         self.announcements.shown_again(self.session, kept)
+        if kept.status == "retired":
+            return Outcome(f"Retired [{kept.id}], as was asked.", f'"{one_line(kept.summary, 80)}"')
         replaced = self._replaced_by(kept)
         instead = f", in place of [{replaced.id}]" if replaced else ""
         return Outcome(f"Kept [{kept.id}]{instead}.", shown(kept))
@@ -71,6 +73,9 @@ class Settling:
             if replaced := self._replaced_by(card):
                 authoring.change(self.cards, replaced.id, {"status": "active"}, "user")
         self.announcements.shown_again(self.session, dropped)
+        if card.proposal:
+            target = card.proposal.card
+            return Outcome(f"Dropped the change [{card.id}]; [{target}] stays as it is.")
         restored = f", and [{replaced.id}] holds again" if replaced else ""
         return Outcome(f"Dropped [{card.id}]{restored}.", f'"{one_line(card.summary, 80)}"')
 

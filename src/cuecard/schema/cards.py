@@ -89,6 +89,10 @@ class Proposal(Record):
     revision: int | None = None
     """The revision that it was made to. Later edits of other parts are then kept."""
 
+    @property
+    def only_retires(self) -> bool:
+        return self.changes == {"status": "retired"}
+
 
 class Mark(Flag):
     """The groups that a field of `Card` is in. Sync, import and export take their lists here."""
