@@ -10,6 +10,7 @@ from cuecard.cards.store import CardStore
 from cuecard.clock import system_clock
 from cuecard.errors import InvalidError
 from cuecard.schema.cards import Card
+from cuecard.schema.events import Addition
 from cuecard.schema.fixes import Fix
 from cuecard.storage.opening import MIGRATIONS, open_database
 
@@ -56,6 +57,23 @@ def test_each_kind_of_match_fires_once(store, find):
     assert find(paths=["/q/tests/a.py"], command="cat log", output=ERROR) == []
 
 
+@pytest.mark.parametrize(
+    ("path", "fired"),
+    [
+        ("/p/pkg/core/a.ts", {"read", "edit", "anywhere"}),
+        ("/p/pkg/cli/a.ts", set()),
+        ("/p/pkg/core/a.d.ts", {"edit", "anywhere"}),
+        ("/p/docs/a.md", {"anywhere"}),
+    ],
+)
+def test_a_glob_that_starts_with_a_bang_leaves_files_out(store, find, path, fired):
+    store.put(card("read", on_file=["!*.d.ts", "pkg/**/*.ts", "!pkg/cli"]))
+    store.put(card("edit", on_edit=[{"files": ["pkg/**", "!pkg/cli/**"], "adds": "log"}]))
+    store.put(card("anywhere", on_edit=[{"files": ["!/p/pkg/cli/"], "adds": "log"}]))
+    found = find(paths=[path], additions=[Addition(path, "log(1)", False)])
+    assert {card_id for card_id, _ in found} == fired
+
+
 def test_changes_are_followed(store, find):
     assert find(command="make") == []
     store.put(card(on_command=["make"]))
@@ -89,6 +107,8 @@ def test_only_deliverable_cards_are_found(store, find):
         {"on_command": ["&&"]},
         {"on_file": ["**/*"]},
         {"on_file": ["../x"]},
+        {"on_file": ["!src/**"]},
+        {"on_file": ["src/**", "!../x"]},
         {"on_error": ["Error: /tmp/a 12"]},
         {"on_error": ["404"]},
         {"guard": True, "on_error": [ERROR]},

@@ -63,9 +63,9 @@ def test_globs_and_folders_become_file_matches(project, bring, write, stored, ne
     write("shop/.claude/rules/sql.md", '---\npaths:\n  - "db/**/*.sql"\n---\nName constraints.')
     write("shop/api/AGENTS.md", "Version the routes.")
     write("shop/node_modules/x/AGENTS.md", "Not ours.")
-    assert "`!` globs are left out" in bring(project).notes[0].reason
+    bring(project)
     assert {summary: card.on_file for summary, card in stored().items()} == {
-        "No default exports.": ["*.{ts,tsx}", "web/**"],
+        "No default exports.": ["*.{ts,tsx}", "web/**", "!*.d.ts"],
         "Be brief.": [],
         "Name constraints.": ["db/**/*.sql"],
         "Version the routes.": ["api/**"],

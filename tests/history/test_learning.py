@@ -55,6 +55,12 @@ def test_rules_that_were_repeated_come_first_and_wait_as_drafts(history, past, n
     assert "Fridays" not in new_session().start()
 
 
+def test_our_own_commands_are_no_corrections(history, past):
+    past().turn("/cuecard:distil").turn("$cuecard-distil").turn("$cuecard-remember Staging is slow")
+    found = history.scan()
+    assert ([each.summary for each in found.drafts], found.corrections) == (["Staging is slow"], 0)
+
+
 def test_a_purged_draft_leaves_the_digest_and_does_not_come_back(history, past, app, home):
     session = past().turn(RULE)
     history.scan()

@@ -30,6 +30,7 @@ def test_the_users_sentence_makes_a_guard_at_once(session, learn, card, notice, 
     ("prompt", "claim", "stored"),
     [
         ("no, DON’T use  `pip` here", "Don't use pip here.", "no, DON’T use  `pip` here"),
+        ("ugh, no more pip", "No more pip", "ugh, no more pip"),
         ("Skip pip. Take uv. Go on", "Skip pip. Take uv.", "Skip pip. Take uv."),
         ("fix it\nlockfiles stay put", "lockfiles stay put", "lockfiles stay put"),
         ("Never:\n- skip tests\n- push to main", "push to main", "Never: push to main"),

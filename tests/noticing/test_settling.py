@@ -146,3 +146,9 @@ def test_an_agents_wish_to_retire_a_rule_is_told_and_settled_plainly(
     session.prompt(marker.format(rule=rule))
     assert told.format(rule=rule) in session.reply["systemMessage"]
     assert (card(rule).status, list_cards(app.call(user), status="draft").total) == (status, 0)
+
+
+def test_a_proposed_match_is_shown_in_words(app, user, session, learn, notice):
+    wanted = CardEdit(on_edit=[{"files": ["src/**", "!src/cli/**"], "adds": "print"}])
+    edit(app.call(session.caller), learn(user, "Log, and do not print").id, wanted)
+    assert '"on_edit: adds /print/ to src/**, except src/cli/**"' in notice()

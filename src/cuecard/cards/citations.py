@@ -16,7 +16,7 @@ from itertools import chain
 
 from cachetools import LRUCache
 
-from cuecard.cards.globs import Glob
+from cuecard.cards.globs import Glob, split_exclusions
 from cuecard.cards.worktree import SKIPPED_FOLDERS
 from cuecard.projects.programs import output_of
 from cuecard.schema.cards import Card
@@ -102,7 +102,7 @@ def _cited_by(card: Card) -> list[str]:
     # and a guard's files, say nothing of what should be here.
     if card.fix or card.guard or card.scope != "project":
         return []
-    return _cited(card.summary, card.detail[:4000], tuple(card.on_file))
+    return _cited(card.summary, card.detail[:4000], tuple(split_exclusions(card.on_file)[0]))
 
 
 @lru_cache(maxsize=512)

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import re2
 
-from cuecard.cards.globs import Glob, path_keys
+from cuecard.cards.globs import Glob, path_keys, split_exclusions
 from cuecard.cards.worktree import compiled
 from cuecard.schema.cards import EditMatch
 from cuecard.schema.events import Addition
@@ -29,7 +29,7 @@ class EditIndex(Generic[Found]):
         return bool(self._globs_of)
 
     def add(self, card_id: str, edit: EditMatch, found: Found) -> None:
-        for text in edit.files or [_ANY_FILE]:
+        for text in split_exclusions(edit.files)[0] or [_ANY_FILE]:
             if text not in self._groups:
                 group = self._groups[text] = _Group(Glob(text) if text else None)
                 keys = group.glob.keys if group.glob else []
@@ -48,9 +48,7 @@ class EditIndex(Generic[Found]):
         text = addition.text.encode("utf-8", "replace")
         for key in (*(self._by_key.keys() & path_keys(whole)), None):
             for group in self._by_key.get(key, ()):
-                glob = group.glob
-                inside = relative is not None and (glob is None or glob.matches(relative))
-                if inside or (glob and glob.is_absolute and glob.matches(whole)):
+                if group.glob.covers(relative, whole) if group.glob else relative is not None:
                     yield from group.find(text, addition.is_new)
 
 

@@ -5,7 +5,7 @@ import posixpath
 import re
 from typing import Any, Literal
 
-from cuecard.cards.globs import Glob
+from cuecard.cards.globs import Glob, split_exclusions
 from cuecard.cards.store import CardStore
 from cuecard.files import is_inside
 from cuecard.schema.cards import Card, project_shelf
@@ -91,6 +91,8 @@ def _from_root(pattern: str, workspace: Workspace) -> str:
 
     It was if it starts with `./` or `../`, or if more of its path exists there than at the root.
     """
+    if pattern.startswith("!"):
+        return "!" + _from_root(pattern.lstrip("!"), workspace)
     here, glob = subfolder_of(workspace), Glob(pattern)
     if not here or not glob.is_anchored or glob.is_absolute or "\0" in pattern:
         return pattern
@@ -111,7 +113,7 @@ def _existing(base: str, glob: Glob) -> int:
 def _folders_of(cards: CardStore, card: Card, root: str) -> list[str]:
     """Return the folders of its globs, or else those that it cites, or else where it was saved."""
     patterns = [*card.on_file, *(text for edit in card.on_edit for text in edit.files)]
-    globs = [glob for glob in map(Glob, patterns) if not glob.is_absolute]
+    globs = [glob for glob in map(Glob, split_exclusions(patterns)[0]) if not glob.is_absolute]
     fixed = [
         glob.text if glob.is_literal and _is_folder(root, glob.text) else glob.folder
         for glob in globs

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -58,6 +59,11 @@ class Glob:
             return False
         return self._regex.fullmatch(path.encode("utf-8", "replace")) is not None
 
+    def covers(self, relative: str | None, whole: str) -> bool:
+        """Return True if a file fits, by its path in the project or, outside, by its whole path."""
+        is_inside = relative is not None and self.matches(relative)
+        return is_inside or (self.is_absolute and self.matches(whole))
+
     @cached_property
     def _regex(self) -> Any:
         start = "" if self.is_anchored else "(?:.*/)?"
@@ -70,6 +76,15 @@ class Glob:
 def glob_of(pattern: str) -> Glob:
     """Return a glob that is compiled only once."""
     return Glob(pattern)
+
+
+def split_exclusions(patterns: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Return the globs that take files in, and without their `!` those that leave files out."""
+    included: list[str] = []
+    excluded: list[str] = []
+    for pattern in patterns:
+        (excluded if pattern.startswith("!") else included).append(pattern.removeprefix("!"))
+    return included, excluded
 
 
 def path_keys(path: str) -> set[str]:

@@ -13,7 +13,7 @@ import re2
 from cuecard.cards.command_patterns import CommandPattern, command_keys
 from cuecard.cards.edit_patterns import EditIndex
 from cuecard.cards.error_patterns import ErrorPattern, Output
-from cuecard.cards.globs import Glob, path_keys
+from cuecard.cards.globs import Glob, path_keys, split_exclusions
 from cuecard.cards.store import CardStore
 from cuecard.cards.worktree import compiled
 from cuecard.errors import InvalidError
@@ -52,6 +52,11 @@ class _Match:
     on: On
     pattern: str
     weight: float = 0
+    excluded: Sequence[Glob] = ()
+
+    def leaves_out(self, relative: str | None, path: str) -> bool:
+        whole = path.replace("\\", "/").lstrip("/") if self.excluded else ""
+        return any(glob.covers(relative, whole) for glob in self.excluded)
 
 
 class KeyedIndex(Generic[Pattern, Found]):
@@ -96,17 +101,22 @@ class _ShelfIndex:
         for text in card.on_command:
             command = CommandPattern.of(text)
             self.commands.add(card.id, command, command.keys, _Match(card.id, "command", text))
-        for text in card.on_file:
-            glob = Glob(text)
-            self.files.add(card.id, glob, glob.keys, _Match(card.id, "file", text))
+        for text in split_exclusions(card.on_file)[0]:
+            glob, match = Glob(text), _Match(card.id, "file", text, 0, _excluded(card.on_file))
+            self.files.add(card.id, glob, glob.keys, match)
         for edit in card.on_edit:
             # A guard must never be crowded out, and a narrow match says more than a wide one.
             weight = 4 * card.guard + card.impact + (bool(edit.adds) or edit.new_file) / 100
-            self.edits.add(card.id, edit, _Match(card.id, "edit", str(edit), weight))
+            match = _Match(card.id, "edit", str(edit), weight, _excluded(edit.files))
+            self.edits.add(card.id, edit, match)
 
     def remove(self, card_id: str) -> None:
         for index in (self.commands, self.files, self.errors, self.edits):
             index.remove(card_id)
+
+
+def _excluded(patterns: list[str]) -> tuple[Glob, ...]:
+    return tuple(map(Glob, split_exclusions(patterns)[1]))
 
 
 class Matcher:
@@ -190,8 +200,10 @@ def validate_matches(card: Card) -> None:
         parts = CommandPattern.of(text).parts
         if not any("".join((p.program, *p.options, *p.operands)).strip("*-") for p in parts):
             raise _refusal("on_command", text, "names no command. Give its words, as in 'git push'")
+    if card.on_file and not split_exclusions(card.on_file)[0]:
+        raise _refusal("on_file", card.on_file[0], "only leaves files out. Add the files that fit")
     for text in card.on_file:
-        glob = Glob(text)
+        glob = Glob(text.removeprefix("!"))
         if not glob.text.strip("*?/."):
             raise _refusal("on_file", text, "fits every file. Narrow it, as in 'src/**/*.sql'")
         _validate_glob("on_file", text)
@@ -210,7 +222,7 @@ def validate_matches(card: Card) -> None:
 def _validate_glob(field: str, text: str) -> None:
     if len(text) > 500:
         raise _refusal(field, text, "is too long. A glob may have 500 characters")
-    if ".." in Glob(text).segments or "\n" in text:
+    if ".." in Glob(text.removeprefix("!")).segments or "\n" in text:
         raise _refusal(field, text, "fits no file. Give a glob from the project's root")
 
 
@@ -256,7 +268,8 @@ def _on_edit(
     for addition in additions if indexes else ():
         relative = path_in(root, addition.path)
         for index in indexes:
-            found += index.find(addition, relative)
+            fired = index.find(addition, relative)
+            found += (match for match in fired if not match.leaves_out(relative, addition.path))
     return heapq.nlargest(_MOST_EDIT_MATCHES, found, key=attrgetter("weight"))
 
 
@@ -275,8 +288,7 @@ def _on_file(
         keys = path_keys(whole)
         for index in indexes:
             for glob, matched in index.candidates(keys):
-                inside = relative is not None and glob.matches(relative)
-                if inside or (glob.is_absolute and glob.matches(whole)):
+                if glob.covers(relative, whole) and not matched.leaves_out(relative, whole):
                     yield matched
 
 

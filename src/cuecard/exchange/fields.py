@@ -101,7 +101,8 @@ def drop_unusable(fields: Fields) -> list[str]:
     for name in ("tags", "on_file", "on_edit", "checks"):
         usable = []
         for item in fields.get(name, ()):
-            if problem := _problem(name, item):
+            # Alone, a glob that leaves files out would be refused.
+            if problem := _problem(name, item.removeprefix("!") if name == "on_file" else item):
                 notes.append(f"It came without one of its `{name}`. {problem}")
             else:
                 usable.append(item)

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import PurePath
 
 from cuecard.files import is_inside
+from cuecard.hosts.slash_commands import typed_command
 from cuecard.masking import excerpt, without_private
 from cuecard.noticing.prompts import remembered, statements
 from cuecard.schema.events import Event
@@ -75,6 +76,9 @@ def _notes(messages: list[str]) -> str:
 
 def _stated_in(typed: str) -> dict[str, bool]:
     typed = without_private(typed)
+    command, words = typed_command(typed)
+    if command:
+        return {excerpt(words): True} if command == "remember" and words else {}
     if note := remembered(typed):
         return {excerpt(note): True}
     return {excerpt(each.rule or each.text): bool(each.rule) for each in statements(typed)}

@@ -46,7 +46,8 @@ def replaceable(card: Card, against: Sequence[Card]) -> str:
 def shown(card: Card) -> str:
     """Return all the words that keeping the card would make the user's own."""
     if card.proposal:
-        changes = ", ".join(f"{name}: {new}" for name, new in card.proposal.changes.items())
+        new = card.proposal.changes.items()
+        changes = "; ".join(f"{name}: {_value(card, name, value)}" for name, value in new)
         return f"{_quoted(changes)}{_rest(card, changes)}."
     text = f"{card.summary} {card.detail}".strip()
     worded = f"{_quoted(text)}{_rest(card, text)}"
@@ -57,6 +58,13 @@ def shown(card: Card) -> str:
     worded += "" if worded.endswith(('."', '!"', '?"')) else "."
     stops = one_line(stops, 120) + "," * bool(edits)
     return f"{worded} It stops {stops} once." if card.guard else worded
+
+
+def _value(draft: Card, name: str, value: object) -> str:
+    """Return a proposed value as people read it. The draft holds a list in its parsed form."""
+    if isinstance(value, list):
+        return ", ".join(map(str, getattr(draft, name, value))) or "none"
+    return str(value)
 
 
 def _what(card: Card) -> str:

@@ -16,7 +16,8 @@ _UNFINISHED = re.compile(r"(?i)(?:,|n't|\b(?:never|not|no|ever|always|to|the|an?
 _WRAPPED_LINE = 70
 _COLONS = (":", "：")
 _OPENING = re.compile(
-    r"(?i)(?:(?:ok|okay|also|and|but|please|btw)\b[\s,:!]*|(?:no|nope|yes|again|note) ?[,:!]+\s*)*"
+    r"(?i)(?:(?:ok|okay|also|and|but|please|btw|ugh|argh|oh|hey|hmm|actually)\b[\s,:!]*"
+    r"|(?:no|nope|yes|again|note|wait|well) ?[,:!]+\s*)*"
 )
 
 

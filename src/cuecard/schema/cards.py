@@ -55,7 +55,7 @@ class EditMatch(Request):
     """Fires on an edit that meets every part that is given."""
 
     files: Matches = Field(default_factory=list)
-    """Globs, of which the edited file must fit one."""
+    """Globs, of which the edited file must fit one, and none that starts with `!`."""
     adds: Annotated[str, StringConstraints(max_length=1000)] = ""
     """An RE2 pattern, which is searched in the lines that the edit adds."""
     new_file: bool = False
@@ -72,7 +72,9 @@ class EditMatch(Request):
         return given | {"files": [files]} if isinstance(files, str) else given
 
     def __str__(self) -> str:
-        where = " or ".join(self.files) or "any file"
+        excluded = [glob[1:] for glob in self.files if glob.startswith("!")]
+        where = " or ".join(glob for glob in self.files if not glob.startswith("!")) or "any file"
+        where += f", except {' and '.join(excluded)}" if excluded else ""
         place = f"{where} (new)" if self.new_file else where
         return f"adds /{self.adds}/ to {place}" if self.adds else place
 

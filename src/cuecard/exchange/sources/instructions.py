@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cuecard import markdown
 from cuecard.cards.authoring import is_personal
+from cuecard.cards.globs import split_exclusions
 from cuecard.context.rules_block import without_block
 from cuecard.exchange import parsing, values
 from cuecard.exchange.following import page_digest
@@ -110,12 +111,13 @@ def _cards(reading: SourceReading, file: Path) -> Iterator[Found]:
     shared: Fields = {"type": "convention", "created_at": parsing.changed_at(file)}
     is_for_all_files = str(header.get("always_apply")).lower() == "true"
     globs = [] if is_for_all_files else _written_globs(header)
-    included = [glob for glob in globs if not glob.startswith("!")]
-    if included != globs:
-        yield Note(
-            reading.place(file), "A match cannot exclude files, so its `!` globs are left out."
-        )
-    shared["on_file"] = _matches(included, _folder_it_applies_to(reading, file))
+    included, excluded = split_exclusions(globs)
+    folder = _folder_it_applies_to(reading, file)
+    shared["on_file"] = _matches(included, folder)
+    if excluded and shared["on_file"]:
+        shared["on_file"] += [f"!{glob}" for glob in _matches(excluded, folder)]
+    elif excluded:
+        yield Note(reading.place(file), "It fits every file, so its `!` globs are left out.")
     shared["scope"] = _scope(reading, file)
     if rules and is_personal(file.name):
         yield Note(reading.place(file), "Its rules are personal, so no team gets their cards.")
