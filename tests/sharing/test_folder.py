@@ -10,6 +10,7 @@ from cuecard.exchange import api as exchange
 from cuecard.learnings import api as learnings
 from cuecard.schema.cards import CardEdit, Learn
 from cuecard.schema.exchange import Import
+from cuecard.schema.fixes import Fix
 from cuecard.schema.sharing import ShareFolder
 from cuecard.sharing import api as sharing
 from cuecard.upkeep import projects
@@ -27,6 +28,8 @@ def test_a_saved_rule_is_a_file_and_its_use_causes_no_diff(ada, rule):
 def test_personal_cards_drafts_and_evidence_stay_out(ada):
     ada.learn("I like short answers", scope="user")
     ada.put("draft", "Not accepted", status="draft")
+    no_error = Fix(failed="", signature="", worked="")
+    ada.put("commands", "These work: `make`.", origin="capture", fix=no_error)
     ada.put("local", "My sandbox", source="CLAUDE.local.md")
     ada.put("said", "Use pnpm", origin="agent", source="/home/ada/notes.md")
     assert sorted(file.name for file in ada.folder.iterdir()) == ["README.md", "said.md"]

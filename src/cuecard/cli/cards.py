@@ -26,13 +26,15 @@ Scope = Annotated[
 ]
 OnCommand = Annotated[list[str] | None, typer.Option(help="Deliver it when these words are run.")]
 OnFile = Annotated[
-    list[str] | None, typer.Option(metavar="GLOB", help="Deliver it on a file that fits this glob.")
+    list[str] | None,
+    typer.Option(metavar="GLOB", help="Deliver it on such a file; !GLOB excludes."),
 ]
 OnError = Annotated[list[str] | None, typer.Option(help="Deliver it on output like this example.")]
 OnEdit = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="JSON", help="Deliver it on an edit that meets `files`, `adds` and `new_file`."
+        metavar="JSON",
+        help="Deliver it on an edit that meets `files` (!GLOB excludes), `adds` and `new_file`.",
     ),
 ]
 Checks = Annotated[

@@ -20,7 +20,9 @@ commands = group()
 _SHOWN_REMARKS = 100
 _ABOUT_PAGES = (
     "Each comes as a reminder at the commands and edits that it names, and stays in step with its"
-    " file.\n`cuecard list --origin import` shows them, and `cuecard import --undo` removes them."
+    " file.\nA host that reads the file itself gets only those with a written match;"
+    " /cuecard:distil has your agent write them.\n"
+    "`cuecard list --origin import` shows the cards, and `cuecard import --undo` removes them."
 )
 
 

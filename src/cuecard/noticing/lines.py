@@ -25,7 +25,8 @@ def saved_line(card: Card, against: Sequence[Card] = (), replaced: Card | None =
         kept = "that change" if card.proposal else kept
         keep = "" if card.is_rule else f"[cue:keep] makes {kept}"
     others = [f"[cue:drop {rule.id}] retires that one" for rule in against if rule.id != old]
-    return " ".join([*parts, "; ".join(filter(None, [keep, *others, "[cue:drop] undoes it."]))])
+    drop = "[cue:drop] turns it down." if card.proposal else "[cue:drop] undoes it."
+    return " ".join([*parts, "; ".join(filter(None, [keep, *others, drop]))])
 
 
 def listed_line(card: Card, against: Sequence[Card] = ()) -> str:

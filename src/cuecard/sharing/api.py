@@ -96,11 +96,13 @@ def _start(call: Call, scope: ShareScope, path: str) -> Shared:
     files = [file for file in folder.files.values() if not file.absence]
     active, in_files = list(cards.active(shelf)), {file.card for file in files}
     shared = [card for card in active if card.id in in_files]
+    # The card of working commands is this machine's own, and `review` does not offer it.
+    unshared = [card for card in active if is_unshared(card) and (card.on_error or not card.fix)]
     return Shared(
         **_guards_among(shared),
         quoting=[c.id for c in shared if c.said and not c.is_rule and c.origin != "teammate"],
         in_pages=sum(only_repeats_its_page(card) for card in active if card.id not in in_files),
-        kept_back=cards.count([shelf], status="draft") + sum(map(is_unshared, active)),
+        kept_back=cards.count([shelf], status="draft") + len(unshared),
         folder=path,
         scope=scope,
         on=True,
