@@ -63,7 +63,7 @@ def test_a_run_shows_its_phase_and_checkpoints(visitor, app, user):
 def test_the_doctor_covers_hosts_and_store(visitor):
     text = text_of(visitor.get("/health/doctor"))
     assert "No host is set up here" in text
-    assert "0 cards in" in text
+    assert "with 0 cards" in text
 
 
 def test_settings_for_all_projects(visitor, app):
