@@ -26,7 +26,8 @@ def rows() -> Iterator[Row]:
             useful = unwanted = 0
             for kind, wanted, text in cues:
                 event = _event(cuecard, kind, text) | {"session_id": sensitivity}
-                for number in re.findall(r"\[seed(\d+)\]", cuecard.hook(event)):
+                # The line for the user names each card again.
+                for number in set(re.findall(r"\[seed(\d+)\]", cuecard.hook(event))):
                     is_wanted = names[int(number)] in wanted.split(",")
                     useful, unwanted = useful + is_wanted, unwanted + (not is_wanted)
             note = f"and {useful} of the {len(called_for)} cards called for"

@@ -6,6 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from cuecard.masking import MASK
@@ -94,12 +95,15 @@ def additions(card: Card, repeat: Card, earlier: Sequence[Card] = ()) -> dict[st
     return changes
 
 
-def _code_in(text: str) -> list[str]:
+@lru_cache(maxsize=4)  # An import compares one text several times in a row.
+def _code_in(text: str) -> tuple[str, ...]:
     """Return, exactly as they are written, the words of a text that are no prose."""
     words = _CODE_OR_WORD.findall(unicodedata.normalize("NFC", text))
     bare = [word.lstrip(_OPENING).rstrip(_CLOSING) for word in words]
     code = []
     for number, (word, core) in enumerate(zip(words, bare, strict=True)):
+        if word.isascii() and word.isalpha() and word.islower() and word[0] != word[-1]:
+            continue  # Most words are plain, and need none of the slower tests.
         follows_code = number > 0 and words[number - 1].endswith("`")
         if word.startswith("`") or not (core or follows_code):
             code.append(word)
@@ -109,7 +113,7 @@ def _code_in(text: str) -> list[str]:
         earlier = [word.casefold() for word in bare[:-1]]
         if bare[-1].casefold() in earlier or _BEFORE_A_METHOD.fullmatch("".join(earlier[-1:])):
             code.append(words[-1].removesuffix("."))
-    return code
+    return tuple(code)
 
 
 def _digest(*parts: str) -> bytes:
