@@ -101,9 +101,10 @@ class _ShelfIndex:
         for text in card.on_command:
             command = CommandPattern.of(text)
             self.commands.add(card.id, command, command.keys, _Match(card.id, "command", text))
+        excluded = _excluded(card.on_file)
         for text in split_exclusions(card.on_file)[0]:
-            glob, match = Glob(text), _Match(card.id, "file", text, 0, _excluded(card.on_file))
-            self.files.add(card.id, glob, glob.keys, match)
+            glob = Glob(text)
+            self.files.add(card.id, glob, glob.keys, _Match(card.id, "file", text, 0, excluded))
         for edit in card.on_edit:
             # A guard must never be crowded out, and a narrow match says more than a wide one.
             weight = 4 * card.guard + card.impact + (bool(edit.adds) or edit.new_file) / 100

@@ -14,6 +14,7 @@ import typer
 from cuecard.cli.common import Json, client, emit, group, progress_bar
 from cuecard.errors import InvalidError
 from cuecard.schema.exchange import DateOrder, ExportFormat, Imported, ImportUndone, Remark
+from cuecard.text import counted
 
 commands = group()
 
@@ -139,7 +140,7 @@ def _undo_report(result: ImportUndone) -> str:
 
 def _things(cards: int, roles: int, runs: int) -> str:
     named = [(cards, "card"), *((n, name) for n, name in ((roles, "role"), (runs, "run")) if n)]
-    return ", ".join(f"{number:,} {name}{'s' * (number != 1)}" for number, name in named)
+    return ", ".join(counted(number, name) for number, name in named)
 
 
 def _remarks(label: str, remarks: list[Remark]) -> list[str]:

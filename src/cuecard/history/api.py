@@ -22,6 +22,7 @@ from cuecard.schema.history import (
     SearchHistory,
     Survey,
 )
+from cuecard.text import counted
 
 
 @operation("POST", "/v1/history/survey")
@@ -90,7 +91,7 @@ def search_history(call: Call, request: SearchHistory) -> HistoryResults:
     results = search(digest, workspace.project, request.query, path, request.limit, own)
     count, notes = count_sessions(digest, workspace.project), []
     if not results:
-        notes.append(f"Nothing fits in {count:,} past session{'s' * (count != 1)}.")
+        notes.append(f"Nothing fits in {counted(count, 'past session')}.")
     if count and (unknown := unknown_words(digest, workspace.project, request.query)):
         notes.append(f"No session mentions {', '.join(word[:40] for word in unknown)}.")
     return HistoryResults(results=results, note=" ".join(notes))
